@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Packs a guest's root filesystem: busybox, the agent, the workloads and the product."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+from . import build, debian, host
+from .kernels import Kernel
+
+PRODUCT = ("module", "reader")
+PROGRAMS = host.BUILD / "guest"
+
+# These work only beside the libc.so.6 of their own version.
+GLIBC = (
+    "ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1",
+    "libpthread.so.0", "libresolv.so.2", "libutil.so.1",
+)
+
+
+class Archive:
+    """A cpio archive in the kernel's "newc" format."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, tuple[int, bytes]] = {}
+
+    def add(self, path: str, content: bytes = b"", mode: int = stat.S_IFREG | 0o755) -> None:
+        for parent in reversed(PurePosixPath(path).parents[:-1]):
+            self.entries.setdefault(str(parent), (stat.S_IFDIR | 0o755, b""))
+        self.entries[path] = (mode, content)
+
+    def link(self, path: str, target: str) -> None:
+        self.add(path, target.encode(), stat.S_IFLNK | 0o777)
+
+    def write(self, path: Path) -> None:
+        entries = [*self.entries.items(), ("TRAILER!!!", (0, b""))]
+        with path.open("wb") as out:
+            for inode, (name, (mode, content)) in enumerate(entries, 1):
+                fields = (inode, mode, 0, 0, 1, 0, len(content), 0, 0, 0, 0, len(name) + 1, 0)
+                header = "070701" + "".join(f"{field:08x}" for field in fields) + name + "\0"
+                for part in (header.encode(), content):
+                    out.write(part + bytes(-len(part) % 4))
+
+
+def _libraries(programs: Iterable[Path]) -> dict[str, Path]:
+    """The shared libraries of programs built here, by their path in the guest."""
+    paths = [Path(p) for p in re.findall(r"(/\S+) \(0x", host.run("ldd", *programs))]
+    libraries = {debian.merged_usr(str(path)): path for path in paths}
+    libc = next(path for path in paths if path.name == "libc.so.6")
+    glibc = libc.parent
+    # Both the host's programs and Debian's must run, so the newer C library serves.
+    version = re.findall(r"\d+", os.confstr("CS_GNU_LIBC_VERSION") or "")
+    if tuple(map(int, version)) < debian.USERLAND_GLIBC:
+        glibc = debian.tree("libc6") / "lib/x86_64-linux-gnu"
+    for name in GLIBC:
+        libraries[debian.merged_usr(str(libc.parent / name))] = glibc / name
+    return {
+        inside: glibc / path.name if path.name in GLIBC else path
+        for inside, path in libraries.items()
+    }
+
+
+def _add_programs(archive: Archive, with_reader: bool) -> None:
+    reader = ["offcpu-read"] if with_reader else []
+    build.make("-f", "tests/tests.mk", "guest-programs")
+    if with_reader:
+        build.make(*reader)
+    with host.locked(host.BUILD / "make"):
+        sources = (host.TOP / "tests/workloads").glob("*.c")
+        programs = [PROGRAMS / c.stem for c in sources] + [host.TOP / name for name in reader]
+        for program in programs:
+            archive.add(f"usr/bin/{program.name}", program.read_bytes())
+        archive.add("usr/sbin/agent", (PROGRAMS / "agent").read_bytes())
+        libraries = _libraries(programs)
+    for inside, path in libraries.items():
+        archive.add(inside, path.read_bytes())
+    archive.add("etc/keep", "".join(f"{inside}\n" for inside in libraries).encode())
+
+
+def create(kernel: Kernel, path: Path, parts: Collection[str] = PRODUCT) -> Path:
+    busybox = shutil.which("busybox")
+    if not busybox:
+        raise host.HarnessError("busybox is missing: run tests/vm/need test")
+    archive = Archive()
+    for folder in ("bin", "sbin", "lib", "lib64"):
+        archive.add(f"usr/{folder}", mode=stat.S_IFDIR | 0o755)
+        archive.link(folder, f"usr/{folder}")
+    archive.add("usr/bin/busybox", Path(busybox).read_bytes())
+    archive.add("init", (host.TOP / "tests/vm/init").read_bytes())
+    archive.add("etc/passwd", b"root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/tmp:/bin/sh\n")
+    archive.add("etc/group", b"root:x:0:\nuser:x:1000:\n")
+    drivers = kernel.driver_files("virtio_pci", "virtio_console")
+    for order, (name, code) in enumerate(drivers.items()):
+        archive.add(f"drivers/{order:02}-{name}.ko", code)
+    _add_programs(archive, "reader" in parts)
+    if "module" in parts:
+        archive.add("offcpu.ko", build.module(kernel))
+    archive.write(path)
+    return path

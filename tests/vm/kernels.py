@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernels that guests boot: Debian's by short name, or a built tree."""
+
+import hashlib
+import lzma
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import debian, host
+
+# Short name: the suite, and the flavour in its linux-image-FLAVOUR metapackage.
+PACKAGED = {
+    "5.10": ("bullseye", "amd64"),
+    "6.1": ("bookworm", "amd64"),
+    "6.12": ("bookworm", "6.12-amd64"),
+    "6.12-rt": ("bookworm", "6.12-rt-amd64"),
+}
+DEFAULT = "5.10,6.1,6.12"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    image: Path
+    kdir: Path
+    drivers: Path | None = None
+    make_args: tuple[str, ...] = ()
+
+    def driver_files(self, *names: str) -> dict[str, bytes]:
+        """These drivers and those they need, in loading order. Built-in ones are left out."""
+        files = self.drivers.rglob("*.ko*") if self.drivers else ()
+        paths = {path.name.split(".")[0].replace("-", "_"): path for path in files}
+        ordered: dict[str, bytes] = {}
+
+        def visit(name: str) -> None:
+            if name in ordered or name not in paths:
+                return
+            code = paths[name].read_bytes()
+            if paths[name].suffix == ".xz":
+                code = lzma.decompress(code)
+            depends = re.search(rb"\0depends=([^\0]*)", code)
+            for other in depends[1].decode().split(",") if depends else ():
+                visit(other.replace("-", "_"))
+            ordered[name] = code
+
+        for name in names:
+            visit(name)
+        return ordered
+
+
+def _fetch(name: str, root: Path) -> str:
+    """Unpacks the newest point release's image and headers, and returns that release."""
+    suite_name, flavour = PACKAGED[name]
+    suite = debian.Suite(suite_name)
+    image = next(p for p in suite.depends(f"linux-image-{flavour}") if "linux-image-" in p)
+    release = image.removeprefix("linux-image-")
+    headers = f"linux-headers-{release}"
+    parts = [p for p in suite.depends(headers) if re.match("linux-(headers|kbuild)-", p)]
+    suite.unpack([image, headers, *parts], root)
+    makefile = root / "usr/src" / headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+    return release
+
+
+def _packaged(name: str, compiler: str) -> Kernel:
+    root = host.CACHE / "kernels" / name
+    stamp = root / "release"
+    with host.locked(root):
+        if not stamp.exists():
+            stamp.write_text(_fetch(name, root))
+    release = stamp.read_text()
+    return Kernel(
+        name,
+        image=root / "boot" / f"vmlinuz-{release}",
+        kdir=root / "usr/src" / f"linux-headers-{release}",
+        drivers=next(d for d in (root / "lib/modules", root / "usr/lib/modules") if d.exists()),
+        make_args=(f"CC={compiler}", "CONFIG_DEBUG_INFO_BTF_MODULES="),
+    )
+
+
+def find(spec: str) -> Kernel:
+    compiler = os.environ.get("KERNEL_CC") or "gcc"
+    if spec in PACKAGED:
+        return _packaged(spec, compiler)
+    tree = Path(spec).expanduser().resolve()
+    image = tree / "arch/x86/boot/bzImage"
+    if not image.exists():
+        raise host.HarnessError(
+            f"no kernel '{spec}': name one of {', '.join(PACKAGED)}, "
+            "or a built tree that has arch/x86/boot/bzImage"
+        )
+    # Two trees may have the same folder name.
+    name = f"{tree.name}-{hashlib.sha256(bytes(tree)).hexdigest()[:6]}"
+    return Kernel(name, image, tree, make_args=(f"CC={compiler}",))
+
+
+def find_all(specs: str) -> list[Kernel]:
+    return [find(spec) for spec in specs.split(",")]

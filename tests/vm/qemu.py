@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs one QEMU, carries bytes to its agent, and watches its console for trouble."""
+
+import functools
+import os
+import re
+import select
+import socket
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import host
+
+QEMU = ("qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot")
+CMDLINE = (
+    "console=ttyS0 loglevel=5 printk.time=1 panic=-1 oops=panic softlockup_panic=1 "
+    # A busy host makes the guest's clocks disagree, and its kernel would give them up.
+    "no_timer_check tsc=reliable"
+)
+TROUBLE = re.compile(
+    r"\] (WARNING|BUG|UBSAN):|cut here|Oops|Kernel panic|(soft|hard) lockup"
+    r"|detected stall|blocked for more than",
+    re.IGNORECASE,
+)
+CONSOLE_LINES = 120
+
+
+class GuestDied(host.HarnessError):
+    """The guest's kernel complained, crashed or hung."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpus: int = 2
+    sockets: int = 1
+    memory_mb: int = 1024
+    # Above 0, /mnt is ext4 on a disk that completes so many requests a second.
+    disk_iops: int = 0
+    # A guest nanosecond is one instruction.
+    count_instructions: bool = False
+    cmdline: str = ""
+
+
+@functools.cache
+def kvm_works(image: Path) -> bool:
+    """Containers and nested guests can have a /dev/kvm that opens and runs nothing."""
+    if os.environ.get("KVM") == "0" or not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return False
+    if not re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()):
+        return False
+    probe = ["-accel", "kvm", "-cpu", "host", "-m", "512", "-serial", "stdio"]
+    try:
+        said = host.run("timeout", "20", *QEMU, *probe, "-kernel", image, "-append", CMDLINE)
+    except host.HarnessError:
+        return False
+    return "Unable to mount root" in said
+
+
+def _processor(machine: Machine, image: Path) -> list[str]:
+    if machine.count_instructions:
+        # With fast string operations each copied byte would count as an instruction.
+        return ["-icount", "shift=0,sleep=off", "-cpu", "max,la57=off,erms=off,fsrm=off"]
+    if kvm_works(image):
+        return ["-accel", "kvm", "-cpu", "host"]
+    return ["-accel", "tcg", "-cpu", "max,la57=off"]
+
+
+def _disk(machine: Machine, path: Path) -> list[str]:
+    if not machine.disk_iops:
+        return []
+    # Only features that the oldest kernel knows, and no background initialisation.
+    host.run(
+        "mke2fs", "-q", "-t", "ext4", "-O", "none,has_journal,extent,filetype,sparse_super",
+        "-E", "lazy_itable_init=0,lazy_journal_init=0", path, "256M",
+    )
+    options = f"format=raw,if=virtio,cache=unsafe,throttling.iops-total={machine.disk_iops}"
+    return ["-drive", f"file={path},{options}"]
+
+
+class Qemu:
+    def __init__(self, machine: Machine, image: Path, initramfs: Path, folder: Path) -> None:
+        self._console = folder / "console"
+        self._console.touch()
+        self._channel, theirs = socket.socketpair()
+        cores = machine.cpus // machine.sockets
+        with theirs, self._console.open("ab") as log:
+            self._process = subprocess.Popen(
+                [
+                    # A harness that is killed takes its guest with it.
+                    "setpriv", "--pdeathsig", "KILL", *QEMU, *_processor(machine, image),
+                    "-smp", f"{machine.cpus},sockets={machine.sockets},cores={cores}",
+                    "-m", str(machine.memory_mb), "-serial", "stdio",
+                    "-kernel", str(image), "-initrd", str(initramfs),
+                    "-append", f"{CMDLINE} {machine.cmdline}",
+                    "-device", "virtio-serial-pci,max_ports=2",
+                    "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
+                    "-device", "virtserialport,chardev=agent",
+                    *_disk(machine, folder / "disk"),
+                ],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, pass_fds=[theirs.fileno()],
+            )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._channel.close()
+
+    def console(self) -> str:
+        return self._console.read_text(errors="replace")
+
+    def fail(self, reason: str) -> GuestDied:
+        """Ends the guest, and returns an error that shows its console."""
+        self.stop()
+        lines = self.console().splitlines()
+        first = next((i for i, line in enumerate(lines) if TROUBLE.search(line)), None)
+        shown = lines[-CONSOLE_LINES:] if first is None else lines[max(first - 5, 0):]
+        return GuestDied("\n".join([f"{reason}; its console:", *shown[:CONSOLE_LINES]]))
+
+    def check_console(self) -> None:
+        if TROUBLE.search(self.console()):
+            time.sleep(1)  # for the rest of the report
+            raise self.fail("the guest's kernel complained")
+
+    def send(self, data: bytes, timeout: float) -> None:
+        self._channel.settimeout(timeout)
+        try:
+            self._channel.sendall(data)
+        except OSError:
+            raise self.fail("the guest stopped listening") from None
+
+    def receive(self, size: int, timeout: float) -> bytes:
+        data = bytearray()
+        deadline = time.monotonic() + timeout
+        while len(data) < size:
+            if select.select([self._channel], [], [], 0.5)[0]:
+                try:
+                    part = self._channel.recv(size - len(data))
+                except ConnectionError:
+                    part = b""
+                if not part:
+                    raise self.fail("the guest died")
+                data += part
+                continue
+            self.check_console()
+            if time.monotonic() > deadline:
+                raise self.fail(f"the guest hung: no answer in {timeout:.0f} s")
+        return bytes(data)
