@@ -36,10 +36,8 @@
 #define FRAME __attribute__((noinline, noclone))
 #endif
 
-#define INLINE inline __attribute__((always_inline))
-
-static INLINE long inline_syscall(long number, long a, long b, long c, long d,
-				  long e)
+static __always_inline long inline_syscall(long number, long a, long b, long c,
+					   long d, long e)
 {
 	register long r10 __asm__("r10") = d;
 	register long r8 __asm__("r8") = e;
@@ -51,7 +49,7 @@ static INLINE long inline_syscall(long number, long a, long b, long c, long d,
 	return number;
 }
 
-static INLINE long read_clock(clockid_t clock)
+static __always_inline long read_clock(clockid_t clock)
 {
 	struct timespec time = { 0 };
 
@@ -59,19 +57,19 @@ static INLINE long read_clock(clockid_t clock)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static INLINE long now(void)
+static __always_inline long now(void)
 {
 	return read_clock(CLOCK_MONOTONIC);
 }
 
-static INLINE void sleep_for(long ns)
+static __always_inline void sleep_for(long ns)
 {
 	struct timespec time = { ns / SECOND, ns % SECOND };
 
 	inline_syscall(SYS_nanosleep, (long)&time, 0, 0, 0, 0);
 }
 
-static INLINE void read_byte(int fd)
+static __always_inline void read_byte(int fd)
 {
 	char byte;
 
@@ -79,7 +77,7 @@ static INLINE void read_byte(int fd)
 		errx(1, "read failed");
 }
 
-static INLINE void write_byte(int fd)
+static __always_inline void write_byte(int fd)
 {
 	if (inline_syscall(SYS_write, fd, (long)"x", 1, 0, 0) != 1)
 		errx(1, "write failed");
@@ -93,7 +91,7 @@ struct watch {
 	long sleeps; /* a sleep whose timer fires before the switch is none */
 };
 
-static INLINE long sleeps_so_far(void)
+static __always_inline long sleeps_so_far(void)
 {
 	struct rusage usage = { .ru_nvcsw = 0 };
 
@@ -101,7 +99,7 @@ static INLINE long sleeps_so_far(void)
 	return usage.ru_nvcsw;
 }
 
-static INLINE void watch_start(struct watch *watch)
+static __always_inline void watch_start(struct watch *watch)
 {
 	long time;
 
@@ -115,7 +113,7 @@ static INLINE void watch_start(struct watch *watch)
 	}
 }
 
-static INLINE void watch_stop(struct watch *watch)
+static __always_inline void watch_stop(struct watch *watch)
 {
 	watch->last = now();
 	watch->ns += watch->last;
@@ -131,14 +129,14 @@ static inline void report(const char *name, const struct watch *watch)
 		watch->cpu_ns, watch->sleeps);
 }
 
-static INLINE void timed_sleep(struct watch *watch, long ns)
+static __always_inline void timed_sleep(struct watch *watch, long ns)
 {
 	watch_start(watch);
 	sleep_for(ns);
 	watch_stop(watch);
 }
 
-static INLINE void sleep_and_report(const char *name, long ns)
+static __always_inline void sleep_and_report(const char *name, long ns)
 {
 	struct watch watch = { 0 };
 
@@ -205,6 +203,12 @@ static inline void make_pipe(int ends[2])
 {
 	if (pipe(ends))
 		err(1, "pipe");
+}
+
+/* As a shell gives it. */
+static inline int exit_status(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 static inline void wait_for_children(void)

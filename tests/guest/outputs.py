@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Parses the reader's formats, and holds each to the rules that it must always obey."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+MS = 1_000_000
+SECOND = 1000 * MS
+
+Line = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A `wait` line of the json format. Stacks are names, leaf first."""
+
+    time_ns: int
+    pid: int
+    tid: int
+    comm: str
+    cpu: int
+    state: str
+    duration_ns: int
+    weight_ns: int
+    sleep_ns: int
+    runq_ns: int
+    sampled: bool
+    open: bool
+    kernel: list[str]
+    user: list[str]
+    line: Line = field(repr=False)
+
+    @classmethod
+    def parse(cls, line: Line) -> "Wait":
+        values = {name: line[name] for name in cls.__annotations__ if name != "line"}
+        for side in ("kernel", "user"):
+            values[side] = [frame["name"] for frame in line[side]]
+        return cls(**values, line=line)
+
+    def in_kernel(self, part_of_name: str) -> bool:
+        return any(part_of_name in name for name in self.kernel)
+
+
+def weight(waits: Iterable[Wait]) -> int:
+    return sum(wait.weight_ns for wait in waits)
+
+
+def has_run(frames: Sequence[str], *names: str) -> bool:
+    """Whether the names follow one another somewhere in a stack."""
+    return any(tuple(frames[i:i + len(names)]) == names for i in range(len(frames)))
+
+
+class Profile:
+    """A json trace. Making one checks that its time adds up."""
+
+    def __init__(self, text: str, stderr: str = "") -> None:
+        lines: list[Line] = [json.loads(line) for line in text.encode().splitlines()]
+        self.stderr = stderr
+        self.start, self.summary = lines[0], lines[-1]
+        self.waits = [Wait.parse(line) for line in lines if line["type"] == "wait"]
+        self.threads = [line for line in lines if line["type"] == "thread"]
+        assert (self.start["type"], self.summary["type"]) == ("start", "summary")
+        self._check_waits()
+        self._check_time_adds_up()
+
+    def _check_waits(self) -> None:
+        begin, length = self.start["time_ns"], self.summary["duration_ns"]
+        times = [wait.time_ns for wait in self.waits]
+        assert times == sorted(times), "time goes back"
+        assert self.summary["records"] == len(self.waits)
+        for wait in self.waits:
+            assert wait.tid != 0, "an idle task"
+            assert min(wait.sleep_ns, wait.runq_ns, wait.duration_ns) >= 0, wait
+            assert wait.sleep_ns + wait.runq_ns == wait.weight_ns, wait
+            assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
+            assert begin <= wait.time_ns - wait.duration_ns, wait
+            assert wait.time_ns <= begin + length, wait
+            assert all(frame["dso"] != "[offcpu]" for frame in wait.line["kernel"]), wait
+
+    def _check_time_adds_up(self) -> None:
+        unexplained: Counter[int] = Counter()
+        for thread in self.threads:
+            waited = thread["sleep_ns"] + thread["runq_ns"]
+            assert min(thread["oncpu_ns"], thread["sleep_ns"], thread["runq_ns"]) >= 0, thread
+            assert thread["oncpu_ns"] + waited == thread["traced_ns"], thread
+            assert thread["traced_ns"] <= self.summary["duration_ns"], thread
+            unexplained[thread["tid"]] += waited - thread["filtered_ns"] - thread["lost_ns"]
+        for wait in self.waits:
+            assert wait.tid in unexplained, f"no thread line for {wait}"
+            unexplained[wait.tid] -= wait.weight_ns
+        for tid, ns in unexplained.items():
+            assert abs(ns) <= self.summary["max_threshold_ns"], f"{ns} ns of thread {tid}"
+
+    @property
+    def tids(self) -> set[int]:
+        return {thread["tid"] for thread in self.threads}
+
+    def thread(self, tid: int) -> Line:
+        [found] = [thread for thread in self.threads if thread["tid"] == tid]
+        return found
+
+    def under(self, function: str) -> list[Wait]:
+        return [wait for wait in self.waits if function in wait.user]
+
+
+@dataclass(frozen=True)
+class ScriptRecord:
+    comm: str
+    pid: int
+    tid: int
+    cpu: int
+    time_us: int
+    weight_ns: int
+    frames: list[str]
+
+
+SCRIPT_HEADER = re.compile(
+    r"([^#\x00-\x20;\x7f][^\x00-\x20;\x7f]+) (\d+)/(\d+) \[(\d{3,})\] (\d+)\.(\d{6}): "
+    r"(\d+) offcpu-time:"
+)
+SCRIPT_FRAME = re.compile(r"\t *[0-9a-f]+ ([^(\s].*?)(?:\+0x[0-9a-f]+)? \((\S+)\)")
+
+
+def parse_script(text: str) -> list[ScriptRecord]:
+    """As strict as the strictest reader of `perf script` text."""
+    *blocks, rest = text.encode().decode().split("\n\n")
+    assert rest == "", "the last record lacks its empty line"
+    records = []
+    for block in blocks:
+        first, *lines = block.split("\n")
+        header = SCRIPT_HEADER.fullmatch(first)
+        assert header and lines, block
+        frames = [frame[1] for frame in map(SCRIPT_FRAME.fullmatch, lines) if frame]
+        assert len(frames) == len(lines), block
+        pid, tid, cpu, seconds, microseconds, weight_ns = map(int, header.groups()[1:])
+        time_us = seconds * 1_000_000 + microseconds
+        records.append(ScriptRecord(header[1], pid, tid, cpu, time_us, weight_ns, frames))
+    times = [record.time_us for record in records]
+    assert times == sorted(times), "time goes back"
+    return records
+
+
+def parse_folded(text: str) -> dict[tuple[str, ...], int]:
+    """Microseconds for each stack: its comm, and then its frames from the root."""
+    stacks = {}
+    for line in text.encode().decode().split("\n")[:-1]:
+        stack, _, microseconds = line.rpartition(" ")
+        frames = tuple(stack.split(";"))
+        assert all(frames) and frames not in stacks, line
+        assert not re.search(r"[\x00-\x1f]| \d+$", stack), line
+        stacks[frames] = int(microseconds)
+    return stacks

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs offcpu-read in a guest."""
+
+import itertools
+import signal
+
+from vm.guest import Guest, Job
+
+from .outputs import Profile
+
+_serial = itertools.count()
+
+
+def start(guest: Guest, arguments: str) -> Job:
+    """Starts the reader, and returns once its probes are live."""
+    job = guest.start(f"exec offcpu-read {arguments}")
+    job.wait_for("Tracing")
+    return job
+
+
+class Trace:
+    """A running json trace. COMMAND's standard output is its job's."""
+
+    def __init__(self, guest: Guest, arguments: str = "") -> None:
+        self._guest = guest
+        self._file = f"trace{next(_serial)}.jsonl"
+        self.job = start(guest, f"-o {self._file} {arguments}")
+
+    def finish(self, status: int = 0) -> Profile:
+        """Waits for the trace to end by itself."""
+        stderr = self.job.wait(status).stderr
+        return Profile(self._guest.read(self._file).decode(), stderr)
+
+    def stop(self, number: int = signal.SIGINT) -> Profile:
+        self.job.signal(number)
+        return self.finish()
+
+
+def refusal(guest: Guest, arguments: str, status: int) -> str:
+    """The message of a reader that must end with this status and no profile."""
+    result = guest.run(f"offcpu-read {arguments}", status)
+    assert result.stdout == ""
+    assert result.stderr.startswith("offcpu-read: ")
+    return result.stderr

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A real server's profile agrees with the kernel's own clocks for its thread."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from vm.guest import Guest
+
+from . import flamegraph
+from .outputs import MS, SECOND, parse_folded, weight
+from .reader import Trace
+
+
+@dataclass(frozen=True)
+class Clocks:
+    wall_ns: int
+    oncpu_ns: int
+    runq_ns: int
+    turns: int
+
+    @classmethod
+    def read(cls, guest: Guest, tid: int) -> "Clocks":
+        uptime = float(guest.read("/proc/uptime").split()[0])
+        return cls(int(uptime * SECOND), *map(int, guest.read(f"/proc/{tid}/schedstat").split()))
+
+
+def test_redis_totals_agree_with_its_own_clocks(guest: Guest) -> None:
+    guest.install("redis-server")
+    # Sharing a CPU with its client gives the server runq time to account for.
+    server = guest.start("exec taskset 1 redis-server --save '' --bind 127.0.0.1")
+    server.wait_for("Ready to accept connections")
+
+    before = Clocks.read(guest, server.pid)
+    trace = Trace(guest, f"-p {server.pid} -o redis.folded")
+    began = Clocks.read(guest, server.pid)
+    guest.run("taskset 1 redis-benchmark -q -c 8 -n 4000 -t set,get; sleep 0.5")
+    ended = Clocks.read(guest, server.pid)
+    profile = trace.stop()
+    after = Clocks.read(guest, server.pid)
+
+    thread = profile.thread(server.pid)
+    tick = 10 * MS  # of /proc/uptime
+    assert ended.wall_ns - began.wall_ns - tick <= thread["traced_ns"]
+    assert thread["traced_ns"] <= after.wall_ns - before.wall_ns + tick
+    assert ended.turns - began.turns - 1 <= thread["waits"] <= after.turns - before.turns + 2
+    # The scheduler reads its clock at a wakeup and often not again at the switch.
+    margin = thread["traced_ns"] // 10
+    for clock in ("oncpu_ns", "runq_ns"):
+        assert getattr(ended, clock) - getattr(began, clock) - margin <= thread[clock], clock
+        assert thread[clock] <= getattr(after, clock) - getattr(before, clock) + margin, clock
+
+    waits = [wait for wait in profile.waits if wait.tid == server.pid]
+    sleeps = [wait for wait in waits if wait.state == "S" and not wait.open]
+    assert weight(w for w in sleeps if w.in_kernel("epoll_")) > weight(sleeps) * 0.9
+
+    folded = guest.read("redis.folded").decode()
+    total_us = sum(parse_folded(folded).values())
+    boxes = flamegraph.draw(folded)
+    assert total_us == pytest.approx(weight(profile.waits) / 1000, abs=len(profile.waits))
+    assert boxes["all"] == total_us and boxes["redis-server"] > 0 and boxes["epoll_wait"] > 0

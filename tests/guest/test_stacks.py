@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A wait carries its own thread's stacks, with names."""
+
+import signal
+
+import pytest
+
+from vm.guest import Guest
+
+from . import workloads
+from .outputs import MS, Profile, Wait, has_run
+from .reader import Trace
+from .workloads import Gated
+
+NAP_STACK = ("nap", "one_round", "main")
+
+
+def one_nap(guest: Guest, options: str = "") -> tuple[Profile, Wait]:
+    profile, [nap] = workloads.profile_of(guest, "naps 1 100000", options)
+    return profile, nap.the_sleep(profile)
+
+
+def test_stacks_run_from_the_scheduler_to_main(guest: Guest) -> None:
+    _, wait = one_nap(guest)
+    assert tuple(wait.user[:3]) == NAP_STACK
+    assert wait.line["user"][0]["dso"] == "/usr/bin/naps"
+    assert has_run(wait.kernel, "schedule", "do_nanosleep")
+    # Nothing of the capture lies between the leaf and the scheduler.
+    assert set(wait.kernel[:wait.kernel.index("schedule")]) <= {"__schedule"}
+    assert {frame["dso"] for frame in wait.line["kernel"]} == {"[kernel.kallsyms]"}
+    assert not wait.line["truncated"]
+
+
+@pytest.mark.parametrize(
+    "options, user, kernel",
+    [("-U", True, False), ("-K", False, True), ("--unwind none", False, True)],
+)
+def test_either_stack_can_be_left_out(guest: Guest, options: str, user: bool, kernel: bool) -> None:
+    _, wait = one_nap(guest, options)
+    assert (bool(wait.user), bool(wait.kernel)) == (user, kernel)
+
+
+def deep_stacks(guest: Guest) -> tuple[str, set[tuple[tuple[str, int], ...]]]:
+    """Who walked, and each stack as names and offsets into pages, which survive ASLR."""
+    profile, _ = workloads.profile_of(guest, "pingpong 50", "--unwind fp --threshold 0 --state S")
+    waits = [wait for wait in profile.under("play") if wait.in_kernel("pipe_")]
+    assert waits and all(has_run(w.user, "play", *["descend"] * 16, "main") for w in waits)
+    return profile.start["user_walk"], {
+        tuple((frame["name"], int(frame["addr"], 16) % 4096) for frame in wait.line["user"])
+        for wait in waits
+    }
+
+
+def test_own_frame_pointer_walk_agrees_with_the_kernels(guest: Guest) -> None:
+    walker, by_default = deep_stacks(guest)
+    guest.run("rmmod offcpu && insmod /offcpu.ko own_walk=1")
+    forced, by_own_walk = deep_stacks(guest)
+    assert walker in ("kernel", "own") and forced == "own"
+    assert by_own_walk == by_default
+
+
+def test_processes_gone_before_the_reader_looks_are_named(guest: Guest) -> None:
+    workload = Gated(guest, "spawn 200 naps 1 20000")
+    trace = Trace(guest, f"-p {workload.pid}")
+    trace.job.signal(signal.SIGSTOP)
+    naps = workload.run()
+    trace.job.signal(signal.SIGCONT)
+    profile = trace.finish()
+
+    assert len({nap.pid for nap in naps}) == 200
+    assert profile.summary["lost"] == 0
+    named = {
+        wait.pid for wait in profile.waits if wait.comm == "naps" and has_run(wait.user, *NAP_STACK)
+    }
+    # A host that stalls the guest can leave a child less than a threshold of its sleep.
+    slept = {nap.pid for nap in naps if nap.least_ns > 5 * MS}
+    assert len(slept) > 150 and slept <= named
+
+
+@pytest.mark.machine(disk_iops=50)
+def test_disk_waits_are_io_with_their_drivers_frames(guest: Guest) -> None:
+    command = "dd if=/dev/zero of=/mnt/file bs=4k count=10 oflag=direct conv=fsync"
+    waits = Trace(guest, f"--state D --threshold 0 -- {command}").finish().waits
+    assert "IO" in {wait.state for wait in waits} <= {"D", "IO"}
+    owner = "[ext4]" if "ext4" in guest.read("/proc/modules").decode() else "[kernel.kallsyms]"
+    frames = {(frame["name"], frame["dso"]) for wait in waits for frame in wait.line["kernel"]}
+    assert ("ext4_sync_file", owner) in frames

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the programs of tests/workloads, and compares profiles with what they measured."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from vm.guest import Guest
+
+from .outputs import MS, Profile, Wait
+from .reader import Trace
+
+_serial = itertools.count()
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A `struct watch` of workload.h."""
+
+    name: str
+    pid: int
+    tid: int
+    first: int
+    last: int
+    ns: int
+    cpu_ns: int
+    sleeps: int
+
+    @property
+    def least_ns(self) -> int:
+        """What the thread surely spent off its CPU.
+
+        Time that a busy host takes from a running thread is in its CPU time. The margin is for
+        what the host takes between the scheduler's reading of the clock and the module's.
+        """
+        return (self.ns - self.cpu_ns) * 95 // 100 - 10 * MS
+
+    def allows(self, waited_ns: int) -> bool:
+        return self.least_ns <= waited_ns <= self.ns
+
+    def waits(self, profile: Profile) -> list[Wait]:
+        """The thread's waits between its first and last reading of the clock."""
+        return [
+            wait for wait in profile.waits
+            if wait.tid == self.tid and self.first <= wait.time_ns <= self.last
+        ]
+
+    def the_sleep(self, profile: Profile) -> Wait:
+        """The one sleep in this stretch, which must be there with its true length."""
+        waits = [wait for wait in self.waits(profile) if not wait.sampled]
+        [sleep] = [wait for wait in waits if wait.state == "S"]
+        assert self.allows(sum(wait.duration_ns for wait in waits)), (self, waits)
+        assert (sleep.pid, sleep.open) == (self.pid, False)
+        return sleep
+
+
+def measurements(output: str) -> list[Measured]:
+    lines = re.findall(r"^measured (\S+) (.*)$", output, re.MULTILINE)
+    assert lines, f"the workload measured nothing: {output}"
+    return [Measured(name, *map(int, numbers.split())) for name, numbers in lines]
+
+
+def run(guest: Guest, command: str) -> list[Measured]:
+    return measurements(guest.run(command).stdout)
+
+
+def profile_of(guest: Guest, command: str, options: str = "") -> tuple[Profile, list[Measured]]:
+    """Runs a workload as the reader's COMMAND."""
+    trace = Trace(guest, f"{options} -- {command}")
+    return trace.finish(), measurements(trace.job.stdout())
+
+
+class Gated:
+    """A workload that has started, and does its work only when it is released."""
+
+    def __init__(self, guest: Guest, command: str) -> None:
+        self._guest = guest
+        self._gate = f"/tmp/gate{next(_serial)}"
+        self.job = guest.start(f"mkfifo {self._gate} && GATE={self._gate} exec {command}")
+        self.pid = self.job.pid
+        self.job.wait_for("ready")
+
+    def release(self) -> None:
+        self._guest.run(f": >{self._gate}")
+
+    def run(self) -> list[Measured]:
+        self.release()
+        return measurements(self.job.wait().stdout)

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pingpong ROUNDS: two processes pass a byte to and fro, 16 frames deep. */
+#include "workload.h"
+
+#define DEPTH 16
+
+static long rounds;
+
+static FRAME void play(int in, int out, int serves)
+{
+	struct watch watch = { 0 };
+	long i;
+
+	watch_start(&watch);
+	for (i = 0; i < rounds; i++) {
+		if (serves)
+			write_byte(out);
+		read_byte(in);
+		if (!serves)
+			write_byte(out);
+	}
+	watch_stop(&watch);
+	report("player", &watch);
+}
+
+static FRAME void descend(int depth, int in, int out, int serves)
+{
+	if (depth > 1)
+		descend(depth - 1, in, out, serves);
+	else
+		play(in, out, serves);
+}
+
+int main(int argc, char **argv)
+{
+	int ping[2], pong[2];
+
+	rounds = argument(argc, argv, 1);
+	make_pipe(ping);
+	make_pipe(pong);
+	if (start_process())
+		descend(DEPTH, pong[0], ping[1], 1);
+	else
+		descend(DEPTH, ping[0], pong[1], 0);
+	wait_for_children();
+	return 0;
+}
