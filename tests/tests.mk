@@ -6,6 +6,7 @@ PYTHON ?= /usr/bin/python3
 HARNESS := PYTHONPATH=tests $(PYTHON) -B
 export KERNEL_CC
 
+GUEST_BUILD := build/guest
 GUEST_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE
 GUEST_CFLAGS := $(GUEST_CPPFLAGS) -O2 -g -Wall -Wextra $(if $(WERROR),-Werror)
 WORKLOAD_SRCS := $(wildcard tests/workloads/*.c)
@@ -14,12 +15,65 @@ WORKLOAD_CFLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls \
 	-fno-shrink-wrap -fno-ipa-icf -fno-reorder-blocks-and-partition -pthread
 
 .PHONY: guest-programs
-guest-programs: build/guest/agent $(WORKLOAD_SRCS:tests/workloads/%.c=build/guest/%)
+guest-programs: $(GUEST_BUILD)/agent $(WORKLOAD_SRCS:tests/workloads/%.c=$(GUEST_BUILD)/%)
 
-build/guest/agent: tests/vm/agent.c tests/tests.mk
+$(GUEST_BUILD)/agent: tests/vm/agent.c tests/tests.mk
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -static -o $@ $<
 
-build/guest/%: tests/workloads/%.c tests/workloads/workload.h tests/tests.mk
+$(GUEST_BUILD)/%: tests/workloads/%.c tests/workloads/workload.h tests/tests.mk
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) $(WORKLOAD_CFLAGS) -o $@ $<
+
+.PHONY: test demo bench
+test:
+	@tests/vm/need test
+	@$(HARNESS) -m vm.suite --kernel='$(KERNEL)' --pattern='$(T)' $(JOBS:%=--jobs=%)
+
+demo:
+	@tests/vm/need guest
+	@$(HARNESS) -m vm.demo --kernel='$(KERNEL)'
+
+bench:
+	@tests/vm/need guest
+	@$(HARNESS) -m bench.switch_cost --kernel='$(KERNEL)'
+
+C_FILES = $(sort $(shell find include kmod tool tests -name '*.[ch]' ! -name '*.mod.c'))
+SHELL_FILES = $(shell grep -rlE '^.!/bin/(busybox )?(ba)?sh' .ci kmod tool tests)
+PYTHON_FILES = $(shell find tests -name '*.py')
+LINTS := format tidy checkpatch module warnings shell python
+
+.PHONY: format lint lint-tools $(LINTS:%=lint-%)
+format: lint-tools
+	clang-format -i $(C_FILES)
+
+lint: $(LINTS:%=lint-%)
+$(LINTS:%=lint-%): lint-tools
+
+lint-tools:
+	@tests/vm/need lint
+
+lint-format:
+	@clang-format --dry-run -Werror $(C_FILES)
+
+lint-tidy:
+	@clang-tidy --quiet $(TOOL_SRCS) $(wildcard tests/unit/*.c) -- $(TOOL_CPPFLAGS)
+	@clang-tidy --quiet tests/vm/agent.c $(WORKLOAD_SRCS) -- $(GUEST_CPPFLAGS)
+
+lint-checkpatch:
+	@$(HARNESS) -m vm.lint checkpatch $(C_FILES)
+
+lint-module:
+	@$(HARNESS) -m vm.lint module
+
+# In a folder of its own, so that no object built without -Werror is reused.
+lint-warnings:
+	@$(MAKE) -s WERROR=1 BUILD=build/lint READER=build/lint/offcpu-read \
+		GUEST_BUILD=build/lint/guest build/lint/offcpu-read unit guest-programs
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+lint-python:
+	@$(PYTHON) -m flake8 $(PYTHON_FILES)
+	@$(PYTHON) -m mypy --no-error-summary $(PYTHON_FILES)

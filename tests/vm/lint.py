@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The parts of `make lint` that need a kernel: checkpatch, sparse and the module's warnings."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from . import build, debian, host, kernels
+
+SOURCE = "linux-source-6.1"
+CHECKPATCH = ("checkpatch.pl", "spelling.txt", "const_structs.checkpatch")
+# Newer kernels refuse the sparse that distributions ship.
+SPARSE_KERNEL = "6.1"
+
+# Advice that only makes sense where the kernel's own helpers exist.
+KERNEL_ONLY = (
+    "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_KERNEL_TYPES", "PREFER_FALLTHROUGH", "ARRAY_SIZE",
+    "STRCPY", "STRLCPY", "SSCANF_TO_KSTRTO", "NAKED_SSCANF", "CONSIDER_KSTRTO", "VOLATILE",
+    "SYMBOLIC_PERMS", "ENOSYS", "USE_NEGATIVE_ERRNO",
+)
+
+
+def _checkpatch_script() -> Path:
+    folder = host.CACHE / "checkpatch"
+    with host.locked(folder):
+        if not (folder / CHECKPATCH[0]).exists():
+            with host.scratch() as root:
+                debian.Suite(debian.USERLAND).unpack([SOURCE], root / "package")
+                host.run(
+                    "tar", "-xf", root / "package/usr/src" / f"{SOURCE}.tar.xz", "-C", root,
+                    *(f"{SOURCE}/scripts/{name}" for name in CHECKPATCH),
+                )
+                shutil.copytree(root / SOURCE / "scripts", folder, dirs_exist_ok=True)
+    return folder / CHECKPATCH[0]
+
+
+def checkpatch(files: list[str]) -> None:
+    command = ("perl", str(_checkpatch_script()), "--file")
+    in_kernel = [name for name in files if name.startswith(("kmod/", "include/"))]
+    in_user_space = [name for name in files if name not in in_kernel]
+    host.run(*command, *in_kernel, cwd=host.TOP)
+    host.run(*command, f"--ignore={','.join(KERNEL_ONLY)}", *in_user_space, cwd=host.TOP)
+
+
+def module() -> None:
+    for kernel in kernels.find_all(kernels.DEFAULT):
+        sparse = ("C=2", "CF=-Wsparse-error") if kernel.name == SPARSE_KERNEL else ()
+        build.module(kernel, "KCFLAGS=-Werror", *sparse, variant="lint/module")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=("checkpatch", "module"))
+    parser.add_argument("files", nargs="*")
+    args = parser.parse_args()
+    if args.check == "checkpatch":
+        checkpatch(args.files)
+    else:
+        module()
+    return 0
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the unit programs and the guest scenarios, and counts them together."""
+
+import argparse
+import os
+from collections import Counter
+
+import pytest
+
+from . import host, initramfs, kernels, unit
+
+SCENARIOS = host.TOP / "tests/guest"
+
+
+class Tally:
+    """A pytest plugin that gives each scenario one outcome: the worst of its phases."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[str, str] = {}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed or self.outcomes.get(report.nodeid, "passed") == "passed":
+            self.outcomes[report.nodeid] = report.outcome
+
+
+def run_scenarios(specs: str, pattern: str, jobs: int) -> Counter[str]:
+    tally = Tally()
+    with host.scratch() as roots:
+        # Built once, so that a whole run tests one state of the sources.
+        for kernel in kernels.find_all(specs):
+            initramfs.create(kernel, roots / kernel.name)
+        status = pytest.main(
+            [
+                str(SCENARIOS), "-p", "vm.plugin", f"--kernels={specs}", f"--roots={roots}",
+                "-k", pattern, f"--numprocesses={jobs if jobs > 1 else 0}",
+            ],
+            plugins=[tally],
+        )
+    counts = Counter(tally.outcomes.values())
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+        counts["failed"] = max(counts["failed"], 1)
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", default="")
+    parser.add_argument("--pattern", default="")
+    # A guest has two CPUs, which mostly sleep.
+    parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 4))
+    args = parser.parse_args()
+
+    counts = unit.run(args.pattern)
+    if not args.pattern.startswith("unit/"):
+        counts += run_scenarios(args.kernel or kernels.DEFAULT, args.pattern, args.jobs)
+    if not counts:
+        host.note(f"no test matches '{args.pattern}'")
+    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
+    print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
+    return 1 if counts["failed"] or not counts else 0
+
+
+if __name__ == "__main__":
+    host.exit_with(main)
