@@ -9,7 +9,7 @@ import pytest
 from vm.guest import Guest
 
 from . import workloads
-from .outputs import MS, SECOND, has_run
+from .outputs import MS, SECOND, has_run, weight
 from .reader import Trace
 
 
@@ -47,16 +47,18 @@ def test_400_messaging_processes_are_all_named(guest: Guest) -> None:
 def test_crowd_is_held_to_the_rate_with_true_totals(
     guest: Guest, threads: int, option: str, limit: int
 ) -> None:
-    profile, (stall, busy, *ticks) = workloads.profile_of(guest, f"crowd {threads} 5000", option)
+    # On one CPU, which leaves the reader the other.
+    command = f"taskset 1 crowd {threads} 5000"
+    profile, (stall, busy, *crowd) = workloads.profile_of(guest, command, option)
     assert (profile.summary["lost"], profile.summary["untracked_threads"]) == (0, 0)
     assert "stall" in stall.the_sleep(profile).user
 
-    by_tid = {thread["tid"]: thread for thread in profile.threads}
-    waited = [by_tid[tick.tid]["sleep_ns"] + by_tid[tick.tid]["runq_ns"] for tick in ticks]
+    ticks = {tick.tid: tick for tick in crowd}
+    totals = {thread["tid"]: thread["sleep_ns"] + thread["runq_ns"] for thread in profile.threads}
     assert len(ticks) == threads
-    assert all(ns >= tick.least_ns for ns, tick in zip(waited, ticks))
-    # The threads also wait before and after the part that they time.
-    assert sum(waited) == pytest.approx(sum(tick.ns - tick.cpu_ns for tick in ticks), rel=0.2)
+    assert all(totals[tick.tid] >= tick.least_ns for tick in crowd)
+    timed = [w for w in profile.waits if w.tid in ticks and ticks[w.tid].covers(w)]
+    assert weight(timed) == pytest.approx(sum(tick.ns - tick.cpu_ns for tick in crowd), rel=0.05)
 
     # The threshold has two seconds to find its level.
     begin, end = busy.first + 2 * SECOND, busy.first + 5 * SECOND

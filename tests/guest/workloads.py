@@ -38,12 +38,12 @@ class Measured:
     def allows(self, waited_ns: int) -> bool:
         return self.least_ns <= waited_ns <= self.ns
 
+    def covers(self, wait: Wait) -> bool:
+        """Whether it is this thread's, between its first and last reading of the clock."""
+        return wait.tid == self.tid and self.first <= wait.time_ns <= self.last
+
     def waits(self, profile: Profile) -> list[Wait]:
-        """The thread's waits between its first and last reading of the clock."""
-        return [
-            wait for wait in profile.waits
-            if wait.tid == self.tid and self.first <= wait.time_ns <= self.last
-        ]
+        return [wait for wait in profile.waits if self.covers(wait)]
 
     def the_sleep(self, profile: Profile) -> Wait:
         """The one sleep in this stretch, which must be there with its true length."""

@@ -14,6 +14,9 @@ static FRAME void *tick(void *arg)
 	while (now() < end)
 		sleep_for(20 * MS);
 	watch_stop(watch);
+	pthread_barrier_wait(&barrier);
+	/* Ending with the process is far quicker than ending one by one. */
+	pause();
 	return NULL;
 }
 
@@ -24,33 +27,32 @@ static FRAME void stall(void)
 
 int main(int argc, char **argv)
 {
+	const struct sched_param urgent = { .sched_priority = 1 };
 	long count = argument(argc, argv, 1);
-	struct watch *watches = calloc(count, sizeof(*watches));
-	pthread_t *threads = calloc(count, sizeof(*threads));
+	static struct watch *watches;
 	struct watch busy = { 0 };
 	long i;
 
-	if (!watches || !threads)
+	watches = calloc(count, sizeof(*watches));
+	if (!watches)
 		err(1, "calloc");
 	pthread_barrier_init(&barrier, NULL, count + 1);
 	for (i = 0; i < count; i++)
-		threads[i] = start_thread(tick, &watches[i]);
+		start_thread(tick, &watches[i]);
+	/* The crowd can saturate a guest, and must not starve this thread. */
+	if (sched_setscheduler(0, SCHED_FIFO, &urgent))
+		err(1, "sched_setscheduler");
 
 	watch_start(&busy);
 	end = now() + argument(argc, argv, 2) * MS;
 	pthread_barrier_wait(&barrier);
 	sleep_for(SECOND);
 	stall();
-	while (now() < end)
-		sleep_for(20 * MS);
+	pthread_barrier_wait(&barrier);
 	watch_stop(&busy);
 
-	for (i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
 	report("busy", &busy);
 	for (i = 0; i < count; i++)
 		report("tick", &watches[i]);
-	free(threads);
-	free(watches);
 	return 0;
 }
