@@ -32,12 +32,11 @@ def test_stacks_run_from_the_scheduler_to_main(guest: Guest) -> None:
 
 
 @pytest.mark.parametrize(
-    "options, user, kernel",
-    [("-U", True, False), ("-K", False, True), ("--unwind none", False, True)],
+    "options, kept", [("-U", "user"), ("-K", "kernel"), ("--unwind none", "kernel")]
 )
-def test_either_stack_can_be_left_out(guest: Guest, options: str, user: bool, kernel: bool) -> None:
+def test_either_stack_can_be_left_out(guest: Guest, options: str, kept: str) -> None:
     _, wait = one_nap(guest, options)
-    assert (bool(wait.user), bool(wait.kernel)) == (user, kernel)
+    assert [side for side in ("user", "kernel") if wait.line[side]] == [kept]
 
 
 def deep_stacks(guest: Guest) -> tuple[str, set[tuple[tuple[str, int], ...]]]:
