@@ -203,8 +203,7 @@ int main(int argc, char **argv)
 
 	/* The first reply answers nothing: it says that the guest is up. */
 	for (;;) {
-		if (write_all(port, &reply, sizeof(reply)) ||
-		    write_all(port, data, reply.size))
+		if (write_all(port, &reply, sizeof(reply)) || write_all(port, data, reply.size))
 			err(1, "write");
 		receive(&request, sizeof(request));
 		if (request.size >= sizeof(data))

@@ -21,7 +21,6 @@ int main(int argc, char **argv)
 	if (wait3(&status, 0, &usage) < 0)
 		err(1, "wait3");
 	dprintf(STDERR_FILENO, "cputime %s %ld %ld\n", argv[1],
-		to_ns(usage.ru_utime) + to_ns(usage.ru_stime),
-		usage.ru_nvcsw + usage.ru_nivcsw);
+		to_ns(usage.ru_utime) + to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw);
 	return exit_status(status);
 }

@@ -21,8 +21,8 @@ static void run(char **argv)
 
 	setsid();
 	fd = open(ptsname(terminal), O_RDWR);
-	if (fd < 0 || dup2(fd, STDIN_FILENO) < 0 ||
-	    dup2(fd, STDOUT_FILENO) < 0 || dup2(fd, STDERR_FILENO) < 0)
+	if (fd < 0 || dup2(fd, STDIN_FILENO) < 0 || dup2(fd, STDOUT_FILENO) < 0 ||
+	    dup2(fd, STDERR_FILENO) < 0)
 		err(1, "terminal");
 	setenv("TERM", "xterm", 1);
 	execvp(argv[0], argv);
@@ -39,8 +39,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		errx(2, "too few arguments");
 	terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (terminal < 0 || unlockpt(terminal) ||
-	    ioctl(terminal, TIOCSWINSZ, &size))
+	if (terminal < 0 || unlockpt(terminal) || ioctl(terminal, TIOCSWINSZ, &size))
 		err(1, "terminal");
 	if (!start_process())
 		run(argv + 1);

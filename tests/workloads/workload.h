@@ -36,8 +36,7 @@
 #define FRAME __attribute__((noinline, noclone))
 #endif
 
-static __always_inline long inline_syscall(long number, long a, long b, long c,
-					   long d, long e)
+static __always_inline long inline_syscall(long number, long a, long b, long c, long d, long e)
 {
 	register long r10 __asm__("r10") = d;
 	register long r8 __asm__("r8") = e;
@@ -124,9 +123,8 @@ static __always_inline void watch_stop(struct watch *watch)
 /* One line for tests/guest/workloads.py. */
 static inline void report(const char *name, const struct watch *watch)
 {
-	dprintf(STDOUT_FILENO, "measured %s %d %ld %ld %ld %ld %ld %ld\n", name,
-		getpid(), watch->tid, watch->first, watch->last, watch->ns,
-		watch->cpu_ns, watch->sleeps);
+	dprintf(STDOUT_FILENO, "measured %s %d %ld %ld %ld %ld %ld %ld\n", name, getpid(),
+		watch->tid, watch->first, watch->last, watch->ns, watch->cpu_ns, watch->sleeps);
 }
 
 static __always_inline void timed_sleep(struct watch *watch, long ns)
