@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# The module, as the kernel's build system sees it.
+
+obj-m := offcpu.o
+offcpu-y := $(addprefix kmod/, main.o device.o trace.o probes.o select.o \
+	threads.o clock.o rate.o capture.o record.o user_stack.o ring.o finish.o \
+	compat/hotplug.o compat/kernel_stack.o compat/tracepoint.o compat/user_x86.o)
+
+ccflags-y := -I$(src)/include -I$(obj) $(if $(filter 1,$(WERROR)),-Werror)
+
+# What the kernel has is found by compiling against it, because vendors backport.
+quiet_cmd_features = PROBE   $@
+      cmd_features = $(CONFIG_SHELL) $(src)/kmod/compat/features.sh $@ $(KERNELRELEASE) \
+	$(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
+	$(KBUILD_CFLAGS_MODULE)
+
+$(obj)/offcpu-features.h: $(src)/kmod/compat/features.c $(src)/kmod/compat/features.sh \
+		$(objtree)/include/generated/autoconf.h FORCE
+	$(call if_changed,features)
+
+$(addprefix $(obj)/,$(offcpu-y)): $(obj)/offcpu-features.h
+targets += offcpu-features.h

@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note OR MIT */
+/*
+ * The contract between offcpu.ko and its readers.
+ *
+ * One open of /dev/offcpu is one trace:
+ *
+ *   1. OFFCPU_IOC_INFO, to compare ABI versions.
+ *   2. OFFCPU_IOC_START.
+ *   3. mmap() each CPU's ring, and drain them whenever poll() returns or a
+ *      timeout of the reader's choice runs out.
+ *   4. OFFCPU_IOC_STOP, which fixes the end of the trace.
+ *   5. read() until it returns 0, for the waits that were still open and the
+ *      totals of the threads that were still alive. Then drain once more.
+ *
+ * Times are nanoseconds on CLOCK_MONOTONIC. Process and thread IDs are those of
+ * the PID namespace of the process that started the trace.
+ *
+ * The ABI grows without a new version: by record types, fields and flags, which
+ * a reader skips if it does not know them, and at the end of an ioctl's
+ * structure, where zero means "as before". The module answers E2BIG or EINVAL
+ * to a request that it does not know. The version moves only if something that
+ * exists changes its meaning.
+ */
+#ifndef OFFCPU_UAPI_H
+#define OFFCPU_UAPI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#ifndef OFFCPU_ABI_VERSION
+#define OFFCPU_ABI_VERSION 1
+#endif
+
+#define OFFCPU_RELEASE "0.1.0"
+
+#define OFFCPU_MAX_TRACES 16
+#define OFFCPU_MAX_TARGETS 1024
+#define OFFCPU_MAX_THREADS (1U << 20)
+#define OFFCPU_MIN_RING_SIZE (16U << 10)
+#define OFFCPU_MAX_RING_SIZE (1U << 30)
+#define OFFCPU_MAX_STACK_SIZE (1U << 20)
+#define OFFCPU_MAX_THRESHOLD_NS (86400 * 1000000000ULL)
+#define OFFCPU_MAX_KERNEL_FRAMES 128
+#define OFFCPU_MAX_USER_FRAMES 512
+#define OFFCPU_MIN_READ_SIZE 4096
+#define OFFCPU_COMM_SIZE 16
+
+/* What a thread was doing when it left the CPU. */
+enum offcpu_state {
+	OFFCPU_STATE_R, /* preempted, yielding or newly made */
+	OFFCPU_STATE_S, /* interruptible */
+	OFFCPU_STATE_D, /* uninterruptible or killable */
+	OFFCPU_STATE_IO, /* the same, in iowait */
+	OFFCPU_STATE_T, /* stopped or traced */
+	OFFCPU_STATE_I, /* an idle or parked kernel thread */
+	OFFCPU_NR_STATES
+};
+
+/* ioctls */
+
+/* Frame pointers are followed by the kernel's stack_trace_save_user(). */
+#define OFFCPU_INFO_KERNEL_WALK (1U << 0)
+/* Captures run from a preempt notifier, and not from an interrupt. */
+#define OFFCPU_INFO_NOTIFIER (1U << 1)
+
+struct offcpu_info {
+	__u32 abi_version;
+	__u32 flags; /* OFFCPU_INFO_* */
+	__u32 nr_cpu_ids; /* every CPU's number is below this */
+	__u32 reserved;
+	char release[32];
+};
+
+enum offcpu_scope {
+	OFFCPU_SCOPE_SYSTEM,
+	OFFCPU_SCOPE_TARGETS, /* pids and tids */
+	OFFCPU_SCOPE_COMMAND, /* pids, each from its next exec */
+};
+
+enum offcpu_user_stack {
+	OFFCPU_USER_NONE,
+	OFFCPU_USER_FP, /* OFFCPU_FIELD_USER_CALLS */
+	OFFCPU_USER_COPY, /* OFFCPU_FIELD_USER_REGS and _USER_STACK */
+};
+
+#define OFFCPU_NO_USER_THREADS (1U << 0)
+#define OFFCPU_NO_KERNEL_THREADS (1U << 1)
+#define OFFCPU_NO_CHILDREN (1U << 2)
+#define OFFCPU_NO_KERNEL_STACKS (1U << 3)
+#define OFFCPU_NO_SHORT_WAITS (1U << 4)
+#define OFFCPU_NO_OPEN_WAITS (1U << 5)
+#define OFFCPU_CONFIG_FLAGS ((1U << 6) - 1)
+
+/* The idle tasks and the calling process are never traced. */
+struct offcpu_config {
+	__u32 abi_version;
+	__u32 flags; /* OFFCPU_NO_* */
+	__u32 scope; /* enum offcpu_scope */
+	__u32 states; /* a bit for each enum offcpu_state to record */
+	__u64 threshold_ns; /* shorter waits are sampled by their time */
+	__u64 max_wait_ns; /* longer waits are filtered; 0 for no limit */
+	__u32 max_rate; /* records a second; 0 fixes the threshold */
+	__u32 ring_size; /* bytes for each CPU, a power of two */
+	__u32 max_threads; /* a power of two */
+	__u32 user_stack; /* enum offcpu_user_stack */
+	__u32 stack_size; /* the most bytes of a user stack to copy */
+	__u32 nr_pids;
+	__u32 nr_tids;
+	__u32 reserved;
+	__u64 pids; /* address of __u32[nr_pids] */
+	__u64 tids; /* address of __u32[nr_tids] */
+};
+
+struct offcpu_status {
+	__u64 start_ns;
+	__u64 end_ns; /* 0 before OFFCPU_IOC_STOP */
+	__u64 threshold_ns; /* now */
+	__u64 max_threshold_ns; /* the highest so far */
+	__u64 lost; /* records that found no room in a ring */
+	__u64 lost_ns; /* their weight */
+	__u64 untracked; /* threads that found no room in the table */
+	__u32 processes; /* matched at the start */
+	__u32 threads; /* matched at the start */
+	__u32 cpu_starts; /* grows when a CPU comes online, which may add a ring */
+	__u32 reserved;
+};
+
+/* The kernel knows where its symbols end, and which modules are loaded just now. */
+struct offcpu_symbol {
+	__u64 address;
+	char text[1016]; /* out: "name+0xOFFSET/0xSIZE", then " [module]"; or "0xADDRESS" */
+};
+
+#define OFFCPU_IOC_TYPE 0xbd
+#define OFFCPU_IOC_INFO _IOR(OFFCPU_IOC_TYPE, 0x40, struct offcpu_info)
+#define OFFCPU_IOC_START _IOW(OFFCPU_IOC_TYPE, 0x41, struct offcpu_config)
+#define OFFCPU_IOC_STATUS _IOR(OFFCPU_IOC_TYPE, 0x42, struct offcpu_status)
+#define OFFCPU_IOC_STOP _IO(OFFCPU_IOC_TYPE, 0x43)
+#define OFFCPU_IOC_SYMBOL _IOWR(OFFCPU_IOC_TYPE, 0x44, struct offcpu_symbol)
+
+/*
+ * Rings
+ *
+ * A CPU's ring is mapped shared, whole, at an offset of its number in pages: a
+ * struct offcpu_ring in a page of its own, and then ring_size bytes of data
+ * twice in a row, so that no record wraps. A CPU without a ring gives ENXIO.
+ *
+ * head and tail count bytes and never wrap. The reader loads head with acquire
+ * semantics, takes the records from tail % ring_size on, and stores tail with
+ * release semantics. poll() reports a ring that is a quarter full.
+ */
+struct offcpu_ring {
+	__u64 head;
+	__u64 reserved[15]; /* keeps the two writers on separate cache lines */
+	__u64 tail;
+};
+
+/*
+ * Records
+ *
+ * A record is a header, the body of its type, and fields up to its size. All
+ * sizes are multiples of 8 and include their own header.
+ */
+enum offcpu_record_type {
+	OFFCPU_RECORD_WAIT = 1, /* struct offcpu_wait */
+	OFFCPU_RECORD_THREAD, /* struct offcpu_totals */
+};
+
+struct offcpu_task {
+	__u32 pid; /* both are 0 for a task outside the namespace */
+	__u32 tid;
+	char comm[OFFCPU_COMM_SIZE]; /* any bytes, ended by NUL unless full */
+};
+
+struct offcpu_record {
+	__u32 size;
+	__u16 type;
+	__u16 reserved;
+	__u64 time_ns; /* the end of the wait, or of the thread's time */
+	struct offcpu_task task;
+	__u32 cpu;
+	/*
+	 * The low half of "startstack" in /proc/PID/stat, or 0. It tells one
+	 * exec's mappings from the next's.
+	 */
+	__u32 image;
+};
+
+#define OFFCPU_WAIT_SAMPLED (1U << 0) /* stands for several short waits */
+#define OFFCPU_WAIT_OPEN_START (1U << 1) /* began before the trace */
+#define OFFCPU_WAIT_OPEN_END (1U << 2) /* outlasted the trace */
+#define OFFCPU_WAIT_FIRST (1U << 3) /* a new thread, waiting for its first run */
+
+struct offcpu_wait {
+	__u64 duration_ns;
+	__u64 sleep_ns; /* the part of the duration before the wakeup */
+	__u64 weight_ns;
+	__u32 state; /* enum offcpu_state */
+	__u32 flags; /* OFFCPU_WAIT_* */
+};
+
+/*
+ * traced_ns = oncpu_ns + sleep_ns + runq_ns. The weights of a thread's records,
+ * filtered_ns and lost_ns add up to sleep_ns + runq_ns, within one threshold.
+ */
+struct offcpu_totals {
+	__u64 traced_ns;
+	__u64 oncpu_ns;
+	__u64 sleep_ns;
+	__u64 runq_ns;
+	__u64 filtered_ns;
+	__u64 dropped_ns; /* the part of filtered_ns that is short waits */
+	__u64 lost_ns;
+	__u64 waits;
+};
+
+enum offcpu_field_id {
+	OFFCPU_FIELD_KERNEL_CALLS = 1, /* __u64[], leaf first */
+	OFFCPU_FIELD_USER_CALLS, /* __u64[]: the PC, then return addresses */
+	OFFCPU_FIELD_USER_REGS, /* struct offcpu_regs */
+	OFFCPU_FIELD_USER_STACK, /* __u64 address, then the bytes there */
+	OFFCPU_FIELD_WAKER, /* struct offcpu_waker */
+	OFFCPU_FIELD_PREEMPTOR, /* struct offcpu_task */
+	OFFCPU_FIELD_SYSCALL, /* struct offcpu_syscall */
+	OFFCPU_FIELD_ASLEEP, /* struct offcpu_asleep */
+};
+
+/* Why a stack ends where it does: the "detail" of its field. */
+enum offcpu_stack_end {
+	OFFCPU_END_WHOLE,
+	OFFCPU_END_LIMIT, /* stack_size, or the most frames */
+	OFFCPU_END_FAULT, /* a page that is not there, or not in memory */
+	OFFCPU_END_RING, /* the ring was short of room */
+};
+
+struct offcpu_field {
+	__u32 size;
+	__u16 id;
+	__u16 detail;
+};
+
+#define OFFCPU_NR_REGS 33
+#define OFFCPU_REGS_32BIT (1U << 0)
+
+/*
+ * reg[] is indexed by the 64-bit architecture's DWARF register numbers, for a
+ * 32-bit process too. On x86-64, 16 is the PC.
+ */
+struct offcpu_regs {
+	__u64 valid; /* a bit for each register that the kernel had saved */
+	__u32 flags; /* OFFCPU_REGS_* */
+	__u32 reserved;
+	__u64 stack_top; /* the stack ends at or below this; 0 if unknown */
+	__u64 reg[OFFCPU_NR_REGS];
+};
+
+#define OFFCPU_X86_BP 6
+#define OFFCPU_X86_SP 7
+#define OFFCPU_X86_IP 16
+
+enum offcpu_waker_kind {
+	OFFCPU_WAKER_UNKNOWN,
+	OFFCPU_WAKER_TASK,
+	OFFCPU_WAKER_SOFTIRQ,
+	OFFCPU_WAKER_HARDIRQ,
+};
+
+struct offcpu_waker {
+	__u64 time_ns;
+	struct offcpu_task task; /* for OFFCPU_WAKER_TASK; otherwise zero */
+	__u32 kind;
+	__u32 reserved;
+};
+
+struct offcpu_syscall {
+	__u32 nr;
+	__u32 flags; /* OFFCPU_REGS_32BIT */
+	__u64 arg0;
+};
+
+/*
+ * The thread was still asleep at the end, and the module reads no memory but the
+ * current thread's. The reader may copy the stack that OFFCPU_FIELD_USER_REGS
+ * points to, and keep it if the thread has not run since.
+ */
+struct offcpu_asleep {
+	__u64 switches; /* the sum of the two counts in /proc/PID/status */
+};
+
+#endif

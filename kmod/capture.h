@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gets from the scheduler's probe into the thread that waited, and writes its record. */
+#ifndef OFFCPU_CAPTURE_H
+#define OFFCPU_CAPTURE_H
+
+#include "trace.h"
+
+void capture_init(void);
+void capture_deinit(void);
+
+/* Around the time in which capture_request() may be called or its captures run. */
+void capture_enable(void);
+void capture_disable(void);
+
+/* Has local->wait recorded as soon as @next is the current thread. Under the run-queue lock. */
+void capture_request(struct trace *trace, struct trace_cpu *local, struct task_struct *next);
+
+/* Hands over the current thread's totals, and gives up its slot. Interrupts are off. */
+void capture_totals(struct trace *trace, struct thread *thread);
+
+/* Records, without stacks, the waits whose capture has not come by the next switch. */
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+static inline void capture_flush_late(void)
+{
+}
+#else
+void capture_flush_late(void);
+#endif
+
+#endif

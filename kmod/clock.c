@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ends a wait: accounts it, filters it, and samples it if it is short.
+ *
+ * A thread's short waits are laid end to end, and cut into spans of one threshold.
+ * Each span has a sample point at a random place, because a fixed one would lock
+ * step with a periodic program. The wait that covers a point weighs its span, so
+ * the weights never stray from the true sum by more than one span.
+ */
+#include "clock.h"
+
+/* A number below @limit, from the high half of a linear congruential generator. */
+static u64 draw(struct thread *thread, u64 limit)
+{
+	u64 bits;
+
+	thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	bits = thread->random >> 32;
+	return (limit >> 32) * bits + ((u32)limit * bits >> 32);
+}
+
+static void next_span(struct thread *thread, u64 threshold)
+{
+	u64 point = draw(thread, threshold);
+
+	thread->to_point_ns = thread->past_point_ns + point;
+	thread->past_point_ns = threshold - point;
+	thread->span_ns = threshold;
+}
+
+/* @duration is below @threshold, so it covers at most two points of new spans. */
+static u64 sample(struct thread *thread, u64 duration, u64 threshold)
+{
+	u64 weight = 0;
+
+	while (duration > thread->to_point_ns) {
+		duration -= thread->to_point_ns;
+		weight += thread->span_ns;
+		next_span(thread, threshold);
+	}
+	thread->to_point_ns -= duration;
+	return weight;
+}
+
+void clock_start(struct trace *trace, struct thread *thread, struct task_struct *task, u8 state)
+{
+	memset(thread, 0, sizeof(*thread));
+	trace_identify(trace, task, &thread->id);
+	thread->start_ns = ktime_get_mono_fast_ns();
+	thread->since_ns = thread->start_ns;
+	thread->ran_ns = thread->start_ns;
+	thread->state = state;
+	thread->first_state = clock_state(task, compat_task_state(task));
+	thread->random = (trace->seed ^ thread->start_ns) * 0x9e3779b97f4a7c15ULL;
+	/* With no span, every wait leaves the fast path, and a short one is dropped below. */
+	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
+		next_span(thread, READ_ONCE(trace->threshold_ns));
+}
+
+static bool is_filtered(const struct trace *trace, const struct offcpu_wait *body)
+{
+	return !(trace->config.states >> body->state & 1) ||
+	       body->duration_ns > trace->max_wait_ns ||
+	       (trace->config.flags & OFFCPU_NO_OPEN_WAITS &&
+		body->flags & (OFFCPU_WAIT_OPEN_START | OFFCPU_WAIT_OPEN_END));
+}
+
+static bool passes_threshold(const struct trace *trace, struct thread *thread,
+			     struct offcpu_wait *body)
+{
+	u64 threshold = READ_ONCE(trace->threshold_ns);
+
+	body->weight_ns = body->duration_ns;
+	if (body->duration_ns >= threshold)
+		return true;
+	if (trace->config.flags & OFFCPU_NO_SHORT_WAITS) {
+		thread->filtered_ns += body->duration_ns;
+		thread->dropped_ns += body->duration_ns;
+		return false;
+	}
+	body->flags |= OFFCPU_WAIT_SAMPLED;
+	body->weight_ns = sample(thread, body->duration_ns, threshold);
+	return body->weight_ns;
+}
+
+bool clock_end_wait(struct trace *trace, struct thread *thread, u64 now, bool asleep,
+		    struct wait *wait)
+{
+	struct offcpu_wait *body = &wait->body;
+	u64 end = READ_ONCE(trace->end_ns);
+	u64 woken = READ_ONCE(thread->waker.time_ns);
+
+	body->flags = 0;
+	body->state = thread->state;
+	if (thread->state == THREAD_UNSEEN) {
+		body->flags = OFFCPU_WAIT_OPEN_START;
+		body->state = READ_ONCE(thread->first_state);
+	} else if (thread->state == THREAD_NEW) {
+		body->flags = OFFCPU_WAIT_FIRST;
+	}
+	if (body->state >= OFFCPU_NR_STATES)
+		body->state = OFFCPU_STATE_R;
+	if (now > end) {
+		if (thread->since_ns >= end)
+			return false;
+		body->flags |= OFFCPU_WAIT_OPEN_END;
+		now = end;
+	}
+
+	body->duration_ns = now > thread->since_ns ? now - thread->since_ns : 0;
+	if (asleep && body->state != OFFCPU_STATE_R)
+		body->sleep_ns = body->duration_ns;
+	else
+		body->sleep_ns = clock_sleep_part(thread, body->state, body->duration_ns);
+	clock_add_wait(thread, body->duration_ns, body->sleep_ns);
+	if (is_filtered(trace, body)) {
+		thread->filtered_ns += body->duration_ns;
+		return false;
+	}
+
+	wait->thread = thread;
+	wait->end_ns = thread->since_ns;
+	wait->has_waker = body->state != OFFCPU_STATE_R && !asleep && woken >= thread->ran_ns &&
+			  woken <= end;
+	return passes_threshold(trace, thread, body);
+}

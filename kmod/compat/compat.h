@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gives old kernels the small things that the rest of the module takes for granted. */
+#ifndef OFFCPU_COMPAT_H
+#define OFFCPU_COMPAT_H
+
+#include <linux/hardirq.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/rcupdate.h>
+#include <linux/sched.h>
+
+#include "offcpu-features.h"
+
+#ifdef HAS_SCHED_HEADERS
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
+#endif
+
+#ifndef CONFIG_X86_64
+#error "offcpu runs on x86-64 only"
+#endif
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_STACKTRACE) || !defined(CONFIG_IRQ_WORK)
+#error "offcpu needs a kernel with CONFIG_TRACEPOINTS, CONFIG_STACKTRACE and CONFIG_IRQ_WORK"
+#endif
+
+#ifndef READ_ONCE
+#define READ_ONCE(x) ACCESS_ONCE(x)
+#define WRITE_ONCE(x, value) (ACCESS_ONCE(x) = (value))
+#endif
+
+#ifndef U64_MAX
+#define U64_MAX (~0ULL)
+#endif
+
+#ifndef HAS_POLL_T
+#define __poll_t unsigned int
+#ifndef EPOLLIN
+#define EPOLLIN POLLIN
+#define EPOLLRDNORM POLLRDNORM
+#endif
+#endif
+
+#ifndef HAS_MONO_FAST
+#define ktime_get_mono_fast_ns() ktime_to_ns(ktime_get())
+#endif
+
+#if defined(CONFIG_PREEMPT_NOTIFIERS) && !defined(HAS_PREEMPT_NOTIFIER_INC)
+static inline void preempt_notifier_inc(void)
+{
+}
+
+static inline void preempt_notifier_dec(void)
+{
+}
+#endif
+
+/* States and flags that a kernel lacks are never set in it. */
+#ifndef TASK_NOLOAD
+#define TASK_NOLOAD 0
+#endif
+#ifndef TASK_PARKED
+#define TASK_PARKED 0
+#endif
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+#ifndef TASK_FROZEN
+#define TASK_FROZEN 0
+#endif
+#ifndef TASK_NEW
+#define TASK_NEW 0
+#endif
+#ifndef PF_IO_WORKER
+#define PF_IO_WORKER 0
+#endif
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER 0
+#endif
+
+static inline unsigned int compat_task_state(const struct task_struct *task)
+{
+#ifdef HAS_TASK_STATE_RENAMED
+	return READ_ONCE(task->__state);
+#else
+	return READ_ONCE(task->state);
+#endif
+}
+
+static inline bool compat_task_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
+/* Whether the scheduler may run the task without a wakeup. */
+static inline bool compat_task_runnable(const struct task_struct *task)
+{
+#ifdef HAS_SCHED_DELAYED
+	if (READ_ONCE(task->se.sched_delayed))
+		return false;
+#endif
+	return READ_ONCE(task->on_rq);
+}
+
+static inline unsigned long compat_total_pages(void)
+{
+#ifdef HAS_TOTALRAM_FUNCTION
+	return totalram_pages();
+#else
+	return totalram_pages;
+#endif
+}
+
+/* Waits for every stretch of code that runs with interrupts or preemption off. */
+static inline void compat_synchronize_atomic(void)
+{
+#ifdef HAS_SYNCHRONIZE_SCHED
+	synchronize_sched();
+#else
+	synchronize_rcu();
+#endif
+}
+
+#ifndef CONFIG_PREEMPT_NOTIFIERS
+/* An irq_work that runs in the interrupt itself, on PREEMPT_RT too. */
+static inline void compat_init_hard_irq_work(struct irq_work *work, void (*fn)(struct irq_work *))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(fn);
+#else
+	init_irq_work(work, fn);
+#if defined(CONFIG_PREEMPT_RT) || defined(CONFIG_PREEMPT_RT_FULL)
+#error "this real-time kernel has no preempt notifiers and no IRQ_WORK_INIT_HARD"
+#endif
+#endif
+}
+#endif
+
+#endif

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One probe for each kernel interface that has come, gone or changed. Each is
+ * compiled alone by features.sh, and never linked. The versions are upstream's.
+ */
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/sched.h>
+#include <linux/tracepoint.h>
+
+/* Outside the probes, so that headers which do not compile are never taken for a "no". */
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+/* 4.4 */
+#ifdef PROBE_SWITCH_PREEMPT
+void probe(void (*fn)(void *, bool, struct task_struct *, struct task_struct *))
+{
+	check_trace_callback_type_sched_switch(fn);
+}
+#endif
+
+/* 5.18 */
+#ifdef PROBE_SWITCH_PREV_STATE
+void probe(void (*fn)(void *, bool, struct task_struct *, struct task_struct *, unsigned int))
+{
+	check_trace_callback_type_sched_switch(fn);
+}
+#endif
+
+/* 4.3 */
+#ifdef PROBE_SCHED_WAKING
+void probe(void (*fn)(void *, struct task_struct *))
+{
+	check_trace_callback_type_sched_waking(fn);
+}
+#endif
+
+/* 6.18 */
+#ifdef PROBE_NEWTASK_U64
+void probe(void (*fn)(void *, struct task_struct *, u64))
+{
+	check_trace_callback_type_task_newtask(fn);
+}
+#endif
+
+/* 3.15 */
+#ifdef PROBE_TRACEPOINT_WALK
+void *probe = for_each_kernel_tracepoint;
+#endif
+
+/* 5.14 */
+#ifdef PROBE_TASK_STATE_RENAMED
+size_t probe = offsetof(struct task_struct, __state);
+#endif
+
+/* 6.12 */
+#ifdef PROBE_SCHED_DELAYED
+size_t probe = offsetof(struct task_struct, se.sched_delayed);
+#endif
+
+/* 5.2 */
+#ifdef PROBE_STACK_TRACE_SAVE
+#include <linux/stacktrace.h>
+void *probe = stack_trace_save;
+#endif
+
+/* 4.2 */
+#ifdef PROBE_PREEMPT_NOTIFIER_INC
+void *probe = preempt_notifier_inc;
+#endif
+
+/* Until 5.0 */
+#ifdef PROBE_SYNCHRONIZE_SCHED
+void *probe = synchronize_sched;
+#endif
+
+/* 4.10 */
+#ifdef PROBE_CPUHP_PREPARE_DYN
+#include <linux/cpuhotplug.h>
+int probe = CPUHP_BP_PREPARE_DYN;
+#endif
+
+/* 3.17 */
+#ifdef PROBE_MONO_FAST
+void *probe = ktime_get_mono_fast_ns;
+#endif
+
+/* 4.16 */
+#ifdef PROBE_POLL_T
+__poll_t probe;
+#endif
+
+/* Until 4.0 */
+#ifdef PROBE_THREAD_USERSP
+size_t probe = offsetof(struct thread_struct, usersp);
+#endif
+
+/* 4.7 */
+#ifdef PROBE_THREAD_FSBASE
+size_t probe = offsetof(struct thread_struct, fsbase);
+#endif
+
+/* 4.9 */
+#ifdef PROBE_INACTIVE_TASK_FRAME
+#include <asm/switch_to.h>
+size_t probe = offsetof(struct inactive_task_frame, bp);
+#endif
+
+/* 4.11 */
+#ifdef PROBE_SCHED_HEADERS
+#include <linux/sched/task_stack.h>
+#endif
+
+/* 5.0 */
+#ifdef PROBE_TOTALRAM_FUNCTION
+unsigned long (*probe)(void) = totalram_pages;
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel stacks. */
+#ifndef OFFCPU_COMPAT_KERNEL_STACK_H
+#define OFFCPU_COMPAT_KERNEL_STACK_H
+
+#include <linux/sched.h>
+
+/*
+ * Stores return addresses, leaf first, and returns their number. @task is the
+ * current one, or is held asleep by its pi_lock.
+ */
+unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A thread's user-mode registers and memory, which each architecture keeps its own way. */
+#ifndef OFFCPU_COMPAT_USER_H
+#define OFFCPU_COMPAT_USER_H
+
+#include <linux/sched.h>
+
+#include "offcpu.h"
+
+#define USER_REG_FP OFFCPU_X86_BP
+#define USER_REG_SP OFFCPU_X86_SP
+#define USER_REG_PC OFFCPU_X86_IP
+/* Bytes below the stack pointer that a function may use. */
+#define USER_RED_ZONE 128
+
+/* Looks for stack_trace_save_user() unless @own_walk. May sleep. */
+void compat_user_init(bool own_walk);
+
+/* stack_trace_save_user(), or NULL if it is absent or not safe to call. */
+extern unsigned int (*compat_kernel_walk)(unsigned long *calls, unsigned int max);
+
+/* In these three, @task is the current one, or is held asleep by its pi_lock. */
+void compat_user_regs(struct task_struct *task, struct offcpu_regs *regs);
+bool compat_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall);
+unsigned long compat_thread_pointer(struct task_struct *task);
+
+/* Reads the current thread's memory, in any context. Returns the bytes copied. */
+unsigned long compat_copy_user(void *to, unsigned long from, unsigned long size);
+
+#endif

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/offcpu: turns system calls into operations on a trace. */
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/kallsyms.h>
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "compat/user.h"
+#include "device.h"
+#include "finish.h"
+#include "trace.h"
+
+static int offcpu_open(struct inode *inode, struct file *file)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	file->private_data = trace_create();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+/* Mappings hold the file, so none is left. */
+static int offcpu_release(struct inode *inode, struct file *file)
+{
+	trace_destroy(file->private_data);
+	return 0;
+}
+
+/* The caller's structure may be older and shorter than ours, or newer and longer. */
+static int copy_in(void *to, size_t size, const char __user *from, size_t user_size)
+{
+	size_t i;
+	char byte;
+
+	memset(to, 0, size);
+	if (copy_from_user(to, from, min(size, user_size)))
+		return -EFAULT;
+	for (i = size; i < user_size; i++) {
+		if (get_user(byte, from + i))
+			return -EFAULT;
+		if (byte)
+			return -E2BIG;
+	}
+	return 0;
+}
+
+static int copy_out(char __user *to, size_t user_size, const void *from, size_t size)
+{
+	if (copy_to_user(to, from, min(size, user_size)))
+		return -EFAULT;
+	return user_size > size && clear_user(to + size, user_size - size) ? -EFAULT : 0;
+}
+
+static int do_info(void __user *arg, size_t size)
+{
+	struct offcpu_info info = {
+		.abi_version = OFFCPU_ABI_VERSION,
+		.nr_cpu_ids = nr_cpu_ids,
+		.release = OFFCPU_RELEASE,
+	};
+
+	if (compat_kernel_walk)
+		info.flags |= OFFCPU_INFO_KERNEL_WALK;
+	if (IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS))
+		info.flags |= OFFCPU_INFO_NOTIFIER;
+	return copy_out(arg, size, &info, sizeof(info));
+}
+
+static int do_start(struct trace *trace, const void __user *arg, size_t size)
+{
+	struct offcpu_config config;
+
+	return copy_in(&config, sizeof(config), arg, size) ?: trace_start(trace, &config);
+}
+
+static int do_status(struct trace *trace, void __user *arg, size_t size)
+{
+	struct offcpu_status status = { 0 };
+
+	return trace_status(trace, &status) ?: copy_out(arg, size, &status, sizeof(status));
+}
+
+static int do_symbol(void __user *arg, size_t size)
+{
+	struct offcpu_symbol *symbol = kzalloc(sizeof(*symbol), GFP_KERNEL);
+	int err;
+
+	BUILD_BUG_ON(sizeof(symbol->text) < KSYM_SYMBOL_LEN);
+	if (!symbol)
+		return -ENOMEM;
+	err = get_user(symbol->address, (u64 __user *)arg);
+	if (!err) {
+		sprint_symbol(symbol->text, symbol->address);
+		err = copy_out(arg, size, symbol, sizeof(*symbol));
+	}
+	kfree(symbol);
+	return err;
+}
+
+#define WITHOUT_SIZE(cmd) ((cmd) & ~IOCSIZE_MASK)
+
+static long offcpu_ioctl(struct file *file, unsigned int cmd, unsigned long value)
+{
+	struct trace *trace = file->private_data;
+	void __user *arg = (void __user *)value;
+	long err;
+
+	if (WITHOUT_SIZE(cmd) == WITHOUT_SIZE(OFFCPU_IOC_SYMBOL))
+		return do_symbol(arg, _IOC_SIZE(cmd));
+	if (mutex_lock_killable(&trace->mutex))
+		return -EINTR;
+	switch (WITHOUT_SIZE(cmd)) {
+	case WITHOUT_SIZE(OFFCPU_IOC_INFO):
+		err = do_info(arg, _IOC_SIZE(cmd));
+		break;
+	case WITHOUT_SIZE(OFFCPU_IOC_START):
+		err = do_start(trace, arg, _IOC_SIZE(cmd));
+		break;
+	case WITHOUT_SIZE(OFFCPU_IOC_STATUS):
+		err = do_status(trace, arg, _IOC_SIZE(cmd));
+		break;
+	case WITHOUT_SIZE(OFFCPU_IOC_STOP):
+		err = trace_stop(trace);
+		break;
+	default:
+		err = -ENOTTY;
+	}
+	mutex_unlock(&trace->mutex);
+	return err;
+}
+
+static ssize_t offcpu_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
+{
+	struct trace *trace = file->private_data;
+	ssize_t result;
+
+	if (mutex_lock_killable(&trace->mutex))
+		return -EINTR;
+	result = finish_read(trace, buffer, size);
+	mutex_unlock(&trace->mutex);
+	return result;
+}
+
+/* Runs under the mmap lock, which a fault under trace->mutex takes: so no mutex here. */
+static int offcpu_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ring *ring = trace_ring(file->private_data, vma->vm_pgoff);
+
+	return ring ? ring_mmap(ring, vma) : -ENXIO;
+}
+
+static __poll_t offcpu_poll(struct file *file, poll_table *table)
+{
+	struct trace *trace = file->private_data;
+	struct ring *ring;
+	int cpu;
+
+	poll_wait(file, &trace->readers, table);
+	for_each_possible_cpu(cpu) {
+		ring = trace_ring(trace, cpu);
+		if (ring && ring_wants_reader(ring))
+			return EPOLLIN | EPOLLRDNORM;
+	}
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = offcpu_open,
+	.release = offcpu_release,
+	.unlocked_ioctl = offcpu_ioctl,
+	.read = offcpu_read,
+	.mmap = offcpu_mmap,
+	.poll = offcpu_poll,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "offcpu",
+	.fops = &operations,
+	.mode = 0600,
+};
+
+int offcpu_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void offcpu_device_deinit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rings that carry records to the reader. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "ring.h"
+
+/* A ring is not worth the OOM killer. */
+#define RING_GFP (GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN)
+
+struct ring *ring_create(u32 size, int cpu)
+{
+	unsigned int i, nr_data = size >> PAGE_SHIFT, nr_mapped = 1 + 2 * nr_data;
+	struct ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	/* A CPU that is still to start may have no node with memory yet. */
+	int node = cpu_online(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE;
+
+	if (!ring)
+		return NULL;
+	ring->size = size;
+	ring->pages = vzalloc(nr_mapped * sizeof(*ring->pages));
+	if (!ring->pages)
+		goto fail;
+	for (; ring->nr_pages < 1 + nr_data; ring->nr_pages++) {
+		ring->pages[ring->nr_pages] = alloc_pages_node(node, RING_GFP, 0);
+		if (!ring->pages[ring->nr_pages])
+			goto fail;
+		cond_resched();
+	}
+	for (i = 1; i <= nr_data; i++)
+		ring->pages[nr_data + i] = ring->pages[i];
+	ring->shared = vmap(ring->pages, nr_mapped, VM_MAP | VM_USERMAP, PAGE_KERNEL);
+	if (ring->shared)
+		return ring;
+fail:
+	ring_destroy(ring);
+	return NULL;
+}
+
+void ring_destroy(struct ring *ring)
+{
+	if (!ring)
+		return;
+	if (ring->shared)
+		vunmap(ring->shared);
+	while (ring->nr_pages)
+		__free_page(ring->pages[--ring->nr_pages]);
+	vfree(ring->pages);
+	kfree(ring);
+}
+
+int ring_mmap(struct ring *ring, struct vm_area_struct *vma)
+{
+	if (vma->vm_end - vma->vm_start != PAGE_SIZE + 2UL * ring->size ||
+	    !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+	return remap_vmalloc_range(vma, ring->shared, 0);
+}
+
+/* A tail that makes no sense reads as a full ring. */
+static u32 bytes_used(const struct ring *ring)
+{
+	/* Pairs with the reader's release: it has finished with the bytes before the tail. */
+	u64 used = READ_ONCE(ring->head) - smp_load_acquire(&ring->shared->tail);
+
+	return min_t(u64, used, ring->size);
+}
+
+bool ring_wants_reader(const struct ring *ring)
+{
+	return bytes_used(ring) >= ring->size / 4;
+}
+
+void *ring_reserve(struct ring *ring, u32 *room)
+{
+	*room = round_down(ring->size - bytes_used(ring), 8);
+	return (void *)ring->shared + PAGE_SIZE + (ring->head & (ring->size - 1));
+}
+
+bool ring_commit(struct ring *ring, u32 size)
+{
+	bool wanted = ring_wants_reader(ring);
+
+	WRITE_ONCE(ring->head, ring->head + size);
+	/* Pairs with the reader's acquire: the record is whole before the head passes it. */
+	smp_store_release(&ring->shared->head, ring->head);
+	return !wanted && ring_wants_reader(ring);
+}

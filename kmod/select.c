@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decides which threads get a slot. A switch then only has to look for one. */
+#include <linux/pid.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "capture.h"
+#include "clock.h"
+#include "select.h"
+
+static int resolve(struct pid **targets, u64 address, u32 count)
+{
+	const u32 __user *ids = (const u32 __user *)(unsigned long)address;
+	u32 i, id;
+
+	for (i = 0; i < count; i++) {
+		if (get_user(id, ids + i))
+			return -EFAULT;
+		targets[i] = find_get_pid(id);
+		if (!targets[i])
+			return -ESRCH;
+	}
+	return 0;
+}
+
+int select_init(struct trace *trace)
+{
+	const struct offcpu_config *config = &trace->config;
+
+	trace->reader = get_pid(task_tgid(current));
+	if (trace->reader->level)
+		trace->ns = ns_of_pid(trace->reader);
+	trace->targets = kcalloc(config->nr_pids + config->nr_tids + 1, sizeof(*trace->targets),
+				 GFP_KERNEL);
+	if (!trace->targets)
+		return -ENOMEM;
+	return resolve(trace->targets, config->pids, config->nr_pids) ?:
+		       resolve(trace->targets + config->nr_pids, config->tids, config->nr_tids);
+}
+
+void select_deinit(struct trace *trace)
+{
+	struct pid **target;
+
+	for (target = trace->targets; target && *target; target++)
+		put_pid(*target);
+	kfree(trace->targets);
+	put_pid(trace->reader);
+}
+
+static bool is_among(struct pid *const *targets, u32 count, const struct pid *pid)
+{
+	while (count--)
+		if (targets[count] == pid)
+			return true;
+	return false;
+}
+
+static bool is_target_process(const struct trace *trace, struct task_struct *task)
+{
+	return is_among(trace->targets, trace->config.nr_pids, task_tgid(task));
+}
+
+static bool is_target_thread(const struct trace *trace, struct task_struct *task)
+{
+	return is_among(trace->targets + trace->config.nr_pids, trace->config.nr_tids,
+			task_pid(task));
+}
+
+/* Under rcu_read_lock(). The parent of a task that has been reaped may be freed. */
+static bool descends_from_target(const struct trace *trace, struct task_struct *task)
+{
+	if (trace->config.flags & OFFCPU_NO_CHILDREN || !trace->config.nr_pids)
+		return false;
+	while (pid_alive(task)) {
+		task = rcu_dereference(task->real_parent);
+		if (!task->pid)
+			break;
+		if (pid_alive(task) && is_target_process(trace, task))
+			return true;
+	}
+	return false;
+}
+
+/* Under rcu_read_lock(). */
+static bool is_eligible(const struct trace *trace, struct task_struct *task)
+{
+	u32 kind = task->flags & PF_KTHREAD ? OFFCPU_NO_KERNEL_THREADS : OFFCPU_NO_USER_THREADS;
+
+	return task->pid && pid_alive(task) && !(trace->config.flags & kind) &&
+	       task_tgid(task) != trace->reader && (!trace->ns || task_pid_nr_ns(task, trace->ns));
+}
+
+/* Under rcu_read_lock(). */
+static bool is_in_scope(const struct trace *trace, struct task_struct *task)
+{
+	if (trace->config.scope == OFFCPU_SCOPE_SYSTEM)
+		return true;
+	return is_target_process(trace, task) || is_target_thread(trace, task) ||
+	       descends_from_target(trace, task);
+}
+
+static struct thread *add(struct trace *trace, struct task_struct *task, u8 state)
+{
+	struct thread initial;
+
+	clock_start(trace, &initial, task, state);
+	if (initial.start_ns >= READ_ONCE(trace->end_ns))
+		return NULL;
+	return threads_add(&trace->threads, task, &initial);
+}
+
+/*
+ * The thread may be switching just now. Its state is read again once its slot
+ * shows, so a switch-out is either seen by the probe or has left its mark here.
+ * pi_lock keeps a wakeup from falling between the two.
+ */
+static void add_existing(struct trace *trace, struct task_struct *task)
+{
+	struct thread *thread;
+
+	raw_spin_lock_irq(&task->pi_lock);
+	if (add(trace, task, THREAD_UNSEEN)) {
+		/* Pairs with the barrier that __schedule() has before it reads the state. */
+		smp_mb();
+		/* The lock keeps the slot from passing to another thread, if this one has died. */
+		raw_spin_lock(&trace->threads.lock);
+		thread = threads_find(&trace->threads, task);
+		if (thread)
+			WRITE_ONCE(thread->first_state, clock_state(task, compat_task_state(task)));
+		raw_spin_unlock(&trace->threads.lock);
+	}
+	raw_spin_unlock_irq(&task->pi_lock);
+}
+
+void select_existing(struct trace *trace)
+{
+	struct task_struct *process, *task;
+	u32 before;
+
+	if (trace->config.scope == OFFCPU_SCOPE_COMMAND)
+		return;
+	rcu_read_lock();
+	for_each_process(process) {
+		before = trace->matched_threads;
+		for_each_thread(process, task) {
+			if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task) ||
+			    !is_in_scope(trace, task))
+				continue;
+			add_existing(trace, task);
+			trace->matched_threads++;
+		}
+		trace->matched_processes += trace->matched_threads != before;
+	}
+	rcu_read_unlock();
+}
+
+/* A descendant stays one when it is orphaned, which only its slot remembers. */
+static bool inherits(const struct trace *trace, struct task_struct *task)
+{
+	if (!trace->config.nr_pids || !threads_find(&trace->threads, current) ||
+	    is_target_thread(trace, current))
+		return false;
+	return same_thread_group(task, current) || !(trace->config.flags & OFFCPU_NO_CHILDREN);
+}
+
+void select_new(struct trace *trace, struct task_struct *task)
+{
+	rcu_read_lock();
+	if (is_eligible(trace, task) && (inherits(trace, task) || is_in_scope(trace, task)))
+		add(trace, task, THREAD_NEW);
+	rcu_read_unlock();
+}
+
+/* An exec can turn a kernel thread into a user thread, and give a thread its leader's TID. */
+void select_after_exec(struct trace *trace)
+{
+	struct thread *thread = threads_find(&trace->threads, current);
+	struct offcpu_task id;
+	bool wanted;
+
+	rcu_read_lock();
+	wanted = is_eligible(trace, current) && (thread || is_in_scope(trace, current));
+	rcu_read_unlock();
+	if (thread) {
+		trace_identify(trace, current, &id);
+		if (wanted && id.tid == thread->id.tid)
+			return;
+		clock_leave_cpu(trace, thread, ktime_get_mono_fast_ns());
+		capture_totals(trace, thread);
+	}
+	if (wanted)
+		add(trace, current, THREAD_ON_CPU);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds threads to a trace's table, and removes them. */
+#include <linux/vmalloc.h>
+
+#include "threads.h"
+
+/* Bounds the cost of a look-up in a table that is nearly full. */
+#define MAX_REACH 256U
+
+int threads_init(struct thread_table *table, u32 size)
+{
+	raw_spin_lock_init(&table->lock);
+	table->mask = size - 1;
+	table->keys = vzalloc(size * sizeof(*table->keys));
+	table->threads = vmalloc(size * sizeof(*table->threads));
+	return table->keys && table->threads ? 0 : -ENOMEM;
+}
+
+static bool is_task(const struct task_struct *task)
+{
+	return task && task != THREAD_ORPHAN;
+}
+
+void threads_deinit(struct thread_table *table)
+{
+	u32 i;
+
+	for (i = 0; table->keys && i <= table->mask; i++) {
+		if (!is_task(table->keys[i].task))
+			continue;
+		put_task_struct(table->keys[i].task);
+		cond_resched();
+	}
+	vfree(table->keys);
+	vfree(table->threads);
+	table->keys = NULL;
+	table->threads = NULL;
+}
+
+struct thread *threads_add(struct thread_table *table, struct task_struct *task,
+			   const struct thread *initial)
+{
+	u32 first = threads_home(table, task), step, index;
+	struct thread_key *home = &table->keys[first];
+	struct thread *thread = NULL;
+
+	raw_spin_lock(&table->lock);
+	if (threads_find(table, task))
+		goto out;
+	for (step = 0; step <= min(MAX_REACH, table->mask); step++) {
+		index = (first + step) & table->mask;
+		if (table->keys[index].task)
+			continue;
+		thread = &table->threads[index];
+		*thread = *initial;
+		get_task_struct(task);
+		if (step) {
+			home->displaced++;
+			WRITE_ONCE(home->reach, max(home->reach, step));
+		}
+		/* Pairs with threads_find(). */
+		smp_store_release(&table->keys[index].task, task);
+		goto out;
+	}
+	table->untracked++;
+out:
+	raw_spin_unlock(&table->lock);
+	return thread;
+}
+
+void threads_remove(struct thread_table *table, struct thread *thread, bool orphan)
+{
+	struct thread_key *key = &table->keys[thread - table->threads];
+	struct task_struct *task = key->task;
+	struct thread_key *home = &table->keys[threads_home(table, task)];
+
+	raw_spin_lock(&table->lock);
+	WRITE_ONCE(key->task, orphan ? THREAD_ORPHAN : NULL);
+	if (key != home && !--home->displaced)
+		WRITE_ONCE(home->reach, 0);
+	raw_spin_unlock(&table->lock);
+	/* Never the last reference: a task holds one until its last switch is over. */
+	put_task_struct(task);
+}
+
+struct task_struct *threads_get_task(struct thread_table *table, u32 index)
+{
+	struct task_struct *task;
+
+	if (!READ_ONCE(table->keys[index].task))
+		return NULL;
+	raw_spin_lock_irq(&table->lock);
+	task = table->keys[index].task;
+	if (is_task(task))
+		get_task_struct(task);
+	else
+		task = NULL;
+	raw_spin_unlock_irq(&table->lock);
+	return task;
+}

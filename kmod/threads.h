@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A trace's table of threads, keyed by task and read without locks.
+ *
+ * A slot holds a reference to its task, so its key cannot come to mean another.
+ * Slots never move, and only the thread itself gives its slot up: whoever knows
+ * that a task cannot run on, knows that its slot stays.
+ */
+#ifndef OFFCPU_THREADS_H
+#define OFFCPU_THREADS_H
+
+#include <linux/cache.h>
+#include <linux/spinlock.h>
+
+#include "compat/compat.h"
+#include "offcpu.h"
+
+/* Beyond enum offcpu_state. */
+enum {
+	THREAD_ON_CPU = OFFCPU_NR_STATES,
+	THREAD_UNSEEN, /* has not switched since the trace found it */
+	THREAD_NEW, /* has never run */
+	THREAD_DEAD,
+};
+
+/* The scheduler's own locks order the switches of a thread, and so guard its clocks. */
+struct thread {
+	u64 since_ns; /* time is accounted up to here */
+	u64 oncpu_ns;
+	u64 sleep_ns;
+	u64 runq_ns;
+	u64 waits;
+	u64 to_point_ns; /* short waiting left before the next sample */
+	u64 ran_ns; /* the last switch-in */
+	u8 state;
+	u8 first_state; /* of an unseen thread, if it was waiting */
+	bool never_waited; /* of an unseen thread, at the end */
+
+	struct offcpu_waker waker; /* written by wakers */
+	struct offcpu_task preemptor;
+
+	u64 span_ns; /* the stretch of short waiting that holds the next sample */
+	u64 past_point_ns; /* the part of it after the sample */
+	u64 random;
+	u64 start_ns;
+	u64 filtered_ns;
+	u64 dropped_ns;
+	u64 lost_ns;
+	struct offcpu_task id;
+} ____cacheline_aligned;
+
+struct thread_key {
+	struct task_struct *task;
+	u32 reach; /* how far on the keys that hash to here may lie */
+	u32 displaced; /* how many of them lie elsewhere */
+};
+
+/* The key of a dead thread whose totals have not been handed over. */
+#define THREAD_ORPHAN ((struct task_struct *)1)
+
+struct thread_table {
+	struct thread_key *keys;
+	struct thread *threads;
+	u32 mask;
+	/* For adding and removing. Nests inside pi_lock and the run-queue lock. */
+	raw_spinlock_t lock ____cacheline_aligned;
+	u64 untracked;
+};
+
+int threads_init(struct thread_table *table, u32 size);
+void threads_deinit(struct thread_table *table);
+
+/*
+ * Gives @task a copy of @initial, unless it has a slot. Returns the new slot, or
+ * NULL. Interrupts are off.
+ */
+struct thread *threads_add(struct thread_table *table, struct task_struct *task,
+			   const struct thread *initial);
+/* Called by the thread itself, with interrupts off. An @orphan's totals stay. */
+void threads_remove(struct thread_table *table, struct thread *thread, bool orphan);
+/* Returns the task in a slot with a reference of its own, or NULL. */
+struct task_struct *threads_get_task(struct thread_table *table, u32 index);
+
+static inline u32 threads_home(const struct thread_table *table, const struct task_struct *task)
+{
+	return ((unsigned long)task * 0x9e3779b97f4a7c15ULL >> 40) & table->mask;
+}
+
+static __always_inline struct thread *threads_find(const struct thread_table *table,
+						   const struct task_struct *task)
+{
+	u32 index = threads_home(table, task);
+	const struct thread_key *home = &table->keys[index];
+	u32 left;
+
+	/* Pairs with threads_add(): the slot is filled before its key shows. */
+	if (smp_load_acquire(&home->task) == task)
+		return &table->threads[index];
+	for (left = READ_ONCE(home->reach); unlikely(left); left--) {
+		index = (index + 1) & table->mask;
+		/* The same. */
+		if (smp_load_acquire(&table->keys[index].task) == task)
+			return &table->threads[index];
+	}
+	return NULL;
+}
+
+#endif

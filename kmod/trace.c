@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a trace, from open to close. */
+#include <linux/delay.h>
+#include <linux/log2.h>
+#include <linux/percpu.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "compat/hotplug.h"
+#include "probes.h"
+#include "select.h"
+#include "trace.h"
+
+struct hlist_head traces __read_mostly;
+
+/*
+ * Guards changes to the list, to live_cpus and to the set of rings. Nests inside
+ * the CPU hotplug lock, so no probe is registered under it.
+ */
+static DEFINE_MUTEX(traces_mutex);
+static struct cpumask live_cpus;
+static unsigned int nr_traces;
+
+static int add_ring(struct trace *trace, unsigned int cpu)
+{
+	struct trace_cpu *local = per_cpu_ptr(trace->cpus, cpu);
+	struct ring *ring;
+
+	if (local->ring)
+		return 0;
+	ring = ring_create(trace->config.ring_size, cpu);
+	if (!ring)
+		return -ENOMEM;
+	/* Pairs with trace_ring(). */
+	smp_store_release(&local->ring, ring);
+	return 0;
+}
+
+struct ring *trace_ring(struct trace *trace, unsigned long cpu)
+{
+	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return NULL;
+	/* Pairs with add_ring(). */
+	return smp_load_acquire(&per_cpu_ptr(trace->cpus, cpu)->ring);
+}
+
+/* A CPU is never kept offline for want of a ring: its records count as lost. */
+static int cpu_coming(unsigned int cpu)
+{
+	struct trace *trace;
+
+	mutex_lock(&traces_mutex);
+	cpumask_set_cpu(cpu, &live_cpus);
+	hlist_for_each_entry(trace, &traces, node) {
+		add_ring(trace, cpu);
+		WRITE_ONCE(trace->cpu_starts, trace->cpu_starts + 1);
+	}
+	mutex_unlock(&traces_mutex);
+	return 0;
+}
+
+static int cpu_gone(unsigned int cpu)
+{
+	mutex_lock(&traces_mutex);
+	cpumask_clear_cpu(cpu, &live_cpus);
+	mutex_unlock(&traces_mutex);
+	return 0;
+}
+
+int traces_init(void)
+{
+	return compat_hotplug_init(cpu_coming, cpu_gone);
+}
+
+void traces_deinit(void)
+{
+	compat_hotplug_deinit();
+}
+
+/* Writers hold scheduler locks, and cannot wake anyone themselves. */
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_interruptible(&container_of(work, struct trace, wake_readers)->readers);
+}
+
+struct trace *trace_create(void)
+{
+	struct trace *trace = kzalloc(sizeof(*trace), GFP_KERNEL);
+
+	if (!trace)
+		return NULL;
+	trace->cpus = alloc_percpu(struct trace_cpu);
+	if (!trace->cpus) {
+		kfree(trace);
+		return NULL;
+	}
+	mutex_init(&trace->mutex);
+	init_waitqueue_head(&trace->readers);
+	init_irq_work(&trace->wake_readers, wake_readers);
+	return trace;
+}
+
+void trace_destroy(struct trace *trace)
+{
+	int cpu;
+
+	trace_detach(trace);
+	for_each_possible_cpu(cpu)
+		ring_destroy(per_cpu_ptr(trace->cpus, cpu)->ring);
+	free_percpu(trace->cpus);
+	threads_deinit(&trace->threads);
+	select_deinit(trace);
+	kfree(trace);
+}
+
+static bool is_power_between(u32 value, u32 low, u32 high)
+{
+	return is_power_of_2(value) && value >= low && value <= high;
+}
+
+static int check_config(const struct offcpu_config *config)
+{
+	if (config->abi_version != OFFCPU_ABI_VERSION)
+		return -EPROTO;
+	if (config->flags & ~OFFCPU_CONFIG_FLAGS || config->reserved ||
+	    config->scope > OFFCPU_SCOPE_COMMAND || config->states >> OFFCPU_NR_STATES ||
+	    config->user_stack > OFFCPU_USER_COPY || config->stack_size > OFFCPU_MAX_STACK_SIZE ||
+	    config->threshold_ns > OFFCPU_MAX_THRESHOLD_NS ||
+	    (config->max_rate && !config->threshold_ns) || config->nr_pids > OFFCPU_MAX_TARGETS ||
+	    config->nr_tids > OFFCPU_MAX_TARGETS ||
+	    !is_power_between(config->ring_size, OFFCPU_MIN_RING_SIZE, OFFCPU_MAX_RING_SIZE) ||
+	    !is_power_between(config->max_threads, 1, OFFCPU_MAX_THREADS))
+		return -EINVAL;
+	/* Rings cannot be swapped or reclaimed, and the machine has work of its own. */
+	if ((u64)config->ring_size * num_online_cpus() >> PAGE_SHIFT > compat_total_pages() / 4)
+		return -ENOMEM;
+	return 0;
+}
+
+static int publish(struct trace *trace)
+{
+	int cpu, err = 0;
+
+	mutex_lock(&traces_mutex);
+	if (nr_traces == OFFCPU_MAX_TRACES)
+		err = -EBUSY;
+	for_each_cpu(cpu, &live_cpus)
+		err = err ?: add_ring(trace, cpu);
+	if (!err) {
+		trace->start_ns = ktime_get_mono_fast_ns();
+		rate_init(&trace->rate, trace->threshold_ns, trace->start_ns);
+		hlist_add_head_rcu(&trace->node, &traces);
+		nr_traces++;
+	}
+	mutex_unlock(&traces_mutex);
+	return err;
+}
+
+int trace_start(struct trace *trace, const struct offcpu_config *config)
+{
+	int err = trace->phase == TRACE_NEW ? check_config(config) : -EALREADY;
+
+	if (err)
+		return err;
+
+	/* Whatever is made from here on stays until the close: a ring may be mapped at once. */
+	trace->phase = TRACE_FAILED;
+	trace->config = *config;
+	trace->end_ns = U64_MAX;
+	trace->threshold_ns = config->threshold_ns;
+	trace->max_wait_ns = config->max_wait_ns ?: U64_MAX;
+	get_random_bytes(&trace->seed, sizeof(trace->seed));
+	err = select_init(trace) ?: threads_init(&trace->threads, config->max_threads);
+	err = err ?: probes_get();
+	if (err)
+		return err;
+	err = publish(trace);
+	if (err) {
+		probes_put();
+		return err;
+	}
+	trace->phase = TRACE_RUNNING;
+	select_existing(trace);
+	return 0;
+}
+
+int trace_status(struct trace *trace, struct offcpu_status *status)
+{
+	int cpu;
+
+	if (trace->phase < TRACE_RUNNING)
+		return -EINVAL;
+	status->start_ns = trace->start_ns;
+	status->end_ns = trace->phase == TRACE_RUNNING ? 0 : trace->end_ns;
+	status->threshold_ns = READ_ONCE(trace->threshold_ns);
+	status->max_threshold_ns = READ_ONCE(trace->rate.max_threshold_ns);
+	status->untracked = READ_ONCE(trace->threads.untracked);
+	status->processes = trace->matched_processes;
+	status->threads = trace->matched_threads;
+	status->cpu_starts = READ_ONCE(trace->cpu_starts);
+	for_each_possible_cpu(cpu) {
+		status->lost += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost);
+		status->lost_ns += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost_ns);
+	}
+	return 0;
+}
+
+int trace_stop(struct trace *trace)
+{
+	if (trace->phase != TRACE_RUNNING)
+		return trace->phase < TRACE_RUNNING ? -EINVAL : 0;
+	/* So that the end is not long past when the probes learn of it. */
+	local_irq_disable();
+	WRITE_ONCE(trace->end_ns, ktime_get_mono_fast_ns());
+	local_irq_enable();
+	trace->phase = TRACE_ENDING;
+	return 0;
+}
+
+/*
+ * Three things besides the file can reach a trace, and each starts only from the
+ * one before: a probe, a capture that it asked for, and the readers' wakeup.
+ */
+void trace_detach(struct trace *trace)
+{
+	int cpu;
+
+	if (trace->phase != TRACE_RUNNING && trace->phase != TRACE_ENDING)
+		return;
+	mutex_lock(&traces_mutex);
+	hlist_del_rcu(&trace->node);
+	nr_traces--;
+	mutex_unlock(&traces_mutex);
+
+	compat_synchronize_atomic();
+	for_each_possible_cpu(cpu) {
+		/* Pairs with the release that ends a capture. */
+		while (smp_load_acquire(&per_cpu_ptr(trace->cpus, cpu)->pending))
+			usleep_range(100, 1000);
+	}
+	irq_work_sync(&trace->wake_readers);
+	probes_put();
+	trace->phase = TRACE_DETACHED;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace: one open of the device, with its filter, threads and rings. */
+#ifndef OFFCPU_TRACE_H
+#define OFFCPU_TRACE_H
+
+#include <linux/mutex.h>
+#include <linux/pid_namespace.h>
+#include <linux/rculist.h>
+#include <linux/wait.h>
+
+#include "rate.h"
+#include "ring.h"
+#include "threads.h"
+
+enum trace_phase {
+	TRACE_NEW,
+	TRACE_FAILED,
+	TRACE_RUNNING,
+	TRACE_ENDING, /* the end is fixed, and the probes clip waits to it */
+	TRACE_DETACHED, /* nothing but the file can reach it */
+};
+
+/* A wait that has passed the threshold test. */
+struct wait {
+	struct offcpu_wait body;
+	u64 end_ns;
+	struct thread *thread;
+	bool has_waker;
+};
+
+/* Written by its CPU alone, with interrupts off. */
+struct trace_cpu {
+	struct ring *ring; /* NULL until the CPU has been online */
+	u64 lost;
+	u64 lost_ns;
+	struct trace *pending; /* this trace, while wait awaits its capture */
+	struct trace_cpu *next_pending;
+	struct wait wait;
+};
+
+struct trace {
+	/* What each switch reads. */
+	struct hlist_node node;
+	u64 end_ns; /* U64_MAX until it is stopped */
+	u64 threshold_ns;
+	u64 max_wait_ns;
+	struct pid_namespace *ns; /* NULL for the initial one */
+	struct trace_cpu __percpu *cpus;
+	struct offcpu_config config;
+	struct thread_table threads;
+
+	struct pid *reader; /* pins ns */
+	struct pid **targets; /* nr_pids processes, then nr_tids threads */
+	u64 seed;
+	u64 start_ns;
+	u32 matched_processes;
+	u32 matched_threads;
+	u32 cpu_starts;
+
+	struct mutex mutex; /* orders ioctls and reads; guards the next three */
+	enum trace_phase phase;
+	u32 cursor;
+	bool saw_runnable;
+
+	wait_queue_head_t readers;
+	struct irq_work wake_readers;
+	struct rate rate ____cacheline_aligned;
+};
+
+/* The traces that the probes serve. They walk it with interrupts off. */
+extern struct hlist_head traces;
+#define for_each_trace(trace) hlist_for_each_entry_rcu_notrace(trace, &traces, node)
+
+int traces_init(void);
+void traces_deinit(void);
+
+struct trace *trace_create(void);
+void trace_destroy(struct trace *trace);
+
+/* These four are called under trace->mutex. */
+int trace_start(struct trace *trace, const struct offcpu_config *config);
+int trace_status(struct trace *trace, struct offcpu_status *status);
+int trace_stop(struct trace *trace);
+void trace_detach(struct trace *trace);
+
+/* A ring, once there, stays until the trace is destroyed. */
+struct ring *trace_ring(struct trace *trace, unsigned long cpu);
+
+/* Names a task as the trace's reader knows it. Any context. */
+static __always_inline void trace_identify(const struct trace *trace, struct task_struct *task,
+					   struct offcpu_task *id)
+{
+	if (likely(!trace->ns)) {
+		id->pid = task->tgid;
+		id->tid = task->pid;
+	} else {
+		id->pid = pid_alive(task) ? task_tgid_nr_ns(task, trace->ns) : 0;
+		id->tid = task_pid_nr_ns(task, trace->ns);
+	}
+	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
+}
+
+#endif

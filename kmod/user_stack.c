@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Takes a user stack: by frame pointer, or as a copy for the reader to unwind.
+ * Interrupts are off. Only the current thread's memory is read, and a page that
+ * is not present ends the stack.
+ */
+#include <linux/uaccess.h>
+
+#include "compat/user.h"
+#include "user_stack.h"
+
+/* With less room than this, a record is better counted as lost. */
+#define MIN_CALLS 16
+
+/* In execve the mm may be new and the registers old. Workers have no user mode. */
+static bool has_user_mode(const struct task_struct *task)
+{
+	return task->mm && !task->in_execve &&
+	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
+}
+
+static bool read_frame(unsigned long fp, bool narrow, unsigned long frame[2])
+{
+	u32 words[2];
+
+	if (!narrow)
+		return compat_copy_user(frame, fp, 2 * sizeof(*frame)) == 2 * sizeof(*frame);
+	if (compat_copy_user(words, fp, sizeof(words)) != sizeof(words))
+		return false;
+	frame[0] = words[0];
+	frame[1] = words[1];
+	return true;
+}
+
+static unsigned int own_walk(const struct offcpu_regs *regs, unsigned long *calls, unsigned int max)
+{
+	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP];
+	unsigned long frame[2];
+	unsigned int count = 0;
+
+	calls[count++] = regs->reg[USER_REG_PC];
+	while (count < max && fp >= lowest &&
+	       read_frame(fp, regs->flags & OFFCPU_REGS_32BIT, frame) && frame[1]) {
+		calls[count++] = frame[1];
+		lowest = fp + 1;
+		fp = frame[0];
+	}
+	return count;
+}
+
+/* @end is what to say if the chain is followed as far as it goes. */
+static bool add_calls(struct record *record, const struct offcpu_regs *regs, u16 end)
+{
+	unsigned int max = record_space(record, record->room) / sizeof(unsigned long), count;
+
+	if (max < MIN_CALLS)
+		return false;
+	max = min_t(unsigned int, max, OFFCPU_MAX_USER_FRAMES);
+	/* The kernel's walk takes every frame for a 64-bit one. */
+	if (compat_kernel_walk && !(regs->flags & OFFCPU_REGS_32BIT)) {
+		pagefault_disable();
+		count = compat_kernel_walk(record_next(record), max);
+		pagefault_enable();
+	} else {
+		count = own_walk(regs, record_next(record), max);
+	}
+	if (count == max)
+		end = max == OFFCPU_MAX_USER_FRAMES ? OFFCPU_END_LIMIT : OFFCPU_END_RING;
+	record_close_field(record, OFFCPU_FIELD_USER_CALLS, end, count * sizeof(unsigned long));
+	return true;
+}
+
+/*
+ * The first thread's stack ends at start_stack. The C library keeps another's
+ * control block, at which the thread pointer points, just above its stack.
+ */
+static unsigned long stack_top(struct task_struct *task, unsigned long sp)
+{
+	unsigned long first = task->mm->start_stack + 2 * sizeof(long);
+	unsigned long other = compat_thread_pointer(task);
+
+	if (other > sp && (other < first || first <= sp))
+		return other;
+	return first > sp ? first : 0;
+}
+
+/* Page by page, because old kernels miscount a copy that faults half way. */
+static u32 copy_pages(void *to, unsigned long from, u32 size)
+{
+	u32 done, step;
+
+	for (done = 0; done < size; done += step) {
+		step = min_t(u32, size - done, PAGE_SIZE - ((from + done) & ~PAGE_MASK));
+		if (compat_copy_user(to + done, from + done, step) != step)
+			break;
+	}
+	return done;
+}
+
+/* Returns false, with nothing added, if the ring cannot spare the room. */
+static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 limit)
+{
+	unsigned long sp = round_down(regs->reg[USER_REG_SP], 8), start = sp - USER_RED_ZONE;
+	u32 before = record->size, size = round_down(limit, 8), copied;
+	u16 end = OFFCPU_END_LIMIT;
+	u64 *contents, word;
+
+	if (regs->stack_top && regs->stack_top - sp <= size) {
+		size = round_up(regs->stack_top - sp, 8);
+		end = OFFCPU_END_WHOLE;
+	}
+	/* Unwind tables can point into the red zone, whose page may never have been touched. */
+	if (compat_copy_user(&word, start, sizeof(word)) != sizeof(word))
+		start = sp;
+	size += sp - start;
+
+	if (!record_add_field(record, OFFCPU_FIELD_USER_REGS, 0, regs, sizeof(*regs)) ||
+	    record_space(record, record->copy_room) < sizeof(*contents) + size) {
+		record->size = before;
+		return false;
+	}
+	contents = record_next(record);
+	contents[0] = start;
+	copied = copy_pages(contents + 1, start, size);
+	record_close_field(record, OFFCPU_FIELD_USER_STACK, copied < size ? OFFCPU_END_FAULT : end,
+			   sizeof(*contents) + copied);
+	return true;
+}
+
+static bool add_sleeper(struct record *record, const struct offcpu_regs *regs,
+			const struct task_struct *task)
+{
+	struct offcpu_asleep asleep = { .switches = task->nvcsw + task->nivcsw };
+
+	return record_add_field(record, OFFCPU_FIELD_USER_REGS, 0, regs, sizeof(*regs)) &&
+	       record_add_field(record, OFFCPU_FIELD_ASLEEP, 0, &asleep, sizeof(asleep));
+}
+
+bool user_stack_add(struct record *record, const struct offcpu_config *config,
+		    struct task_struct *task, bool never_ran)
+{
+	struct offcpu_syscall syscall;
+	struct offcpu_regs regs;
+
+	if (!has_user_mode(task))
+		return true;
+	if (compat_user_syscall(task, &syscall) &&
+	    !record_add_field(record, OFFCPU_FIELD_SYSCALL, 0, &syscall, sizeof(syscall)))
+		return false;
+	if (config->user_stack == OFFCPU_USER_NONE)
+		return true;
+
+	compat_user_regs(task, &regs);
+	/* A new thread has its own stack, and still its maker's frame pointer. */
+	if (never_ran)
+		return record_add_field(record, OFFCPU_FIELD_USER_CALLS, OFFCPU_END_WHOLE,
+					&regs.reg[USER_REG_PC], sizeof(u64));
+	regs.stack_top = stack_top(task, regs.reg[USER_REG_SP]);
+	if (task != current)
+		return add_sleeper(record, &regs, task);
+	if (config->user_stack == OFFCPU_USER_FP)
+		return add_calls(record, &regs, OFFCPU_END_WHOLE);
+	return add_copy(record, &regs, config->stack_size) ||
+	       add_calls(record, &regs, OFFCPU_END_RING);
+}
