@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds offcpu.ko and offcpu-read. The module's own rules are in Kbuild.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+BUILD ?= build
+READER ?= offcpu-read
+CFLAGS ?= -O2 -g
+
+.PHONY: all offcpu.ko unit install install-reader install-module uninstall clean FORCE
+all: $(READER) offcpu.ko
+
+# The module
+
+# The kernel chooses its compiler, unless the user does.
+KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)
+TARGET_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
+
+offcpu.ko:
+	@test -f $(KDIR)/Makefile || { \
+		echo "There are no kernel headers in $(KDIR). Install linux-headers-\$$(uname -r)" \
+			"(Debian, Ubuntu) or kernel-devel-\$$(uname -r) (RHEL), or name them with KDIR=." >&2; \
+		exit 1; }
+	+$(KBUILD) modules
+
+# The reader
+
+TOOL_SRCS := $(wildcard tool/*.c tool/*/*.c)
+TOOL_OBJS := $(TOOL_SRCS:%.c=$(BUILD)/%.o)
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
+	-Wmissing-prototypes -Wdeclaration-after-statement $(if $(WERROR),-Werror)
+
+# Says which libraries are there. WITHOUT="libdw liblzma" leaves optional ones out.
+$(BUILD)/libraries.mk: FORCE
+	@mkdir -p $(@D)
+	@WITHOUT="$(WITHOUT)" tool/libraries.sh $@ $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+
+ifneq ($(filter-out offcpu.ko install-module uninstall clean,$(or $(MAKECMDGOALS),all)),)
+-include $(BUILD)/libraries.mk
+endif
+
+TOOL_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote include -iquote tool $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
+TOOL_LIBS := $(LIBRARY_LIBS) -pthread $(LDLIBS)
+
+define compile
+	@test -z "$(LIBRARIES_MISSING)" || { echo "$(LIBRARIES_MISSING)" >&2; exit 1; }
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CPPFLAGS) $(WARNINGS) $(1) -pthread -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/tool/%.o: tool/%.c $(BUILD)/libraries.mk
+	$(call compile,$(CFLAGS))
+
+$(READER): $(TOOL_OBJS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
+# Unit tests, under the sanitizers
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_MAINS := $(wildcard tests/unit/test_*.c)
+UNIT_SHARED := $(filter-out tool/main.c,$(TOOL_SRCS)) \
+	$(filter-out $(UNIT_MAINS),$(wildcard tests/unit/*.c))
+UNIT_OBJS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(UNIT_SHARED) $(UNIT_MAINS))
+
+unit: $(UNIT_MAINS:tests/unit/%.c=$(BUILD)/unit/%)
+
+$(UNIT_OBJS): $(BUILD)/sanitized/%.o: %.c $(BUILD)/libraries.mk
+	$(call compile,$(SANITIZE))
+
+$(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SHARED:%.c=$(BUILD)/sanitized/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
+
+-include $(TOOL_OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
+
+# Installing
+
+INSTALLED_MODULE = $(DESTDIR)/lib/modules/$(TARGET_RELEASE)/extra/offcpu.ko
+
+install: install-reader install-module
+
+install-reader: $(READER)
+	install -D -m 755 $(READER) $(DESTDIR)$(PREFIX)/bin/offcpu-read
+	install -D -m 644 include/offcpu.h $(DESTDIR)$(PREFIX)/include/offcpu.h
+
+install-module: offcpu.ko
+	install -D -m 644 offcpu.ko $(INSTALLED_MODULE)
+	$(if $(DESTDIR),,depmod $(TARGET_RELEASE))
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/offcpu-read $(DESTDIR)$(PREFIX)/include/offcpu.h \
+		$(INSTALLED_MODULE)
+	$(if $(DESTDIR),,depmod $(TARGET_RELEASE))
+
+# By name, because kbuild's own clean needs the headers and would sweep the whole tree.
+clean:
+	rm -rf $(BUILD) $(READER) offcpu.ko offcpu.o offcpu.mod* offcpu-features.h .*.cmd .*.o \
+		.tmp_versions Module.symvers modules.order built-in.o
+	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
+
+-include tests/tests.mk

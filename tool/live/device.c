@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Talks to the module, and says what to do when it refuses. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "live/device.h"
+#include "live/shared.h"
+#include "util/file.h"
+
+#define DEVICE_PATH "/dev/offcpu"
+#define RELOAD \
+	"run `sudo rmmod offcpu`, and `sudo insmod` the offcpu.ko that was built with this reader"
+
+/* By default all rings together take no more than this, if each can keep the least. */
+#define ALL_RINGS_SIZE (128U << 20)
+#define LEAST_RING_SIZE (512U << 10)
+#define MOST_RING_SIZE (8U << 20)
+#define LEAST_THREADS 32768
+/* Few sleepers at a time, so that their stacks are copied before they wake. */
+#define READ_SIZE 16384
+
+static int explain_open_failure(void)
+{
+	if (errno == EACCES || errno == EPERM)
+		return fail("no permission to open " DEVICE_PATH "; run offcpu-read with sudo%s",
+			    geteuid() ? "" : ", outside any container that drops CAP_SYS_ADMIN");
+	if (errno != ENOENT && errno != ENODEV && errno != ENXIO)
+		return fail("cannot open " DEVICE_PATH ": %s", strerror(errno));
+	if (!access("/sys/module/offcpu", F_OK))
+		return fail("the module is loaded, but " DEVICE_PATH
+			    " is missing; in a container, pass it in with --device " DEVICE_PATH);
+	return fail(
+		"the module is not loaded; run `sudo insmod offcpu.ko` where it was built, or `sudo modprobe offcpu` if it is installed");
+}
+
+int device_open(struct device *device)
+{
+	struct offcpu_info *info = &device->info;
+
+	*device = (struct device){ .fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC) };
+	if (device->fd < 0)
+		return explain_open_failure();
+	if (ioctl(device->fd, OFFCPU_IOC_INFO, info))
+		return fail(DEVICE_PATH " does not answer as offcpu does (%s); " RELOAD,
+			    strerror(errno));
+	if (info->abi_version != OFFCPU_ABI_VERSION)
+		return fail(
+			"the loaded module is version %.31s with ABI %u, and this reader is " OFFCPU_RELEASE
+			" with ABI %u; " RELOAD,
+			info->release, info->abi_version, OFFCPU_ABI_VERSION);
+	device->rings = xzalloc(info->nr_cpu_ids * sizeof(void *));
+	return 0;
+}
+
+static size_t mapping_size(const struct device *device)
+{
+	return getpagesize() + 2UL * device->ring_size;
+}
+
+void device_close(struct device *device)
+{
+	uint32_t cpu;
+
+	for (cpu = 0; device->rings && cpu < device->info.nr_cpu_ids; cpu++)
+		if (device->rings[cpu])
+			munmap(device->rings[cpu], mapping_size(device));
+	free(device->rings);
+	close_fd(device->fd);
+}
+
+/* sysinfo() counts them in 16 bits. */
+static uint64_t count_threads(void)
+{
+	struct buffer text = { 0 };
+	const char *slash = read_file("/proc/loadavg", &text) ? NULL : strchr(text.data, '/');
+	uint64_t count = slash ? strtoull(slash + 1, NULL, 10) : 0;
+
+	buffer_deinit(&text);
+	return count;
+}
+
+static void choose_sizes(struct offcpu_config *config)
+{
+	uint64_t cpus = sysconf(_SC_NPROCESSORS_ONLN), threads = count_threads();
+	uint64_t memory = (uint64_t)get_phys_pages() * getpagesize();
+
+	if (!config->ring_size) {
+		config->ring_size = MOST_RING_SIZE;
+		while (config->ring_size > LEAST_RING_SIZE &&
+		       config->ring_size * cpus > min_u64(ALL_RINGS_SIZE, memory / 32))
+			config->ring_size /= 2;
+		while (config->ring_size < 4 * config->stack_size)
+			config->ring_size *= 2;
+	}
+	config->max_threads = LEAST_THREADS;
+	while (config->max_threads < 3 * threads && config->max_threads < OFFCPU_MAX_THREADS)
+		config->max_threads *= 2;
+}
+
+int device_start(struct device *device, struct offcpu_config *config)
+{
+	choose_sizes(config);
+	device->ring_size = config->ring_size;
+	if (!ioctl(device->fd, OFFCPU_IOC_START, config))
+		return device_map_rings(device);
+	switch (errno) {
+	case ESRCH:
+		return fail("a target exited before the trace could start");
+	case EBUSY:
+		return fail("%d traces are running already, which is the most; end one of them",
+			    OFFCPU_MAX_TRACES);
+	case ENOMEM:
+		return fail(
+			"the kernel cannot spare %u KB for each CPU's ring; lower --buffer-size",
+			config->ring_size >> 10);
+	case E2BIG:
+	case EINVAL:
+		return fail(
+			"the loaded module, version %.31s, does not know one of these options; " RELOAD,
+			device->info.release);
+	}
+	return fail("cannot start the trace: %s", strerror(errno));
+}
+
+int device_map_rings(struct device *device)
+{
+	uint32_t cpu;
+	void *ring;
+
+	for (cpu = 0; cpu < device->info.nr_cpu_ids; cpu++) {
+		if (device->rings[cpu])
+			continue;
+		ring = mmap(NULL, mapping_size(device), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    device->fd, (off_t)cpu * getpagesize());
+		if (ring != MAP_FAILED)
+			device->rings[cpu] = ring;
+		else if (errno != ENXIO)
+			return fail("cannot map the ring of CPU %u: %s; lower --buffer-size", cpu,
+				    strerror(errno));
+	}
+	return 0;
+}
+
+void device_drain(struct device *device, struct buffer *out)
+{
+	struct offcpu_ring *ring;
+	uint32_t cpu;
+
+	for (cpu = 0; cpu < device->info.nr_cpu_ids; cpu++) {
+		ring = device->rings[cpu];
+		if (ring)
+			take_from_ring(out, &ring->head, &ring->tail, (char *)ring + getpagesize(),
+				       device->ring_size);
+	}
+}
+
+int device_status(const struct device *device, struct offcpu_status *status)
+{
+	if (ioctl(device->fd, OFFCPU_IOC_STATUS, status))
+		return fail("cannot ask the module about the trace: %s", strerror(errno));
+	return 0;
+}
+
+int device_stop(const struct device *device)
+{
+	if (ioctl(device->fd, OFFCPU_IOC_STOP))
+		return fail("cannot stop the trace: %s", strerror(errno));
+	return 0;
+}
+
+int device_read_rest(const struct device *device, struct buffer *out)
+{
+	ssize_t got;
+
+	out->size = 0;
+	got = read(device->fd, buffer_reserve(out, READ_SIZE), READ_SIZE);
+	if (got < 0)
+		return fail("cannot read the end of the trace: %s", strerror(errno));
+	out->size = got;
+	return 0;
+}
+
+bool device_look_up(void *device, struct offcpu_symbol *symbol)
+{
+	return !ioctl(((struct device *)device)->fd, OFFCPU_IOC_SYMBOL, symbol);
+}

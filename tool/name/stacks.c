@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each process has a cache of its stacks, which goes when its addresses change their meaning. */
+#include <stdlib.h>
+
+#include "name/stacks.h"
+#include "name/user.h"
+#include "unwind/memo.h"
+
+#define MAX_HELD (64U << 20)
+#define MEMO_NODE_SIZE 112
+
+struct named {
+	struct stack *stack;
+	bool generated; /* it has frames from the perf map */
+	uint64_t perfmap_changes; /* when it was named */
+};
+
+struct cache {
+	struct user_stacks *owner;
+	uint64_t process_changes;
+	struct memo memo; /* snapshot to struct named */
+	struct map by_chain;
+	size_t held;
+	struct perfmap perfmap;
+	uint64_t perfmap_round;
+	uint64_t perfmap_changes;
+};
+
+static void empty_cache(struct cache *cache)
+{
+	struct named *named;
+	size_t position = 0;
+
+	while ((named = map_next(&cache->by_chain, &position)))
+		free(named->stack);
+	map_clear(&cache->by_chain);
+	memo_clear(&cache->memo);
+	cache->owner->held -= cache->held;
+	cache->held = 0;
+}
+
+static void drop_cache(void *data)
+{
+	struct cache *cache = data;
+
+	empty_cache(cache);
+	perfmap_clear(&cache->perfmap);
+	free(cache);
+}
+
+static void count_held(struct cache *cache, size_t size)
+{
+	cache->held += size;
+	cache->owner->held += size;
+}
+
+static void empty_all(struct user_stacks *stacks)
+{
+	struct process *process;
+	size_t position = 0;
+
+	while ((process = map_next(&stacks->processes->by_pid, &position)))
+		if (process->cache)
+			empty_cache(process->cache);
+}
+
+static struct cache *get_cache(struct user_stacks *stacks, struct process *process)
+{
+	struct cache *cache = process->cache ?: xzalloc(sizeof(*cache));
+
+	process->cache = cache;
+	cache->owner = stacks;
+	if (stacks->held > MAX_HELD)
+		empty_all(stacks);
+	if (cache->process_changes != process->changes)
+		empty_cache(cache);
+	cache->process_changes = process->changes;
+	return cache;
+}
+
+static struct named *find_chain(struct user_stacks *stacks, struct process *process)
+{
+	struct cache *cache = process->cache;
+	const struct chain *chain = &stacks->chain;
+	struct named *named;
+	bool added;
+
+	named = map_get(&cache->by_chain, chain, chain_size(chain), sizeof(*named), &added);
+	if (added) {
+		named->generated = chain_has_generated_code(chain, &stacks->processes->binaries,
+							    process);
+		count_held(cache, chain_size(chain) + (chain->count + 2) * sizeof(struct frame));
+	}
+	return named;
+}
+
+static struct named *find_snapshot(struct user_stacks *stacks, struct process *process,
+				   const struct decoded *record)
+{
+	struct snapshot snapshot = { .regs = record->regs, .copy = record->copy };
+	struct cache *cache = process->cache;
+	size_t nodes = cache->memo.nodes.count;
+	struct named *named;
+
+	snapshot.word_size = record->regs->flags & OFFCPU_REGS_32BIT ? 4 : 8;
+	named = memo_find(&cache->memo, &snapshot);
+	if (named)
+		return named;
+	stacks->unwinds++;
+	unwind_snapshot(&stacks->chain, &stacks->processes->binaries, process, &snapshot,
+			stacks->use_tables);
+	named = find_chain(stacks, process);
+	memo_add(&cache->memo, &snapshot, named);
+	count_held(cache, (cache->memo.nodes.count - nodes) * MEMO_NODE_SIZE);
+	free(snapshot.log);
+	return named;
+}
+
+static struct named *find_named(struct user_stacks *stacks, struct process *process,
+				const struct decoded *record)
+{
+	get_cache(stacks, process);
+	if (record->regs && record->copy.bytes)
+		return find_snapshot(stacks, process, record);
+	if (record->regs) {
+		stacks->chain.cut = CUT_MOVED;
+		stacks->chain.count = 1;
+		stacks->chain.calls[0] = record->regs->reg[OFFCPU_X86_IP] | CALL_EXACT;
+	} else {
+		unwind_calls(&stacks->chain, process, &record->user);
+	}
+	return find_chain(stacks, process);
+}
+
+static struct stack *get_stack(struct user_stacks *stacks, struct process *process,
+			       struct named *named)
+{
+	struct cache *cache = process->cache;
+
+	if (named->generated && cache->perfmap_round != stacks->round) {
+		cache->perfmap_round = stacks->round;
+		cache->perfmap_changes += perfmap_update(&cache->perfmap, process);
+	}
+	if (!named->stack ||
+	    (named->generated && named->perfmap_changes != cache->perfmap_changes)) {
+		free(named->stack);
+		named->stack = name_chain(map_key(named), &stacks->processes->binaries, process,
+					  &cache->perfmap);
+		named->perfmap_changes = cache->perfmap_changes;
+	}
+	return named->stack;
+}
+
+struct stack *user_stack(struct user_stacks *stacks, const struct decoded *record)
+{
+	struct process *process;
+	struct stack *stack;
+
+	if (!record->regs && !record->user.count)
+		return &empty_stack;
+	process = processes_get(stacks->processes, record->header);
+	stack = get_stack(stacks, process, find_named(stacks, process, record));
+	if ((stack->cut == CUT_UNMAPPED || !record->regs) &&
+	    processes_refresh(stacks->processes, process, record->header->task.tid))
+		stack = get_stack(stacks, process, find_named(stacks, process, record));
+	return stack;
+}
+
+void user_stacks_init(struct user_stacks *stacks, struct processes *processes, bool use_tables)
+{
+	stacks->processes = processes;
+	stacks->use_tables = use_tables;
+	stacks->round = 1;
+	processes->drop_cache = drop_cache;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Has libunwind apply one function's rules. It starts afresh for each frame and
+ * always finds a table, so that it never falls back on guesses of its own.
+ */
+#include <libunwind-x86_64.h>
+
+#include "unwind/dwarf.h"
+#include "unwind/rules.h"
+
+/* Not a canonical address, so that no stack can lie there. */
+#define RULES_BASE 0x4000000000000000ULL
+
+/* Exported, but declared in no public header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+			unw_proc_info_t *info, int need_unwind_info, void *data);
+
+struct step {
+	struct snapshot *snapshot;
+	const struct frame_state *frame;
+	const struct buffer *rules;
+};
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+			  int need_unwind_info, void *data)
+{
+	unw_dyn_info_t table = {
+		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
+		.start_ip = RULES_BASE + RULES_CODE_OFFSET,
+		.end_ip = RULES_BASE + RULES_CODE_OFFSET + RULES_CODE_SIZE,
+		.u.rti = { .segbase = RULES_BASE, .table_data = RULES_BASE, .table_len = 1 },
+	};
+
+	if (ip < table.start_ip || ip >= table.end_ip ||
+	    search_unwind_table(space, ip, &table, info, need_unwind_info, data) < 0)
+		return -UNW_EINVAL;
+	return 0;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *data)
+{
+}
+
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *data)
+{
+	return -UNW_ENOINFO;
+}
+
+static int read_place(struct step *step, uint64_t place, unw_word_t *value)
+{
+	return snapshot_read(step->snapshot, place, value) ? 0 : -UNW_EINVAL;
+}
+
+static uint64_t stack_place(uint64_t address)
+{
+	return address < OFFCPU_NR_REGS ? PLACE_NONE : address;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+		      void *data)
+{
+	struct step *step = data;
+	uint64_t offset = address - RULES_BASE;
+
+	if (write)
+		return -UNW_EINVAL;
+	if (offset > step->rules->size - sizeof(*value))
+		return read_place(step, stack_place(address), value);
+	memcpy(value, step->rules->data + offset, sizeof(*value));
+	return 0;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+		      void *data)
+{
+	struct step *step = data;
+
+	if (write || number < 0 || number > OFFCPU_X86_IP)
+		return -UNW_EINVAL;
+	/* The rules of a PLT look at the low bits. */
+	if (number == OFFCPU_X86_IP)
+		*value = RULES_BASE + RULES_CODE_OFFSET + step->frame->pc % RULES_CODE_SIZE;
+	else if (number == OFFCPU_X86_SP)
+		*value = step->frame->sp;
+	else
+		return read_place(step, step->frame->places[number], value);
+	return 0;
+}
+
+static unw_addr_space_t address_space(void)
+{
+	static unw_accessors_t accessors = {
+		.find_proc_info = find_proc_info,
+		.put_unwind_info = put_unwind_info,
+		.get_dyn_info_list_addr = get_dyn_info_list_addr,
+		.access_mem = access_mem,
+		.access_reg = access_reg,
+	};
+	static unw_addr_space_t space;
+
+	if (!space) {
+		space = unw_create_addr_space(&accessors, 0);
+		/* Every function appears at the same address. */
+		if (space)
+			unw_set_caching_policy(space, UNW_CACHE_NONE);
+	}
+	return space;
+}
+
+/* Asks where a register lies and not what it holds, which mostly nobody needs. */
+static uint64_t place_in_caller(unw_cursor_t *cursor, const struct frame_state *callee, int number)
+{
+	unw_save_loc_t saved;
+
+	if (unw_get_save_loc(cursor, number, &saved) < 0)
+		return PLACE_NONE;
+	if (saved.type == UNW_SLT_MEMORY)
+		return stack_place(saved.u.addr);
+	if (saved.type == UNW_SLT_REG && (unsigned int)saved.u.regnum < ARRAY_SIZE(callee->places))
+		return callee->places[saved.u.regnum];
+	return PLACE_NONE;
+}
+
+bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const struct fde *fde,
+		uint64_t address)
+{
+	static struct buffer rules;
+	const struct frame_state callee = *frame;
+	struct step step = { snapshot, &callee, &rules };
+	unw_cursor_t cursor;
+	int number, result;
+
+	if (!rules_rewrite(&rules, RULES_BASE, fde, address, snapshot->word_size == 4) ||
+	    !address_space() || unw_init_remote(&cursor, address_space(), &step) < 0)
+		return false;
+	result = unw_step(&cursor);
+	if (!result) {
+		frame->pc = 0;
+		return true;
+	}
+	if (result < 0 || unw_get_reg(&cursor, UNW_REG_IP, &frame->pc) < 0 ||
+	    unw_get_reg(&cursor, UNW_REG_SP, &frame->sp) < 0)
+		return false;
+	for (number = 0; number < (int)ARRAY_SIZE(frame->places); number++)
+		frame->places[number] = number == OFFCPU_X86_SP ?
+						PLACE_NONE :
+						place_in_caller(&cursor, &callee, number);
+	return true;
+}

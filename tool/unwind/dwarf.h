@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One step from a frame to its caller, by its unwind table. */
+#ifndef UNWIND_DWARF_H
+#define UNWIND_DWARF_H
+
+#include "elf/cfi.h"
+#include "unwind/snapshot.h"
+
+/* Sets frame->pc to 0 if the table says that there is no caller. @address lies in @fde. */
+bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const struct fde *fde,
+		uint64_t address);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread's registers and stack, as the only input of an unwind. Every read is
+ * logged, so that a later snapshot that answers alike is known to unwind alike.
+ */
+#ifndef UNWIND_SNAPSHOT_H
+#define UNWIND_SNAPSHOT_H
+
+#include <string.h>
+
+#include "merge/decode.h"
+
+/* A place is an address in the stack, or below OFFCPU_NR_REGS, a register. */
+#define PLACE_NONE UINT64_MAX
+
+/* What a place that cannot be read gives. It is no address, and so ends any unwind. */
+#define VALUE_BEYOND 0xdead000000000001ULL /* after the end of the copy */
+#define VALUE_ABSENT 0xdead000000000002ULL
+
+struct reading {
+	uint64_t place;
+	uint64_t value;
+};
+
+struct snapshot {
+	const struct offcpu_regs *regs;
+	struct stack_copy copy;
+	unsigned int word_size;
+	struct reading *log;
+	size_t logged;
+	uint64_t last_failure; /* 0, or one of the values above */
+};
+
+static inline uint64_t snapshot_peek(const struct snapshot *snapshot, uint64_t place)
+{
+	const struct stack_copy *copy = &snapshot->copy;
+	uint64_t offset = place - copy->address, value = 0;
+
+	if (place < OFFCPU_NR_REGS) {
+		if (!(snapshot->regs->valid >> place & 1))
+			return VALUE_ABSENT;
+		value = snapshot->regs->reg[place];
+		return snapshot->word_size == 4 ? (uint32_t)value : value;
+	}
+	if (place < copy->address || place == PLACE_NONE)
+		return VALUE_ABSENT;
+	if (offset >= copy->size || copy->size - offset < snapshot->word_size)
+		return VALUE_BEYOND;
+	if (snapshot->word_size == 4)
+		memcpy(&value, copy->bytes + offset, 4);
+	else
+		memcpy(&value, copy->bytes + offset, 8);
+	return value;
+}
+
+static inline bool snapshot_read(struct snapshot *snapshot, uint64_t place, uint64_t *value)
+{
+	*value = snapshot_peek(snapshot, place);
+	*APPEND(snapshot->log, snapshot->logged) = (struct reading){ place, *value };
+	if (*value != VALUE_BEYOND && *value != VALUE_ABSENT)
+		return true;
+	snapshot->last_failure = *value;
+	return false;
+}
+
+/* The state of the thread in one of its frames. */
+struct frame_state {
+	uint64_t pc;
+	uint64_t sp;
+	uint64_t places[OFFCPU_X86_IP]; /* where each register's value lies */
+};
+
+#endif

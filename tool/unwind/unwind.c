@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walks a stack: by unwind table, by Go's function table, or by frame pointer where
+ * there is neither. A frame that cannot be shown to be real ends the walk.
+ */
+#include "unwind/dwarf.h"
+#include "unwind/rules.h"
+#include "unwind/unwind.h"
+
+/* The longest call instruction, without its prefixes. */
+#define MAX_CALL_SIZE 7
+/* _start is no longer than this. */
+#define ENTRY_SIZE 64
+
+struct walk {
+	struct binaries *binaries;
+	const struct process *process;
+	struct snapshot *snapshot;
+	struct frame_state frame;
+	bool exact; /* frame.pc is not a return address */
+	bool use_tables;
+	bool had_table; /* in the last step */
+};
+
+/* The image that holds @pc, or NULL, and the address that it has there. */
+static const struct image *find_image(struct walk *walk, uint64_t pc, uint64_t *address)
+{
+	const struct mapping *mapping = process_mapping(walk->process, pc);
+	const struct image *image;
+
+	if (!mapping || !mapping->binary)
+		return NULL;
+	image = binary_image(walk->binaries, mapping->binary);
+	return image && image_address(image, pc - mapping->start + mapping->offset, address) ?
+		       image :
+		       NULL;
+}
+
+/* The size of "call r/m" with this ModRM byte, or 0 if it means something else. */
+static unsigned int indirect_call_size(unsigned int modrm, unsigned int sib)
+{
+	unsigned int mode = modrm >> 6, rm = modrm & 7;
+	bool has_sib = mode != 3 && rm == 4;
+
+	if ((modrm >> 3 & 7) != 2)
+		return 0;
+	if (mode == 2 || (!mode && (has_sib ? sib & 7 : rm) == 5))
+		return 6 + has_sib;
+	return 2 + has_sib + (mode == 1);
+}
+
+/* Whether @pc can be a return address. Generated code cannot be checked, and passes. */
+static bool follows_call(struct walk *walk, uint64_t pc)
+{
+	const struct mapping *mapping = process_mapping(walk->process, pc - 1);
+	unsigned char code[MAX_CALL_SIZE + 1] = { 0 };
+	const struct image *image;
+	unsigned int size;
+	uint64_t address;
+	struct fde fde;
+
+	if (!mapping)
+		return false;
+	image = find_image(walk, pc - 1, &address);
+	if (!image || (image_find_fde(image, address, &fde) && fde.signal_frame) ||
+	    !binary_read(mapping->binary, pc - mapping->start + mapping->offset - MAX_CALL_SIZE,
+			 code, MAX_CALL_SIZE))
+		return true;
+	for (size = 2; size <= MAX_CALL_SIZE; size++)
+		if (code[MAX_CALL_SIZE - size] == 0xff &&
+		    indirect_call_size(code[MAX_CALL_SIZE - size + 1],
+				       code[MAX_CALL_SIZE - size + 2]) == size)
+			return true;
+	return code[MAX_CALL_SIZE - 5] == 0xe8;
+}
+
+/* Returns to the address in @slot. Nothing says where the registers went. */
+static bool step_to_slot(struct walk *walk, uint64_t slot)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(walk->frame.places); i++)
+		walk->frame.places[i] = PLACE_NONE;
+	walk->frame.sp = slot + walk->snapshot->word_size;
+	return slot >= OFFCPU_NR_REGS && snapshot_read(walk->snapshot, slot, &walk->frame.pc);
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+	unsigned int word = walk->snapshot->word_size;
+	uint64_t fp;
+
+	if (!snapshot_read(walk->snapshot, walk->frame.places[OFFCPU_X86_BP], &fp) ||
+	    fp < walk->frame.sp || fp % word || !step_to_slot(walk, fp + word))
+		return false;
+	walk->frame.places[OFFCPU_X86_BP] = fp;
+	return walk->frame.pc && (!walk->use_tables || follows_call(walk, walk->frame.pc));
+}
+
+/*
+ * The table of clone() stops short of its system call, which returns on two stacks.
+ * The parent, held there by vfork, has pushed nothing.
+ */
+static bool is_in_clone(const struct walk *walk, const struct image *image, uint64_t address)
+{
+	struct fde fde;
+
+	return walk->exact && !image->narrow && image_find_fde(image, address - 3, &fde) &&
+	       fde.start + fde.size == address - 2;
+}
+
+static bool step_without_table(struct walk *walk, const struct image *image, uint64_t address)
+{
+	uint64_t frame_pointer = walk->frame.places[OFFCPU_X86_BP];
+
+	/* The dynamic linker's entry has no table, and nor has that of some C libraries. */
+	if (image && image->entry && address - image->entry < ENTRY_SIZE) {
+		walk->frame.pc = 0;
+		return true;
+	}
+	if (!image || !is_in_clone(walk, image, address))
+		return step_by_frame_pointer(walk);
+	if (!step_to_slot(walk, walk->frame.sp))
+		return false;
+	walk->frame.places[OFFCPU_X86_BP] = frame_pointer;
+	return follows_call(walk, walk->frame.pc);
+}
+
+/* Moves to the caller of *@call, or sets frame.pc to 0 at the thread's entry. */
+static bool step(struct walk *walk, uint64_t *call)
+{
+	uint64_t sp = walk->frame.sp, address = 0;
+	const struct image *image = NULL;
+	struct go_frame go;
+	struct fde fde;
+	bool stepped;
+
+	if (walk->use_tables)
+		image = find_image(walk, call_site(*call), &address);
+	fde.signal_frame = false;
+	walk->had_table = true;
+	if (image && go_find_frame(&image->go, address, &go)) {
+		walk->frame.pc = 0;
+		stepped = go.outermost || step_to_slot(walk, sp + go.size);
+	} else if (image && image_find_fde(image, address, &fde)) {
+		stepped = dwarf_step(walk->snapshot, &walk->frame, &fde, address);
+	} else {
+		fde.signal_frame = false;
+		walk->had_table = false;
+		stepped = step_without_table(walk, image, address);
+	}
+	/* Nobody called the signal trampoline, and it returns to an interrupted instruction. */
+	if (fde.signal_frame)
+		*call |= CALL_EXACT;
+	walk->exact = fde.signal_frame;
+	/* Only vfork(), in the leaf, keeps its return address off the stack. */
+	return stepped && (!walk->frame.pc || fde.signal_frame || walk->frame.sp > sp ||
+			   (walk->frame.sp == sp && *call & CALL_EXACT));
+}
+
+static enum cut why_cut(const struct walk *walk)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+
+	if (snapshot->last_failure == VALUE_BEYOND && snapshot->copy.end == OFFCPU_END_LIMIT)
+		return CUT_STACK_SIZE;
+	/* A walk by frame pointer has no end but a frame that makes no sense. */
+	if (!walk->use_tables)
+		return CUT_NONE;
+	return snapshot->last_failure && walk->had_table ? CUT_MEMORY : CUT_UNWIND;
+}
+
+static bool start(struct walk *walk)
+{
+	uint64_t *places = walk->frame.places;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(walk->frame.places); i++)
+		places[i] = i;
+	if (walk->snapshot->word_size == 4) {
+		places[RULES_NARROW_SI] = 4;
+		places[RULES_NARROW_DI] = 5;
+	}
+	return snapshot_read(walk->snapshot, OFFCPU_X86_IP, &walk->frame.pc) &&
+	       snapshot_read(walk->snapshot, OFFCPU_X86_SP, &walk->frame.sp);
+}
+
+void unwind_snapshot(struct chain *chain, struct binaries *binaries, const struct process *process,
+		     struct snapshot *snapshot, bool use_tables)
+{
+	struct walk walk = { binaries, process, snapshot, .exact = true, .use_tables = use_tables };
+	uint64_t *call;
+
+	chain->count = 0;
+	chain->cut = start(&walk) ? CUT_NONE : CUT_MEMORY;
+	while (!chain->cut && walk.frame.pc) {
+		if (chain->count == MAX_FRAMES) {
+			chain->cut = CUT_DEPTH;
+			break;
+		}
+		call = &chain->calls[chain->count];
+		*call = walk.frame.pc | (walk.exact ? CALL_EXACT : 0);
+		if (!process_mapping(process, call_site(*call))) {
+			/* The leaf is real wherever it lies. */
+			chain->cut = use_tables || !chain->count ? CUT_UNMAPPED : CUT_NONE;
+			chain->count += !chain->count;
+			break;
+		}
+		chain->count++;
+		if (!step(&walk, call)) {
+			chain->cut = why_cut(&walk);
+			break;
+		}
+	}
+}
+
+void unwind_calls(struct chain *chain, const struct process *process, const struct calls *calls)
+{
+	size_t count = min_u64(calls->count, MAX_FRAMES), i;
+
+	chain->cut = calls->end == OFFCPU_END_RING ? CUT_RING : CUT_NONE;
+	for (i = 0; i < count; i++) {
+		chain->calls[i] = calls->addresses[i] | (i ? 0 : CALL_EXACT);
+		if (!process_mapping(process, call_site(chain->calls[i])))
+			break;
+	}
+	chain->count = i;
+	if (i == count && calls->end == OFFCPU_END_LIMIT) {
+		chain->cut = CUT_DEPTH;
+	} else if (count && !i) {
+		chain->count = 1;
+		chain->cut = CUT_UNMAPPED;
+	}
+}

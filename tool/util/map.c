@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hash map: open addressing over entries that hold their own keys. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/map.h"
+
+/* Followed by the value, and then the key. */
+struct entry {
+	uint32_t key_size;
+	uint32_t value_size;
+};
+
+struct map_slot {
+	uint64_t hash;
+	struct entry *entry;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* The seed moves with the address space, so that nobody can prepare keys that collide. */
+static uint64_t hash_bytes(const char *bytes, size_t size)
+{
+	uint64_t hash = mix((uintptr_t)&mix, size), word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | (unsigned char)*bytes++;
+	return mix(hash, word);
+}
+
+const void *map_key(const void *value)
+{
+	return (const char *)value + ((const struct entry *)value - 1)->value_size;
+}
+
+size_t map_key_size(const void *value)
+{
+	return ((const struct entry *)value - 1)->key_size;
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static struct map_slot *probe(const struct map *map, uint64_t hash, const void *key, size_t size)
+{
+	struct map_slot *slot;
+	size_t i;
+
+	for (i = hash;; i++) {
+		slot = &map->slots[i & (map->size - 1)];
+		if (!slot->entry || (slot->hash == hash && slot->entry->key_size == size &&
+				     (!size || !memcmp(map_key(slot->entry + 1), key, size))))
+			return slot;
+	}
+}
+
+void *map_find(const struct map *map, const void *key, size_t key_size)
+{
+	struct entry *entry;
+
+	if (!map->count)
+		return NULL;
+	entry = probe(map, hash_bytes(key, key_size), key, key_size)->entry;
+	return entry ? entry + 1 : NULL;
+}
+
+static void enlarge(struct map *map)
+{
+	size_t size = map->size ? 2 * map->size : 8, i, j;
+	struct map_slot *slots = xzalloc(size * sizeof(*slots));
+
+	for (i = 0; i < map->size; i++) {
+		if (!map->slots[i].entry)
+			continue;
+		for (j = map->slots[i].hash; slots[j & (size - 1)].entry;)
+			j++;
+		slots[j & (size - 1)] = map->slots[i];
+	}
+	free(map->slots);
+	map->slots = slots;
+	map->size = size;
+}
+
+void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added)
+{
+	uint64_t hash = hash_bytes(key, key_size);
+	struct map_slot *slot;
+
+	if (2 * map->count >= map->size)
+		enlarge(map);
+	slot = probe(map, hash, key, key_size);
+	if (added)
+		*added = !slot->entry;
+	if (!slot->entry) {
+		value_size = (value_size + 7) & ~7UL;
+		slot->hash = hash;
+		slot->entry = xzalloc(sizeof(struct entry) + value_size + key_size + 1);
+		slot->entry->key_size = key_size;
+		slot->entry->value_size = value_size;
+		if (key_size)
+			memcpy((char *)(slot->entry + 1) + value_size, key, key_size);
+		map->count++;
+	}
+	return slot->entry + 1;
+}
+
+void map_remove(struct map *map, void *value)
+{
+	size_t size = map_key_size(value), mask = map->size - 1, hole, i;
+	const void *key = map_key(value);
+
+	hole = probe(map, hash_bytes(key, size), key, size) - map->slots;
+	free(map->slots[hole].entry);
+	/* Entries that were displaced past the hole move back into it. */
+	for (i = (hole + 1) & mask; map->slots[i].entry; i = (i + 1) & mask) {
+		if (((i - map->slots[i].hash) & mask) >= ((i - hole) & mask)) {
+			map->slots[hole] = map->slots[i];
+			hole = i;
+		}
+	}
+	map->slots[hole].entry = NULL;
+	map->count--;
+}
+
+void map_clear(struct map *map)
+{
+	size_t i;
+
+	for (i = 0; i < map->size; i++)
+		free(map->slots[i].entry);
+	free(map->slots);
+	*map = (struct map){ 0 };
+}
+
+void *map_next(const struct map *map, size_t *position)
+{
+	struct entry *entry = NULL;
+
+	while (!entry && *position < map->size)
+		entry = map->slots[(*position)++].entry;
+	return entry ? entry + 1 : NULL;
+}
+
+void *map_sorted(const struct map *map, int (*compare)(const void *, const void *))
+{
+	void **values = xzalloc(map->count * sizeof(void *));
+	size_t position = 0, i;
+
+	for (i = 0; i < map->count; i++)
+		values[i] = map_next(map, &position);
+	if (compare)
+		qsort(values, map->count, sizeof(void *), compare);
+	return values;
+}
+
+const char *intern_n(const char *text, size_t size)
+{
+	static struct map texts;
+
+	return map_key(map_get(&texts, text, size, 0, NULL));
+}
+
+const char *intern(const char *text)
+{
+	return intern_n(text, strlen(text));
+}

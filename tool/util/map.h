@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A hash map from bytes to zeroed values that never move. A zeroed map is empty. */
+#ifndef UTIL_MAP_H
+#define UTIL_MAP_H
+
+#include "util/util.h"
+
+struct map {
+	struct map_slot *slots;
+	size_t size; /* a power of two, or 0 */
+	size_t count;
+};
+
+/* The value for a key, or NULL. */
+void *map_find(const struct map *map, const void *key, size_t key_size);
+/* The value for a key, which is added if need be. @added may be NULL. */
+void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added);
+/* A value's copy of its key. It is aligned for any field, and followed by a NUL. */
+const void *map_key(const void *value);
+size_t map_key_size(const void *value);
+void map_remove(struct map *map, void *value);
+/* Leaves the map empty, and usable. */
+void map_clear(struct map *map);
+
+/* The next value from *@position on, which starts at 0. The map must not change meanwhile. */
+void *map_next(const struct map *map, size_t *position);
+/* All values, in an array to free. @compare gets pointers to its elements, and may be NULL. */
+void *map_sorted(const struct map *map, int (*compare)(const void *, const void *));
+
+/* The one lasting copy of a text, so that equal texts have equal addresses. One thread only. */
+const char *intern(const char *text);
+const char *intern_n(const char *text, size_t size);
+
+#endif

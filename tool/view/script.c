@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text of `perf script`, within what the parsers of that text can take. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "view/text.h"
+#include "view/view.h"
+
+/* Parsers read "#" as a comment, and need a name of two characters. */
+static void add_comm(struct buffer *out, const char *comm)
+{
+	size_t first = out->size;
+
+	add_plain(out, comm, " ;");
+	while (out->size < first + 2)
+		buffer_add_text(out, "_");
+	if (out->data[first] == '#')
+		out->data[first] = '_';
+}
+
+/* Parsers drop a symbol that starts with "(", and cut one in two at "->". */
+static void add_symbol(struct buffer *out, const char *name)
+{
+	char *copy, *part, *next;
+
+	if (*name != '(' && !strstr(name, "->")) {
+		add_plain(out, name, "");
+		return;
+	}
+	copy = xstrdup(name);
+	next = strchr(copy, ')');
+	if (*copy == '(') {
+		*copy = '{';
+		if (next)
+			*next = '}';
+	}
+	for (part = copy; (next = strstr(part, "->")); part = next + 2) {
+		*next = '\0';
+		add_plain(out, part, "");
+		buffer_add_text(out, "→");
+	}
+	add_plain(out, part, "");
+	free(copy);
+}
+
+static void add_frame(struct buffer *out, const struct frame *frame)
+{
+	buffer_add_text(out, "\t");
+	add_hex(out, frame->address);
+	buffer_add_text(out, " ");
+	add_symbol(out, frame->name);
+	if (frame->has_symbol && !frame->inlined) {
+		buffer_add_text(out, "+0x");
+		add_hex(out, frame->offset);
+	}
+	buffer_add_text(out, " (");
+	add_plain(out, frame->dso, " ");
+	buffer_add_text(out, ")\n");
+	if (frame->file) {
+		buffer_add_text(out, "  ");
+		add_plain(out, frame->file, " ");
+		buffer_printf(out, ":%u\n", frame->line);
+	}
+}
+
+static void add_mark(struct buffer *out, const char *mark)
+{
+	buffer_printf(out, "\t0 [%s] ([offcpu])\n", mark);
+}
+
+static void add_stack(struct buffer *out, const struct stack *stack)
+{
+	size_t i;
+
+	for (i = 0; i < stack->count; i++)
+		add_frame(out, &stack->frames[i]);
+	if (stack->cut)
+		add_mark(out, "truncated");
+}
+
+static void script_event(struct view *view, const struct event *event)
+{
+	struct buffer *out = &view->out;
+	size_t frames_start;
+
+	add_comm(out, event->task.comm);
+	buffer_printf(out, " %u/%u [%03u] %llu.%06llu: %" PRIu64 " offcpu-time:\n", event->task.pid,
+		      event->task.tid, event->cpu, event->time_ns / NS_PER_S,
+		      event->time_ns % NS_PER_S / NS_PER_US, event->weight_ns);
+	frames_start = out->size;
+	if (event->sampled || event_is_open(event))
+		add_mark(out, event->sampled ? "sampled" : "open");
+	add_stack(out, event->kernel);
+	add_stack(out, event->user);
+	/* A record without a frame would be dropped. */
+	if (out->size == frames_start)
+		add_mark(out, "no-stack");
+	buffer_add_text(out, "\n");
+}
+
+const struct view_type script_view = {
+	.name = "script",
+	.extension = ".txt",
+	.help = "the text of `perf script`, streamed",
+	.streamed = true,
+	.size = sizeof(struct view),
+	.event = script_event,
+};

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes users' text so that it stays text, and numbers so that people can read them. */
+#ifndef VIEW_TEXT_H
+#define VIEW_TEXT_H
+
+#include "util/util.h"
+
+/*
+ * Adds @text as valid UTF-8 on one line. Control characters and stray bytes become
+ * \xNN, and each of the ASCII characters in @unsafe becomes "_".
+ */
+void add_plain(struct buffer *out, const char *text, const char *unsafe);
+/* Adds a JSON string, in which stray bytes become U+FFFD. It is safe inside HTML too. */
+void add_json(struct buffer *out, const char *text);
+
+void add_decimal(struct buffer *out, uint64_t value);
+void add_hex(struct buffer *out, uint64_t value);
+
+struct short_text {
+	char text[32];
+};
+
+/* "41.2 ms" and "1,234". */
+struct short_text human_time(uint64_t ns);
+struct short_text human_count(uint64_t count);
+
+static inline const char *plural(uint64_t count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}
+
+#endif

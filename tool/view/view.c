@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The list of formats. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "view/view.h"
+
+const struct view_type *const view_types[] = { &script_view, &json_view, &folded_view, NULL };
+
+const struct view_type *view_type_by_name(const char *option, const char *name)
+{
+	const struct view_type *const *type;
+	struct buffer names = { 0 };
+
+	for (type = view_types; *type && strcmp((*type)->name, name) != 0; type++)
+		buffer_printf(&names, "%s%s", names.size ? "|" : "", (*type)->name);
+	if (!*type)
+		fail("%s: '%s' is not one of %s", option, name, buffer_text(&names));
+	buffer_deinit(&names);
+	return *type;
+}
+
+const struct view_type *view_type_by_path(const char *path)
+{
+	const struct view_type *const *type = view_types;
+
+	while (*type && (!(*type)->extension || !ends_with(path, (*type)->extension)))
+		type++;
+	return *type;
+}
+
+struct view *view_create(const struct view_type *type, const struct view_options *options)
+{
+	struct view *view = xzalloc(type->size);
+
+	view->type = type;
+	view->options = options;
+	return view;
+}
+
+void view_destroy(struct view *view)
+{
+	if (!view)
+		return;
+	if (view->type->deinit)
+		view->type->deinit(view);
+	buffer_deinit(&view->out);
+	free(view);
+}
