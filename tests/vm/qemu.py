@@ -84,8 +84,9 @@ class Qemu:
         self._console = folder / "console"
         self._console.touch()
         self._channel, theirs = socket.socketpair()
+        self._monitor, their_monitor = socket.socketpair()
         cores = machine.cpus // machine.sockets
-        with theirs, self._console.open("ab") as log:
+        with theirs, their_monitor, self._console.open("ab") as log:
             self._process = subprocess.Popen(
                 [
                     # A harness that is killed takes its guest with it.
@@ -97,9 +98,12 @@ class Qemu:
                     "-device", "virtio-serial-pci,max_ports=2",
                     "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
                     "-device", "virtserialport,chardev=agent",
+                    "-chardev", f"socket,id=monitor,fd={their_monitor.fileno()}",
+                    "-mon", "chardev=monitor",
                     *_disk(machine, folder / "disk"),
                 ],
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                pass_fds=[theirs.fileno(), their_monitor.fileno()],
             )
 
     @property
@@ -110,6 +114,16 @@ class Qemu:
         self._process.kill()
         self._process.wait()
         self._channel.close()
+        self._monitor.close()
+
+    def _whereabouts(self) -> str:
+        """Where each CPU is, a few times over. A hang with interrupts off prints nothing."""
+        said = b""
+        for _ in range(4):
+            self._monitor.sendall(b"info registers -a\n")
+            while select.select([self._monitor], [], [], 0.3)[0]:
+                said += self._monitor.recv(65536)
+        return "\n".join(re.findall(r"^RIP=.*\d", said.decode(errors="replace"), re.MULTILINE))
 
     def console(self) -> str:
         return self._console.read_text(errors="replace")
@@ -149,5 +163,7 @@ class Qemu:
                 continue
             self.check_console()
             if time.monotonic() > deadline:
-                raise self.fail(f"the guest hung: no answer in {timeout:.0f} s")
+                raise self.fail(
+                    f"the guest hung: no answer in {timeout:.0f} s, at\n{self._whereabouts()}\n"
+                )
         return bytes(data)
