@@ -41,12 +41,43 @@ class Wait:
             values[side] = [frame["name"] for frame in line[side]]
         return cls(**values, line=line)
 
+    @property
+    def begin_ns(self) -> int:
+        return self.time_ns - self.duration_ns
+
     def in_kernel(self, part_of_name: str) -> bool:
         return any(part_of_name in name for name in self.kernel)
 
 
-def weight(waits: Iterable[Wait]) -> int:
-    return sum(wait.weight_ns for wait in waits)
+@dataclass(frozen=True)
+class Sample:
+    """A `cpu` line of the json format. Stacks are names, leaf first."""
+
+    time_ns: int
+    pid: int
+    tid: int
+    comm: str
+    cpu: int
+    weight_ns: int
+    truncated: bool
+    kernel: list[str]
+    user: list[str]
+    line: Line = field(repr=False)
+
+    @classmethod
+    def parse(cls, line: Line) -> "Sample":
+        values = {name: line[name] for name in cls.__annotations__ if name != "line"}
+        for side in ("kernel", "user"):
+            values[side] = names(line[side])
+        return cls(**values, line=line)
+
+
+def names(frames: Iterable[Line]) -> list[str]:
+    return [frame["name"] for frame in frames]
+
+
+def weight(records: Iterable[Wait | Sample]) -> int:
+    return sum(record.weight_ns for record in records)
 
 
 def has_run(frames: Sequence[str], *names: str) -> bool:
@@ -62,16 +93,18 @@ class Profile:
         self.stderr = stderr
         self.start, self.summary = lines[0], lines[-1]
         self.waits = [Wait.parse(line) for line in lines if line["type"] == "wait"]
+        self.samples = [Sample.parse(line) for line in lines if line["type"] == "cpu"]
         self.threads = [line for line in lines if line["type"] == "thread"]
         assert (self.start["type"], self.summary["type"]) == ("start", "summary")
         self._check_waits()
+        self._check_samples()
         self._check_time_adds_up()
 
     def _check_waits(self) -> None:
         begin, length = self.start["time_ns"], self.summary["duration_ns"]
         times = [wait.time_ns for wait in self.waits]
         assert times == sorted(times), "time goes back"
-        assert self.summary["records"] == len(self.waits)
+        assert self.summary["records"] == len(self.waits) + len(self.samples)
         for wait in self.waits:
             assert wait.tid != 0, "an idle task"
             assert min(wait.sleep_ns, wait.runq_ns, wait.duration_ns) >= 0, wait
@@ -79,7 +112,17 @@ class Profile:
             assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
             assert begin <= wait.time_ns - wait.duration_ns, wait
             assert wait.time_ns <= begin + length, wait
-            assert all(frame["dso"] != "[offcpu]" for frame in wait.line["kernel"]), wait
+            # Only another reader waits inside the module.
+            own = [frame["dso"] == "[offcpu]" for frame in wait.line["kernel"]]
+            assert not any(own[:1] if wait.comm == "offcpu-read" else own), wait
+
+    def _check_samples(self) -> None:
+        times = [sample.time_ns for sample in self.samples]
+        assert times == sorted(times), "time goes back"
+        for sample in self.samples:
+            assert sample.tid != 0, "an idle task"
+            assert self.start["time_ns"] <= sample.time_ns <= self.end_ns, sample
+            assert sample.weight_ns > 0, sample
 
     def _check_time_adds_up(self) -> None:
         unexplained: Counter[int] = Counter()
@@ -94,6 +137,10 @@ class Profile:
             unexplained[wait.tid] -= wait.weight_ns
         for tid, ns in unexplained.items():
             assert abs(ns) <= self.summary["max_threshold_ns"], f"{ns} ns of thread {tid}"
+
+    @property
+    def end_ns(self) -> int:
+        return int(self.start["time_ns"] + self.summary["duration_ns"])
 
     @property
     def tids(self) -> set[int]:
@@ -120,12 +167,12 @@ class ScriptRecord:
 
 SCRIPT_HEADER = re.compile(
     r"([^#\x00-\x20;\x7f][^\x00-\x20;\x7f]+) (\d+)/(\d+) \[(\d{3,})\] (\d+)\.(\d{6}): "
-    r"(\d+) offcpu-time:"
+    r"(\d+) (\S+):"
 )
 SCRIPT_FRAME = re.compile(r"\t *[0-9a-f]+ ([^(\s].*?)(?:\+0x[0-9a-f]+)? \((\S+)\)")
 
 
-def parse_script(text: str) -> list[ScriptRecord]:
+def parse_script(text: str, event: str = "offcpu-time") -> list[ScriptRecord]:
     """As strict as the strictest reader of `perf script` text."""
     *blocks, rest = text.encode().decode().split("\n\n")
     assert rest == "", "the last record lacks its empty line"
@@ -133,10 +180,10 @@ def parse_script(text: str) -> list[ScriptRecord]:
     for block in blocks:
         first, *lines = block.split("\n")
         header = SCRIPT_HEADER.fullmatch(first)
-        assert header and lines, block
+        assert header and lines and header[8] == event, block
         frames = [frame[1] for frame in map(SCRIPT_FRAME.fullmatch, lines) if frame]
         assert len(frames) == len(lines), block
-        pid, tid, cpu, seconds, microseconds, weight_ns = map(int, header.groups()[1:])
+        pid, tid, cpu, seconds, microseconds, weight_ns = map(int, header.groups()[1:7])
         time_us = seconds * 1_000_000 + microseconds
         records.append(ScriptRecord(header[1], pid, tid, cpu, time_us, weight_ns, frames))
     times = [record.time_us for record in records]
@@ -154,3 +201,7 @@ def parse_folded(text: str) -> dict[tuple[str, ...], int]:
         assert not re.search(r"[\x00-\x1f]| \d+$", stack), line
         stacks[frames] = int(microseconds)
     return stacks
+
+
+def folded_under(stacks: dict[tuple[str, ...], int], function: str) -> int:
+    return sum(number for frames, number in stacks.items() if function in frames[1:])

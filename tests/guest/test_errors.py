@@ -27,7 +27,7 @@ def test_device_is_for_root_only(guest: Guest) -> None:
 def test_module_of_another_version_asks_for_rmmod(guest: Guest) -> None:
     other = "build/other/offcpu-read"
     build.make(
-        "offcpu-read", "BUILD=build/other", f"READER={other}", "CPPFLAGS=-DOFFCPU_ABI_VERSION=99"
+        other, "BUILD=build/other", f"READER={other}", "CPPFLAGS=-DOFFCPU_ABI_VERSION=99"
     )
     guest.write("other-read", (host.TOP / other).read_bytes())
     message = guest.run("./other-read 1", status=1).stderr
