@@ -64,6 +64,14 @@ def run(guest: Guest, command: str) -> list[Measured]:
     return measurements(guest.run(command).stdout)
 
 
+def await_rest(guest: Guest, pid: int) -> None:
+    """Returns once none of a process's threads has run between two looks at them."""
+    guest.run(
+        f"look() {{ grep -E '^State|ctxt_switches' /proc/{pid}/task/*/status; }};"
+        " until look >before && ! grep -q running before && look | cmp -s - before; do :; done"
+    )
+
+
 def profile_of(guest: Guest, command: str, options: str = "") -> tuple[Profile, list[Measured]]:
     """Runs a workload as the reader's COMMAND."""
     trace = Trace(guest, f"{options} -- {command}")
