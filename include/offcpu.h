@@ -5,7 +5,7 @@
  * One open of /dev/offcpu is one trace:
  *
  *   1. OFFCPU_IOC_INFO, to compare ABI versions.
- *   2. OFFCPU_IOC_START.
+ *   2. OFFCPU_IOC_START, and for on-CPU samples, OFFCPU_IOC_SAMPLE.
  *   3. mmap() each CPU's ring, and drain them whenever poll() returns or a
  *      timeout of the reader's choice runs out.
  *   4. OFFCPU_IOC_STOP, which fixes the end of the trace.
@@ -35,11 +35,13 @@
 
 #define OFFCPU_MAX_TRACES 16
 #define OFFCPU_MAX_TARGETS 1024
+#define OFFCPU_MAX_COMMS 64
 #define OFFCPU_MAX_THREADS (1U << 20)
 #define OFFCPU_MIN_RING_SIZE (16U << 10)
 #define OFFCPU_MAX_RING_SIZE (1U << 30)
 #define OFFCPU_MAX_STACK_SIZE (1U << 20)
 #define OFFCPU_MAX_THRESHOLD_NS (86400 * 1000000000ULL)
+#define OFFCPU_MIN_PERIOD_NS 100000
 #define OFFCPU_MAX_KERNEL_FRAMES 128
 #define OFFCPU_MAX_USER_FRAMES 512
 #define OFFCPU_MIN_READ_SIZE 4096
@@ -89,12 +91,24 @@ enum offcpu_user_stack {
 #define OFFCPU_NO_KERNEL_STACKS (1U << 3)
 #define OFFCPU_NO_SHORT_WAITS (1U << 4)
 #define OFFCPU_NO_OPEN_WAITS (1U << 5)
-#define OFFCPU_CONFIG_FLAGS ((1U << 6) - 1)
+/* Of the descendants, only those made during the trace. Targets may be gone already. */
+#define OFFCPU_NO_OLD_CHILDREN (1U << 6)
+#define OFFCPU_WAKER_STACKS (1U << 7) /* OFFCPU_RECORD_WAKEUP */
+#define OFFCPU_PARALLELISM (1U << 8) /* in struct offcpu_sample */
+#define OFFCPU_CONFIG_FLAGS ((1U << 9) - 1)
+
+/* What can be noted of a CPU when a thread leaves it, and when one gets it. */
+enum offcpu_context_id {
+	OFFCPU_CONTEXT_LOAD, /* the one-minute load average, in hundredths */
+	OFFCPU_CONTEXT_FREQ, /* in kHz, as cpufreq last set it */
+	OFFCPU_CONTEXT_IDLE, /* the idle state that it was in last */
+	OFFCPU_NR_CONTEXTS
+};
 
 /* The idle tasks and the calling process are never traced. */
 struct offcpu_config {
 	__u32 abi_version;
-	__u32 flags; /* OFFCPU_NO_* */
+	__u32 flags; /* OFFCPU_CONFIG_FLAGS */
 	__u32 scope; /* enum offcpu_scope */
 	__u32 states; /* a bit for each enum offcpu_state to record */
 	__u64 threshold_ns; /* shorter waits are sampled by their time */
@@ -106,9 +120,19 @@ struct offcpu_config {
 	__u32 stack_size; /* the most bytes of a user stack to copy */
 	__u32 nr_pids;
 	__u32 nr_tids;
-	__u32 reserved;
+	__u32 context; /* a bit for each enum offcpu_context_id */
 	__u64 pids; /* address of __u32[nr_pids] */
 	__u64 tids; /* address of __u32[nr_tids] */
+
+	/*
+	 * These are tested at each wait's end, and 0 lets all pass. A thread that
+	 * never passes has no totals either.
+	 */
+	__u32 nr_comms;
+	__u32 nr_cpus;
+	__u64 comms; /* address of char[nr_comms][16]: the thread's name or its process's */
+	__u64 cpus; /* address of __u32[nr_cpus] */
+	__u64 cgroup; /* the inode of a cgroup v2 folder, for its subtree */
 };
 
 struct offcpu_status {
@@ -118,6 +142,7 @@ struct offcpu_status {
 	__u64 max_threshold_ns; /* the highest so far */
 	__u64 lost; /* records that found no room in a ring */
 	__u64 lost_ns; /* their weight */
+	__u64 lost_samples; /* on-CPU samples, which the two above leave out */
 	__u64 untracked; /* threads that found no room in the table */
 	__u32 processes; /* matched at the start */
 	__u32 threads; /* matched at the start */
@@ -136,6 +161,11 @@ struct offcpu_symbol {
 #define OFFCPU_IOC_START _IOW(OFFCPU_IOC_TYPE, 0x41, struct offcpu_config)
 #define OFFCPU_IOC_STATUS _IOR(OFFCPU_IOC_TYPE, 0x42, struct offcpu_status)
 #define OFFCPU_IOC_STOP _IO(OFFCPU_IOC_TYPE, 0x43)
+/*
+ * Samples every online CPU with this period in nanoseconds. A CPU that comes online
+ * is sampled only once this has been called again.
+ */
+#define OFFCPU_IOC_SAMPLE _IOW(OFFCPU_IOC_TYPE, 0x45, __u64)
 #define OFFCPU_IOC_SYMBOL _IOWR(OFFCPU_IOC_TYPE, 0x44, struct offcpu_symbol)
 
 /*
@@ -164,6 +194,8 @@ struct offcpu_ring {
 enum offcpu_record_type {
 	OFFCPU_RECORD_WAIT = 1, /* struct offcpu_wait */
 	OFFCPU_RECORD_THREAD, /* struct offcpu_totals */
+	OFFCPU_RECORD_SAMPLE, /* struct offcpu_sample */
+	OFFCPU_RECORD_WAKEUP, /* struct offcpu_wakeup */
 };
 
 struct offcpu_task {
@@ -214,6 +246,23 @@ struct offcpu_totals {
 	__u64 waits;
 };
 
+/* The first kernel address of a sample is the interrupted one, and no return address. */
+struct offcpu_sample {
+	__u64 weight_ns;
+	/* CPUs that ran the same job: all that is traced, or in OFFCPU_SCOPE_SYSTEM, the process. */
+	__u32 parallelism;
+	__u32 reserved;
+};
+
+/*
+ * The stacks of a waker, whose task is in the header. It comes ahead of a wait that is
+ * likely to be recorded, whose OFFCPU_FIELD_WAKER then has this record's time.
+ */
+struct offcpu_wakeup {
+	__u32 tid; /* of the sleeper */
+	__u32 kind; /* enum offcpu_waker_kind */
+};
+
 enum offcpu_field_id {
 	OFFCPU_FIELD_KERNEL_CALLS = 1, /* __u64[], leaf first */
 	OFFCPU_FIELD_USER_CALLS, /* __u64[]: the PC, then return addresses */
@@ -223,6 +272,9 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_PREEMPTOR, /* struct offcpu_task */
 	OFFCPU_FIELD_SYSCALL, /* struct offcpu_syscall */
 	OFFCPU_FIELD_ASLEEP, /* struct offcpu_asleep */
+	OFFCPU_FIELD_AGE, /* __u64: how long the wait had lasted when the trace began */
+	OFFCPU_FIELD_CGROUP, /* __u64: the inode of its cgroup v2 folder */
+	OFFCPU_FIELD_CONTEXT, /* struct offcpu_context[] */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -270,6 +322,13 @@ struct offcpu_waker {
 	struct offcpu_task task; /* for OFFCPU_WAKER_TASK; otherwise zero */
 	__u32 kind;
 	__u32 reserved;
+};
+
+/* A value that the machine cannot give has no entry. */
+struct offcpu_context {
+	__u16 id; /* enum offcpu_context_id */
+	__u16 at_switch_in;
+	__u32 value;
 };
 
 struct offcpu_syscall {

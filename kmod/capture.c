@@ -8,6 +8,7 @@
 #include <linux/tracepoint.h>
 
 #include "capture.h"
+#include "clock.h"
 #include "record.h"
 
 /* Waits this long may use the last eighth of a ring: a stall stalls the reader too. */
@@ -51,6 +52,10 @@ void capture_totals(struct trace *trace, struct thread *thread)
 	struct record record;
 	bool written;
 
+	if (!clock_has_matched(trace, thread, current)) {
+		threads_remove(&trace->threads, thread, false);
+		return;
+	}
 	memcpy(thread->id.comm, current->comm, OFFCPU_COMM_SIZE);
 	written = open_record(ring, &record, 1) && record_totals(&record, thread);
 	if (written)
@@ -58,14 +63,37 @@ void capture_totals(struct trace *trace, struct thread *thread)
 	threads_remove(&trace->threads, thread, !written);
 }
 
-static void capture_wait(struct trace_cpu *local, enum stack_source source, unsigned long leaf)
+bool capture_sample(struct trace *trace, const struct offcpu_sample *sample, struct pt_regs *regs,
+		    u64 now)
+{
+	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
+	struct record record;
+
+	if (!open_record(ring, &record, 1) || !record_sample(&record, trace, sample, regs, now))
+		return false;
+	commit(trace, ring, &record);
+	return true;
+}
+
+/* A waker's stacks give way long before any wait does. */
+void capture_wakeup(struct trace *trace, const struct thread *sleeper, u32 kind, u64 now)
+{
+	struct offcpu_wakeup wakeup = { .tid = sleeper->id.tid, .kind = kind };
+	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
+	struct record record;
+
+	if (open_record(ring, &record, 2) && record_wakeup(&record, trace, &wakeup, now))
+		commit(trace, ring, &record);
+}
+
+static void capture_wait(struct trace_cpu *local, bool stacks, unsigned long leaf)
 {
 	const struct wait *wait = &local->wait;
 	struct trace *trace = local->pending;
 	struct record record;
 
 	if (open_record(local->ring, &record, wait->body.duration_ns < LONG_WAIT_NS) &&
-	    record_wait(&record, trace, wait, current, source, leaf)) {
+	    record_wait(&record, trace, wait, current, stacks, leaf)) {
 		commit(trace, local->ring, &record);
 		return;
 	}
@@ -75,7 +103,7 @@ static void capture_wait(struct trace_cpu *local, enum stack_source source, unsi
 }
 
 /* Preemption is off. Interrupts come in between traces, but not into a record. */
-static void capture_pending(struct hook *hook, enum stack_source source, unsigned long leaf)
+static void capture_pending(struct hook *hook, bool stacks, unsigned long leaf)
 {
 	struct trace_cpu *local;
 	unsigned long flags;
@@ -84,7 +112,7 @@ static void capture_pending(struct hook *hook, enum stack_source source, unsigne
 		local_irq_save(flags);
 		local = hook->pending;
 		hook->pending = local->next_pending;
-		capture_wait(local, source, leaf);
+		capture_wait(local, stacks, leaf);
 		/* Pairs with trace_detach(). From here on the trace may be freed. */
 		smp_store_release(&local->pending, NULL);
 		local_irq_restore(flags);
@@ -97,7 +125,7 @@ static void sched_in(struct preempt_notifier *notifier, int cpu)
 {
 	/* This keeps link.next, which the caller follows to KVM's notifier. */
 	__hlist_del(&notifier->link);
-	capture_pending(container_of(notifier, struct hook, notifier), STACK_CURRENT, _RET_IP_);
+	capture_pending(container_of(notifier, struct hook, notifier), true, _RET_IP_);
 }
 
 /* Never called: the notifier is gone before its thread can switch out. */
@@ -135,13 +163,12 @@ void capture_disable(void)
 /* Fires when the incoming thread enables interrupts. The reader drops the interrupt's frames. */
 static void interrupted(struct irq_work *work)
 {
-	/* A CPU that goes offline may leave its work to another. */
-	capture_pending(this_cpu_ptr(&hooks), STACK_CURRENT, 0);
+	capture_pending(this_cpu_ptr(&hooks), true, 0);
 }
 
 void capture_flush_late(void)
 {
-	capture_pending(this_cpu_ptr(&hooks), STACK_NONE, 0);
+	capture_pending(this_cpu_ptr(&hooks), false, 0);
 }
 
 static void hook_init(struct hook *hook)

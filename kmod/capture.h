@@ -15,6 +15,13 @@ void capture_disable(void);
 /* Has local->wait recorded as soon as @next is the current thread. Under the run-queue lock. */
 void capture_request(struct trace *trace, struct trace_cpu *local, struct task_struct *next);
 
+/* Records the current thread where an interrupt found it. Returns whether there was room. */
+bool capture_sample(struct trace *trace, const struct offcpu_sample *sample, struct pt_regs *regs,
+		    u64 now);
+
+/* Records the stacks of the waker that @sleeper has just been given. Interrupts are off. */
+void capture_wakeup(struct trace *trace, const struct thread *sleeper, u32 kind, u64 now);
+
 /* Hands over the current thread's totals, and gives up its slot. Interrupts are off. */
 void capture_totals(struct trace *trace, struct thread *thread);
 

@@ -51,6 +51,9 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
 	thread->ran_ns = thread->start_ns;
 	thread->state = state;
 	thread->first_state = clock_state(task, compat_task_state(task));
+	thread->matched = filter_passes(&trace->filter, task);
+	if (state == THREAD_UNSEEN)
+		thread->age_ns = compat_task_age(task);
 	thread->random = (trace->seed ^ thread->start_ns) * 0x9e3779b97f4a7c15ULL;
 	/* With no span, every wait leaves the fast path, and a short one is dropped below. */
 	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
@@ -83,12 +86,13 @@ static bool passes_threshold(const struct trace *trace, struct thread *thread,
 	return body->weight_ns;
 }
 
-bool clock_end_wait(struct trace *trace, struct thread *thread, u64 now, bool asleep,
-		    struct wait *wait)
+bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
+		    bool asleep, struct wait *wait)
 {
 	struct offcpu_wait *body = &wait->body;
 	u64 end = READ_ONCE(trace->end_ns);
 	u64 woken = READ_ONCE(thread->waker.time_ns);
+	bool passes;
 
 	body->flags = 0;
 	body->state = thread->state;
@@ -113,7 +117,9 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, u64 now, bool as
 	else
 		body->sleep_ns = clock_sleep_part(thread, body->state, body->duration_ns);
 	clock_add_wait(thread, body->duration_ns, body->sleep_ns);
-	if (is_filtered(trace, body)) {
+	passes = filter_passes(&trace->filter, task);
+	thread->matched |= passes;
+	if (!passes || is_filtered(trace, body)) {
 		thread->filtered_ns += body->duration_ns;
 		return false;
 	}

@@ -17,8 +17,15 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
  * Accounts the wait that ends @now, or with the trace, and returns whether it
  * becomes a record. @asleep says that no wakeup has ended it.
  */
-bool clock_end_wait(struct trace *trace, struct thread *thread, u64 now, bool asleep,
-		    struct wait *wait);
+bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
+		    bool asleep, struct wait *wait);
+
+/* Whether the thread's totals are wanted. */
+static inline bool clock_has_matched(const struct trace *trace, const struct thread *thread,
+				     struct task_struct *task)
+{
+	return thread->matched || filter_passes(&trace->filter, task);
+}
 
 /* Turns the kernel's state bits into our own. */
 static __always_inline u8 clock_state(const struct task_struct *task, unsigned int bits)
@@ -72,7 +79,7 @@ static __always_inline bool clock_end_short_wait(const struct trace *trace, stru
 	u64 duration = now - thread->since_ns;
 
 	if (duration >= thread->to_point_ns || duration >= READ_ONCE(trace->threshold_ns) ||
-	    duration > trace->max_wait_ns || !(trace->config.states >> thread->state & 1) ||
+	    duration > trace->max_wait_ns || !(trace->fast_states >> thread->state & 1) ||
 	    now > READ_ONCE(trace->end_ns))
 		return false;
 	thread->to_point_ns -= duration;

@@ -12,6 +12,7 @@
 #include "compat/user.h"
 #include "device.h"
 #include "finish.h"
+#include "sampler.h"
 #include "trace.h"
 
 static int offcpu_open(struct inode *inode, struct file *file)
@@ -83,6 +84,13 @@ static int do_status(struct trace *trace, void __user *arg, size_t size)
 	return trace_status(trace, &status) ?: copy_out(arg, size, &status, sizeof(status));
 }
 
+static int do_sample(struct trace *trace, const void __user *arg, size_t size)
+{
+	u64 period_ns;
+
+	return copy_in(&period_ns, sizeof(period_ns), arg, size) ?: sampler_start(trace, period_ns);
+}
+
 static int do_symbol(void __user *arg, size_t size)
 {
 	struct offcpu_symbol *symbol = kzalloc(sizeof(*symbol), GFP_KERNEL);
@@ -121,6 +129,9 @@ static long offcpu_ioctl(struct file *file, unsigned int cmd, unsigned long valu
 		break;
 	case WITHOUT_SIZE(OFFCPU_IOC_STATUS):
 		err = do_status(trace, arg, _IOC_SIZE(cmd));
+		break;
+	case WITHOUT_SIZE(OFFCPU_IOC_SAMPLE):
+		err = do_sample(trace, arg, _IOC_SIZE(cmd));
 		break;
 	case WITHOUT_SIZE(OFFCPU_IOC_STOP):
 		err = trace_stop(trace);

@@ -82,8 +82,8 @@ static u32 take_sleeper(struct trace *trace, struct record *record)
 	raw_spin_lock_irq(&task->pi_lock);
 	if (is_held_asleep(task)) {
 		thread = threads_find(&trace->threads, task);
-		if (thread && clock_end_wait(trace, thread, U64_MAX, true, &wait) &&
-		    record_wait(record, trace, &wait, task, STACK_ASLEEP, 0))
+		if (thread && clock_end_wait(trace, thread, task, U64_MAX, true, &wait) &&
+		    record_wait(record, trace, &wait, task, true, 0))
 			size = record->size;
 	} else {
 		note_not_asleep(trace, task);
@@ -110,10 +110,12 @@ static u32 take_totals(struct trace *trace, struct record *record)
 		memcpy(thread->id.comm, task->comm, OFFCPU_COMM_SIZE);
 		if (!is_waiting(thread))
 			clock_leave_cpu(trace, thread, U64_MAX);
-		else if (clock_end_wait(trace, thread, U64_MAX,
+		else if (clock_end_wait(trace, thread, task, U64_MAX,
 					thread->waker.time_ns < thread->ran_ns, &wait) &&
-			 record_wait(record, trace, &wait, task, STACK_NONE, 0))
+			 record_wait(record, trace, &wait, task, false, 0))
 			size = record->size;
+		if (!clock_has_matched(trace, thread, task))
+			return 0;
 	}
 	record->start += size;
 	record->room -= size;

@@ -8,7 +8,9 @@
 #include "clock.h"
 #include "compat/tracepoint.h"
 #include "probes.h"
+#include "sampler.h"
 #include "select.h"
+#include "waker.h"
 
 static __always_inline void switch_out(struct trace *trace, struct thread *thread, u8 state,
 				       struct task_struct *next, u64 now)
@@ -26,10 +28,18 @@ static noinline void end_wait(struct trace *trace, struct thread *thread, struct
 {
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 
-	if (!clock_end_wait(trace, thread, now, false, &local->wait))
+	if (!clock_end_wait(trace, thread, next, now, false, &local->wait))
 		return;
 	rate_count(trace, &local->wait.body, now);
 	capture_request(trace, local, next);
+}
+
+/* @out and @next are NULL if they are not traced. */
+static noinline void note_extras(struct trace *trace, struct thread *out, struct task_struct *next)
+{
+	if (out)
+		context_read(&out->context, trace->config.context);
+	sampler_note_running(trace, next);
 }
 
 /* Under the run-queue lock. current is still @prev. */
@@ -47,6 +57,8 @@ static void on_switch(void *unused, SWITCH_PARAMS)
 		if (!out && !in)
 			continue;
 		now = now ?: ktime_get_mono_fast_ns();
+		if (unlikely(trace->has_extras))
+			note_extras(trace, out, in ? next : NULL);
 		if (out) {
 			/* A pending signal leaves a would-be sleeper running. */
 			if (SWITCH_PREEMPT || compat_task_state(prev) == TASK_RUNNING)
@@ -64,35 +76,29 @@ static void on_switch(void *unused, SWITCH_PARAMS)
 	}
 }
 
-/* In an interrupt, current is a bystander. */
-static __always_inline u32 waker_kind(const struct task_struct *task)
-{
-	if (!compat_in_wakers_context(task))
-		return OFFCPU_WAKER_UNKNOWN;
-	if (hardirq_count())
-		return OFFCPU_WAKER_HARDIRQ;
-	if (in_serving_softirq())
-		return OFFCPU_WAKER_SOFTIRQ;
-	return likely(current->pid) ? OFFCPU_WAKER_TASK : OFFCPU_WAKER_UNKNOWN;
-}
-
 /* Under @task's pi_lock, unless it wakes itself. */
-static void on_waking(void *unused, WAKING_PARAMS)
+static void on_waking(void *data, struct task_struct *task)
 {
+	enum wakeup_sight sight = compat_wakeup_sight(data);
 	struct thread *thread;
 	struct trace *trace;
 	unsigned long flags;
 	u64 now = 0;
+	u32 kind;
 
 	local_irq_save(flags);
 	for_each_trace(trace) {
 		thread = threads_find(&trace->threads, task);
-		if (!thread)
+		if (!thread ||
+		    (sight != WAKEUP_BY_WAKER && thread->waker.time_ns > thread->since_ns))
 			continue;
 		now = now ?: ktime_get_mono_fast_ns();
 		WRITE_ONCE(thread->waker.time_ns, now);
-		thread->waker.kind = waker_kind(task);
+		kind = sight == WAKEUP_LATE_ELSEWHERE ? OFFCPU_WAKER_UNKNOWN : waker_kind(task);
+		thread->waker.kind = kind;
 		trace_identify(trace, current, &thread->waker.task);
+		if (unlikely(trace->config.flags & OFFCPU_WAKER_STACKS))
+			waker_take_stacks(trace, thread, task, kind, now);
 	}
 	local_irq_restore(flags);
 }
@@ -121,12 +127,8 @@ static void on_exec(void *unused, struct task_struct *task, pid_t old_pid,
 	local_irq_restore(flags);
 }
 
-static const struct {
-	const char *name;
-	void *function;
-} probes[] = {
+static const struct probe probes[] = {
 	{ "sched_switch", on_switch },
-	{ WAKING_TRACEPOINT, on_waking },
 	{ "task_newtask", on_new_task },
 	{ "sched_process_exec", on_exec },
 };
@@ -134,51 +136,53 @@ static const struct {
 static DEFINE_MUTEX(probes_mutex);
 static unsigned int users;
 
-/* The module's exit waits for probes that are still running. They find no trace. */
-static void unregister_first(unsigned int count)
-{
-	while (count--)
-		compat_tracepoint_unregister(probes[count].name, probes[count].function);
-	capture_disable();
-}
-
 static int register_all(void)
 {
-	unsigned int i;
 	int err;
 
 	/* Registration takes any pointer. These make a wrong prototype stop the build. */
 	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_sched_waking(on_waking);
 	check_trace_callback_type_task_newtask(on_new_task);
 	check_trace_callback_type_sched_process_exec(on_exec);
 
-	capture_enable();
-	for (i = 0; i < ARRAY_SIZE(probes); i++) {
-		err = compat_tracepoint_register(probes[i].name, probes[i].function);
-		if (err) {
-			unregister_first(i);
-			return err;
-		}
-	}
-	return 0;
+	err = compat_probes_register(probes, ARRAY_SIZE(probes));
+	if (err)
+		return err;
+	err = compat_waking_register(on_waking);
+	if (err)
+		compat_probes_unregister(probes, ARRAY_SIZE(probes));
+	else
+		capture_enable();
+	return err;
 }
 
-int probes_get(void)
+/* The module's exit waits for probes that are still running. They find no trace. */
+static void unregister_all(void)
+{
+	capture_disable();
+	compat_waking_unregister(on_waking);
+	compat_probes_unregister(probes, ARRAY_SIZE(probes));
+}
+
+int probes_get(u32 context)
 {
 	int err;
 
 	mutex_lock(&probes_mutex);
 	err = users ? 0 : register_all();
-	users += !err;
+	if (!err) {
+		users++;
+		context_get(context);
+	}
 	mutex_unlock(&probes_mutex);
 	return err;
 }
 
-void probes_put(void)
+void probes_put(u32 context)
 {
 	mutex_lock(&probes_mutex);
+	context_put(context);
 	if (!--users)
-		unregister_first(ARRAY_SIZE(probes));
+		unregister_all();
 	mutex_unlock(&probes_mutex);
 }

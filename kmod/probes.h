@@ -3,7 +3,10 @@
 #ifndef OFFCPU_PROBES_H
 #define OFFCPU_PROBES_H
 
-int probes_get(void);
-void probes_put(void);
+#include <linux/types.h>
+
+/* @context is that of the trace's configuration. */
+int probes_get(u32 context);
+void probes_put(u32 context);
 
 #endif

@@ -4,17 +4,27 @@
 #include "record.h"
 #include "user_stack.h"
 
-static struct offcpu_record *begin(struct record *record, u16 type, const struct thread *thread,
-				   const void *body, u32 body_size)
+static bool begin(struct record *record, u16 type, const struct offcpu_task *id, const void *body,
+		  u32 body_size)
 {
 	struct offcpu_record *header = record->start;
 
 	record->size = sizeof(*header) + body_size;
 	if (record->size > record->room)
-		return NULL;
-	*header = (struct offcpu_record){ .type = type, .task = thread->id };
+		return false;
+	*header = (struct offcpu_record){ .type = type, .task = *id };
 	memcpy(header + 1, body, body_size);
-	return header;
+	return true;
+}
+
+static bool end(struct record *record, u32 cpu, u64 time_ns)
+{
+	struct offcpu_record *header = record->start;
+
+	header->cpu = cpu;
+	header->time_ns = time_ns;
+	header->size = record->size;
+	return true;
 }
 
 bool record_totals(struct record *record, const struct thread *thread)
@@ -29,14 +39,25 @@ bool record_totals(struct record *record, const struct thread *thread)
 		.lost_ns = thread->lost_ns,
 		.waits = thread->waits,
 	};
-	struct offcpu_record *header;
 
-	header = begin(record, OFFCPU_RECORD_THREAD, thread, &totals, sizeof(totals));
-	if (!header)
-		return false;
-	header->time_ns = thread->since_ns;
-	header->size = record->size;
-	return true;
+	return begin(record, OFFCPU_RECORD_THREAD, &thread->id, &totals, sizeof(totals)) &&
+	       end(record, 0, thread->since_ns);
+}
+
+/* Leaves 0 out. */
+static bool add_number(struct record *record, u16 id, u64 value)
+{
+	return !value || record_add_field(record, id, 0, &value, sizeof(value));
+}
+
+static bool add_cgroup(struct record *record, struct task_struct *task)
+{
+	u64 inode;
+
+	rcu_read_lock();
+	inode = compat_task_cgroup(task, 0);
+	rcu_read_unlock();
+	return add_number(record, OFFCPU_FIELD_CGROUP, inode);
 }
 
 /* Who ended the sleep, or who took the CPU. */
@@ -57,47 +78,100 @@ static bool add_other_party(struct record *record, const struct wait *wait)
 				sizeof(thread->preemptor));
 }
 
-static bool add_kernel_stack(struct record *record, struct task_struct *task, unsigned long leaf)
+static bool add_context(struct record *record, const struct trace *trace, const struct wait *wait)
 {
-	unsigned long *calls = record->calls;
-	unsigned int count = compat_kernel_stack(task, calls, OFFCPU_MAX_KERNEL_FRAMES);
-	u16 end = count == OFFCPU_MAX_KERNEL_FRAMES ? OFFCPU_END_LIMIT : OFFCPU_END_WHOLE;
-	unsigned int first = 0;
+	struct offcpu_context entries[2 * OFFCPU_NR_CONTEXTS];
+	unsigned int count;
+	struct context now;
 
-	while (first < count && calls[first] != leaf)
-		first++;
-	if (first == count)
-		first = 0;
-	return record_add_field(record, OFFCPU_FIELD_KERNEL_CALLS, end, calls + first,
-				(count - first) * sizeof(*calls));
+	if (!trace->config.context)
+		return true;
+	context_read(&now, wait->body.flags & OFFCPU_WAIT_OPEN_END ? 0 : trace->config.context);
+	count = context_export(&wait->thread->context, false, entries);
+	count += context_export(&now, true, entries + count);
+	return record_add_field(record, OFFCPU_FIELD_CONTEXT, 0, entries, count * sizeof(*entries));
 }
 
-static bool add_stacks(struct record *record, const struct trace *trace, const struct wait *wait,
-		       struct task_struct *task, unsigned long leaf)
+/*
+ * Unwinders that cannot see into an interrupt miss a sample's @leaf. With @must_lead
+ * it then takes the place of our own first frame, and the reader drops the rest of ours.
+ */
+static bool add_kernel_stack(struct record *record, const struct trace *trace,
+			     struct task_struct *task, unsigned long leaf, bool must_lead)
 {
-	if (!(trace->config.flags & OFFCPU_NO_KERNEL_STACKS) &&
-	    !add_kernel_stack(record, task, leaf))
-		return false;
-	return user_stack_add(record, &trace->config, task, wait->body.flags & OFFCPU_WAIT_FIRST);
+	unsigned long *calls = record->calls;
+	unsigned int count, first = 0;
+
+	if (trace->config.flags & OFFCPU_NO_KERNEL_STACKS)
+		return true;
+	count = compat_kernel_stack(task, calls, OFFCPU_MAX_KERNEL_FRAMES);
+	while (first < count && calls[first] != leaf)
+		first++;
+	if (first == count) {
+		first = 0;
+		calls[0] = must_lead ? leaf : calls[0];
+	}
+	return record_add_field(record, OFFCPU_FIELD_KERNEL_CALLS,
+				count == OFFCPU_MAX_KERNEL_FRAMES ? OFFCPU_END_LIMIT :
+								    OFFCPU_END_WHOLE,
+				calls + first, (count - first) * sizeof(*calls));
+}
+
+static bool add_user_stack(struct record *record, const struct trace *trace,
+			   struct task_struct *task, enum user_moment moment)
+{
+	struct offcpu_record *header = record->start;
+
+	/* Only a thread itself replaces its mm, and this one is not running on. */
+	header->image = task->mm ? task->mm->start_stack : 0;
+	return user_stack_add(record, &trace->config, task, moment);
 }
 
 bool record_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		 struct task_struct *task, enum stack_source source, unsigned long leaf)
+		 struct task_struct *task, bool stacks, unsigned long leaf)
 {
-	struct offcpu_record *header;
+	const struct offcpu_wait *body = &wait->body;
+	struct offcpu_task id = wait->thread->id;
 
-	header = begin(record, OFFCPU_RECORD_WAIT, wait->thread, &wait->body, sizeof(wait->body));
-	if (!header || !add_other_party(record, wait))
+	memcpy(id.comm, task->comm, OFFCPU_COMM_SIZE);
+	if (!begin(record, OFFCPU_RECORD_WAIT, &id, body, sizeof(*body)) ||
+	    !add_other_party(record, wait) || !add_cgroup(record, task) ||
+	    !add_context(record, trace, wait))
 		return false;
-	if (source != STACK_NONE) {
-		if (!add_stacks(record, trace, wait, task, leaf))
-			return false;
-		/* Only a thread itself replaces its mm, and this one is not running on. */
-		header->image = task->mm ? task->mm->start_stack : 0;
-	}
-	memcpy(header->task.comm, task->comm, OFFCPU_COMM_SIZE);
-	header->time_ns = wait->end_ns;
-	header->cpu = task_cpu(task);
-	header->size = record->size;
-	return true;
+	if (body->flags & OFFCPU_WAIT_OPEN_START &&
+	    !add_number(record, OFFCPU_FIELD_AGE, wait->thread->age_ns))
+		return false;
+	if (stacks && (!add_kernel_stack(record, trace, task, leaf, false) ||
+		       !add_user_stack(record, trace, task,
+				       body->flags & OFFCPU_WAIT_FIRST ? USER_NEW : USER_WAITED)))
+		return false;
+	return end(record, task_cpu(task), wait->end_ns);
+}
+
+bool record_sample(struct record *record, const struct trace *trace,
+		   const struct offcpu_sample *sample, struct pt_regs *regs, u64 now)
+{
+	struct offcpu_task id = threads_find(&trace->threads, current)->id;
+
+	memcpy(id.comm, current->comm, OFFCPU_COMM_SIZE);
+	return begin(record, OFFCPU_RECORD_SAMPLE, &id, sample, sizeof(*sample)) &&
+	       add_cgroup(record, current) &&
+	       (user_mode(regs) ||
+		add_kernel_stack(record, trace, current, instruction_pointer(regs), true)) &&
+	       add_user_stack(record, trace, current, USER_RUNNING) &&
+	       end(record, smp_processor_id(), now);
+}
+
+bool record_wakeup(struct record *record, const struct trace *trace,
+		   const struct offcpu_wakeup *wakeup, u64 now)
+{
+	struct offcpu_task id = { 0 };
+
+	if (wakeup->kind == OFFCPU_WAKER_TASK)
+		trace_identify(trace, current, &id);
+	/* The reader could not find the files of a waker outside its namespace. */
+	return begin(record, OFFCPU_RECORD_WAKEUP, &id, wakeup, sizeof(*wakeup)) &&
+	       add_kernel_stack(record, trace, current, 0, false) &&
+	       (!id.pid || add_user_stack(record, trace, current, USER_WAKING)) &&
+	       end(record, smp_processor_id(), now);
 }

@@ -13,18 +13,16 @@ struct record {
 	unsigned long *calls; /* scratch space for a kernel stack */
 };
 
-enum stack_source {
-	STACK_NONE, /* the thread has moved on */
-	STACK_CURRENT,
-	STACK_ASLEEP, /* another thread, held asleep by its pi_lock */
-};
-
 /*
- * Both return whether the record fitted. Kernel frames before @leaf are left out,
- * if it is among them.
+ * Each returns whether the record fitted. For its @stacks, @task must be the current
+ * thread or be held asleep by its pi_lock. Kernel frames before @leaf are left out.
  */
 bool record_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		 struct task_struct *task, enum stack_source source, unsigned long leaf);
+		 struct task_struct *task, bool stacks, unsigned long leaf);
+bool record_sample(struct record *record, const struct trace *trace,
+		   const struct offcpu_sample *sample, struct pt_regs *regs, u64 now);
+bool record_wakeup(struct record *record, const struct trace *trace,
+		   const struct offcpu_wakeup *wakeup, u64 now);
 bool record_totals(struct record *record, const struct thread *thread);
 
 /* Where the next field's contents go. */

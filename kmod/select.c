@@ -8,7 +8,7 @@
 #include "clock.h"
 #include "select.h"
 
-static int resolve(struct pid **targets, u64 address, u32 count)
+static int resolve(const struct trace *trace, struct pid **targets, u64 address, u32 count)
 {
 	const u32 __user *ids = (const u32 __user *)(unsigned long)address;
 	u32 i, id;
@@ -17,7 +17,7 @@ static int resolve(struct pid **targets, u64 address, u32 count)
 		if (get_user(id, ids + i))
 			return -EFAULT;
 		targets[i] = find_get_pid(id);
-		if (!targets[i])
+		if (!targets[i] && !(trace->config.flags & OFFCPU_NO_OLD_CHILDREN))
 			return -ESRCH;
 	}
 	return 0;
@@ -30,20 +30,21 @@ int select_init(struct trace *trace)
 	trace->reader = get_pid(task_tgid(current));
 	if (trace->reader->level)
 		trace->ns = ns_of_pid(trace->reader);
-	trace->targets = kcalloc(config->nr_pids + config->nr_tids + 1, sizeof(*trace->targets),
+	trace->targets = kcalloc(config->nr_pids + config->nr_tids, sizeof(*trace->targets),
 				 GFP_KERNEL);
 	if (!trace->targets)
 		return -ENOMEM;
-	return resolve(trace->targets, config->pids, config->nr_pids) ?:
-		       resolve(trace->targets + config->nr_pids, config->tids, config->nr_tids);
+	return resolve(trace, trace->targets, config->pids, config->nr_pids) ?:
+		       resolve(trace, trace->targets + config->nr_pids, config->tids,
+			       config->nr_tids);
 }
 
 void select_deinit(struct trace *trace)
 {
-	struct pid **target;
+	u32 i;
 
-	for (target = trace->targets; target && *target; target++)
-		put_pid(*target);
+	for (i = 0; trace->targets && i < trace->config.nr_pids + trace->config.nr_tids; i++)
+		put_pid(trace->targets[i]);
 	kfree(trace->targets);
 	put_pid(trace->reader);
 }
@@ -51,7 +52,7 @@ void select_deinit(struct trace *trace)
 static bool is_among(struct pid *const *targets, u32 count, const struct pid *pid)
 {
 	while (count--)
-		if (targets[count] == pid)
+		if (pid && targets[count] == pid)
 			return true;
 	return false;
 }
@@ -70,7 +71,8 @@ static bool is_target_thread(const struct trace *trace, struct task_struct *task
 /* Under rcu_read_lock(). The parent of a task that has been reaped may be freed. */
 static bool descends_from_target(const struct trace *trace, struct task_struct *task)
 {
-	if (trace->config.flags & OFFCPU_NO_CHILDREN || !trace->config.nr_pids)
+	if (trace->config.flags & (OFFCPU_NO_CHILDREN | OFFCPU_NO_OLD_CHILDREN) ||
+	    !trace->config.nr_pids)
 		return false;
 	while (pid_alive(task)) {
 		task = rcu_dereference(task->real_parent);
@@ -148,7 +150,7 @@ void select_existing(struct trace *trace)
 			    !is_in_scope(trace, task))
 				continue;
 			add_existing(trace, task);
-			trace->matched_threads++;
+			trace->matched_threads += filter_passes_task(&trace->filter, task);
 		}
 		trace->matched_processes += trace->matched_threads != before;
 	}

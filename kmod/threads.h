@@ -13,6 +13,7 @@
 #include <linux/spinlock.h>
 
 #include "compat/compat.h"
+#include "context.h"
 #include "offcpu.h"
 
 /* Beyond enum offcpu_state. */
@@ -35,6 +36,7 @@ struct thread {
 	u8 state;
 	u8 first_state; /* of an unseen thread, if it was waiting */
 	bool never_waited; /* of an unseen thread, at the end */
+	bool matched; /* it has passed the filter at some time */
 
 	struct offcpu_waker waker; /* written by wakers */
 	struct offcpu_task preemptor;
@@ -43,10 +45,12 @@ struct thread {
 	u64 past_point_ns; /* the part of it after the sample */
 	u64 random;
 	u64 start_ns;
+	u64 age_ns; /* of the wait that an unseen thread was in; 0 if unknown */
 	u64 filtered_ns;
 	u64 dropped_ns;
 	u64 lost_ns;
 	struct offcpu_task id;
+	struct context context; /* at its last switch-out */
 } ____cacheline_aligned;
 
 struct thread_key {

@@ -8,6 +8,7 @@
 
 #include "compat/hotplug.h"
 #include "probes.h"
+#include "sampler.h"
 #include "select.h"
 #include "trace.h"
 
@@ -109,6 +110,7 @@ void trace_destroy(struct trace *trace)
 		ring_destroy(per_cpu_ptr(trace->cpus, cpu)->ring);
 	free_percpu(trace->cpus);
 	threads_deinit(&trace->threads);
+	filter_deinit(&trace->filter);
 	select_deinit(trace);
 	kfree(trace);
 }
@@ -122,7 +124,8 @@ static int check_config(const struct offcpu_config *config)
 {
 	if (config->abi_version != OFFCPU_ABI_VERSION)
 		return -EPROTO;
-	if (config->flags & ~OFFCPU_CONFIG_FLAGS || config->reserved ||
+	if (config->flags & ~OFFCPU_CONFIG_FLAGS || config->context >> OFFCPU_NR_CONTEXTS ||
+	    config->nr_comms > OFFCPU_MAX_COMMS || config->nr_cpus > nr_cpu_ids ||
 	    config->scope > OFFCPU_SCOPE_COMMAND || config->states >> OFFCPU_NR_STATES ||
 	    config->user_stack > OFFCPU_USER_COPY || config->stack_size > OFFCPU_MAX_STACK_SIZE ||
 	    config->threshold_ns > OFFCPU_MAX_THRESHOLD_NS ||
@@ -170,13 +173,16 @@ int trace_start(struct trace *trace, const struct offcpu_config *config)
 	trace->threshold_ns = config->threshold_ns;
 	trace->max_wait_ns = config->max_wait_ns ?: U64_MAX;
 	get_random_bytes(&trace->seed, sizeof(trace->seed));
-	err = select_init(trace) ?: threads_init(&trace->threads, config->max_threads);
-	err = err ?: probes_get();
+	trace->fast_states = filter_is_wanted(config) ? 0 : config->states;
+	trace->has_extras = config->context || config->flags & OFFCPU_PARALLELISM;
+	err = select_init(trace) ?: filter_init(&trace->filter, config);
+	err = err ?: threads_init(&trace->threads, config->max_threads);
+	err = err ?: probes_get(config->context);
 	if (err)
 		return err;
 	err = publish(trace);
 	if (err) {
-		probes_put();
+		probes_put(config->context);
 		return err;
 	}
 	trace->phase = TRACE_RUNNING;
@@ -200,6 +206,7 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 	status->cpu_starts = READ_ONCE(trace->cpu_starts);
 	for_each_possible_cpu(cpu) {
 		status->lost += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost);
+		status->lost_samples += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost_samples);
 		status->lost_ns += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost_ns);
 	}
 	return 0;
@@ -218,8 +225,8 @@ int trace_stop(struct trace *trace)
 }
 
 /*
- * Three things besides the file can reach a trace, and each starts only from the
- * one before: a probe, a capture that it asked for, and the readers' wakeup.
+ * Besides the file, these can reach a trace, and none can start one before it in the
+ * list: a sampler, a probe, a capture that a probe asked for, and the readers' wakeup.
  */
 void trace_detach(struct trace *trace)
 {
@@ -227,6 +234,7 @@ void trace_detach(struct trace *trace)
 
 	if (trace->phase != TRACE_RUNNING && trace->phase != TRACE_ENDING)
 		return;
+	sampler_stop(trace);
 	mutex_lock(&traces_mutex);
 	hlist_del_rcu(&trace->node);
 	nr_traces--;
@@ -239,6 +247,6 @@ void trace_detach(struct trace *trace)
 			usleep_range(100, 1000);
 	}
 	irq_work_sync(&trace->wake_readers);
-	probes_put();
+	probes_put(trace->config.context);
 	trace->phase = TRACE_DETACHED;
 }

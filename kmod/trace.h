@@ -8,6 +8,7 @@
 #include <linux/rculist.h>
 #include <linux/wait.h>
 
+#include "filter.h"
 #include "rate.h"
 #include "ring.h"
 #include "threads.h"
@@ -28,7 +29,7 @@ struct wait {
 	bool has_waker;
 };
 
-/* Written by its CPU alone, with interrupts off. */
+/* Written by its CPU, with interrupts off. */
 struct trace_cpu {
 	struct ring *ring; /* NULL until the CPU has been online */
 	u64 lost;
@@ -36,6 +37,12 @@ struct trace_cpu {
 	struct trace *pending; /* this trace, while wait awaits its capture */
 	struct trace_cpu *next_pending;
 	struct wait wait;
+
+	struct perf_event *sampler; /* under trace->mutex */
+	u64 sampled_ns;
+	u64 lost_samples;
+	u32 job; /* whose thread is running here; 0 for none */
+	u64 waker_debt_ns; /* rations wakers' stacks */
 };
 
 struct trace {
@@ -44,6 +51,8 @@ struct trace {
 	u64 end_ns; /* U64_MAX until it is stopped */
 	u64 threshold_ns;
 	u64 max_wait_ns;
+	u32 fast_states; /* those whose short waits need no more than adding up */
+	bool has_extras; /* a switch has more to note than the time */
 	struct pid_namespace *ns; /* NULL for the initial one */
 	struct trace_cpu __percpu *cpus;
 	struct offcpu_config config;
@@ -51,6 +60,8 @@ struct trace {
 
 	struct pid *reader; /* pins ns */
 	struct pid **targets; /* nr_pids processes, then nr_tids threads */
+	struct filter filter;
+	u64 period_ns;
 	u64 seed;
 	u64 start_ns;
 	u32 matched_processes;

@@ -11,6 +11,8 @@
 
 /* With less room than this, a record is better counted as lost. */
 #define MIN_CALLS 16
+/* A waker holds locks of its own, and the sleeper's pi_lock. */
+#define MAX_WAKER_COPY (32U << 10)
 
 /* In execve the mm may be new and the registers old. Workers have no user mode. */
 static bool has_user_mode(const struct task_struct *task)
@@ -137,8 +139,9 @@ static bool add_sleeper(struct record *record, const struct offcpu_regs *regs,
 }
 
 bool user_stack_add(struct record *record, const struct offcpu_config *config,
-		    struct task_struct *task, bool never_ran)
+		    struct task_struct *task, enum user_moment moment)
 {
+	u32 limit = config->stack_size;
 	struct offcpu_syscall syscall;
 	struct offcpu_regs regs;
 
@@ -150,9 +153,9 @@ bool user_stack_add(struct record *record, const struct offcpu_config *config,
 	if (config->user_stack == OFFCPU_USER_NONE)
 		return true;
 
-	compat_user_regs(task, &regs);
+	compat_user_regs(task, moment == USER_WAITED, &regs);
 	/* A new thread has its own stack, and still its maker's frame pointer. */
-	if (never_ran)
+	if (moment == USER_NEW)
 		return record_add_field(record, OFFCPU_FIELD_USER_CALLS, OFFCPU_END_WHOLE,
 					&regs.reg[USER_REG_PC], sizeof(u64));
 	regs.stack_top = stack_top(task, regs.reg[USER_REG_SP]);
@@ -160,6 +163,7 @@ bool user_stack_add(struct record *record, const struct offcpu_config *config,
 		return add_sleeper(record, &regs, task);
 	if (config->user_stack == OFFCPU_USER_FP)
 		return add_calls(record, &regs, OFFCPU_END_WHOLE);
-	return add_copy(record, &regs, config->stack_size) ||
-	       add_calls(record, &regs, OFFCPU_END_RING);
+	if (moment == USER_WAKING)
+		limit = min(limit, MAX_WAKER_COPY);
+	return add_copy(record, &regs, limit) || add_calls(record, &regs, OFFCPU_END_RING);
 }

@@ -5,11 +5,18 @@
 
 #include "record.h"
 
+enum user_moment {
+	USER_WAITED, /* it has done nothing since its last switch-out */
+	USER_NEW, /* it has never run */
+	USER_RUNNING,
+	USER_WAKING, /* running, and perhaps about to wake many more */
+};
+
 /*
  * Adds the system call and the user stack of @task, which is the current thread
  * or is held asleep by its pi_lock. Returns whether they fitted.
  */
 bool user_stack_add(struct record *record, const struct offcpu_config *config,
-		    struct task_struct *task, bool never_ran);
+		    struct task_struct *task, enum user_moment moment);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef OFFCPU_COMPAT_H
 #define OFFCPU_COMPAT_H
 
+#include <linux/cgroup.h>
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
@@ -14,6 +15,8 @@
 #include "offcpu-features.h"
 
 #ifdef HAS_SCHED_HEADERS
+#include <linux/sched/clock.h>
+#include <linux/sched/loadavg.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
@@ -22,8 +25,8 @@
 #ifndef CONFIG_X86_64
 #error "offcpu runs on x86-64 only"
 #endif
-#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_STACKTRACE) || !defined(CONFIG_IRQ_WORK)
-#error "offcpu needs a kernel with CONFIG_TRACEPOINTS, CONFIG_STACKTRACE and CONFIG_IRQ_WORK"
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_STACKTRACE) || !defined(CONFIG_PERF_EVENTS)
+#error "offcpu needs a kernel with CONFIG_TRACEPOINTS, CONFIG_STACKTRACE and CONFIG_PERF_EVENTS"
 #endif
 
 #ifndef READ_ONCE
@@ -106,6 +109,39 @@ static inline bool compat_task_runnable(const struct task_struct *task)
 		return false;
 #endif
 	return READ_ONCE(task->on_rq);
+}
+
+/* How long a task has been off the CPU, from the scheduler's statistics. 0 if unknown. */
+static inline u64 compat_task_age(struct task_struct *task)
+{
+#ifdef CONFIG_SCHEDSTATS
+	u64 arrived = READ_ONCE(task->sched_info.last_arrival);
+	s64 age = cpu_clock(task_cpu(task)) - arrived;
+
+	/* Only the fair class notes how long the last run was. */
+	if (task->policy == SCHED_NORMAL || task->policy == SCHED_BATCH)
+		age -= task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
+	return arrived && age > 0 ? age : 0;
+#else
+	return 0;
+#endif
+}
+
+/*
+ * The inode of the task's cgroup in the v2 hierarchy, or 0. With @ancestor, that
+ * if the task lies below it. Under rcu_read_lock().
+ */
+static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
+{
+#ifdef HAS_CGROUP_V2
+	struct cgroup_subsys_state *css = &task_css_set(task)->dfl_cgrp->self;
+
+	while (css && ancestor && cgroup_ino(css->cgroup) != ancestor)
+		css = css->parent;
+	return css ? cgroup_ino(css->cgroup) : 0;
+#else
+	return 0;
+#endif
 }
 
 static inline unsigned long compat_total_pages(void)

@@ -117,3 +117,12 @@ size_t probe = offsetof(struct inactive_task_frame, bp);
 #ifdef PROBE_TOTALRAM_FUNCTION
 unsigned long (*probe)(void) = totalram_pages;
 #endif
+
+/* 3.18 */
+#ifdef PROBE_CGROUP_V2
+#include <linux/cgroup.h>
+u64 probe(struct task_struct *task)
+{
+	return cgroup_ino(task_css_set(task)->dfl_cgrp->self.parent->cgroup);
+}
+#endif

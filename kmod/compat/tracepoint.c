@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Registers probes by name: the scheduler's tracepoints are not exported. */
+#include <linux/kprobes.h>
 #include <linux/string.h>
 #include <linux/tracepoint.h>
 
@@ -33,14 +34,88 @@ static const char *find(const char *name)
 }
 #endif
 
-int compat_tracepoint_register(const char *name, void *probe)
+void compat_probes_unregister(const struct probe *probes, unsigned int count)
 {
-	typeof(find(name)) tracepoint = find(name);
-
-	return tracepoint ? tracepoint_probe_register(tracepoint, probe, NULL) : -EOPNOTSUPP;
+	while (count--)
+		tracepoint_probe_unregister(find(probes[count].name), probes[count].function, NULL);
 }
 
-void compat_tracepoint_unregister(const char *name, void *probe)
+int compat_probes_register(const struct probe *probes, unsigned int count)
 {
-	tracepoint_probe_unregister(find(name), probe, NULL);
+	typeof(find(NULL)) tracepoint;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		tracepoint = find(probes[i].name);
+		err = tracepoint ? tracepoint_probe_register(tracepoint, probes[i].function, NULL) :
+				   -EOPNOTSUPP;
+		if (err) {
+			compat_probes_unregister(probes, i);
+			return err;
+		}
+	}
+	return 0;
 }
+
+#ifdef HAS_SCHED_WAKING
+int compat_waking_register(void (*probe)(void *sight, struct task_struct *task))
+{
+	check_trace_callback_type_sched_waking(probe);
+	return compat_probes_register(&(struct probe){ "sched_waking", probe }, 1);
+}
+
+void compat_waking_unregister(void (*probe)(void *sight, struct task_struct *task))
+{
+	compat_probes_unregister(&(struct probe){ "sched_waking", probe }, 1);
+}
+#else
+/*
+ * A wakeup across caches is handed to the sleeper's CPU, and sched_wakeup fires there:
+ * in an interrupt, in the idle loop or in the migration thread. So the waker is noted
+ * by a kprobe, and sched_wakeup catches what that misses.
+ */
+static void (*waking_probe)(void *sight, struct task_struct *task);
+static struct kprobe kprobe;
+
+static int on_try_to_wake_up(struct kprobe *unused, struct pt_regs *regs)
+{
+	struct task_struct *task = (struct task_struct *)regs->di;
+
+	if (compat_task_state(task) & regs->si)
+		waking_probe((void *)WAKEUP_BY_WAKER, task);
+	return 0;
+}
+
+static void on_wakeup(void *unused, struct task_struct *task, int success)
+{
+	bool by_waker = task_cpu(task) != smp_processor_id() ||
+			(!hardirq_count() &&
+			 (in_serving_softirq() || !(current->flags & PF_KTHREAD)));
+
+	waking_probe(by_waker ? (void *)WAKEUP_LATE : (void *)WAKEUP_LATE_ELSEWHERE, task);
+}
+
+static const struct probe wakeup = { "sched_wakeup", on_wakeup };
+
+int compat_waking_register(void (*probe)(void *sight, struct task_struct *task))
+{
+	int err;
+
+	check_trace_callback_type_sched_wakeup(on_wakeup);
+	waking_probe = probe;
+	err = compat_probes_register(&wakeup, 1);
+	kprobe = (struct kprobe){ .symbol_name = "try_to_wake_up",
+				  .pre_handler = on_try_to_wake_up };
+	if (err || register_kprobe(&kprobe))
+		kprobe.addr = NULL;
+	return err;
+}
+
+void compat_waking_unregister(void (*probe)(void *sight, struct task_struct *task))
+{
+	if (kprobe.addr)
+		unregister_kprobe(&kprobe);
+	compat_probes_unregister(&wakeup, 1);
+}
+#endif

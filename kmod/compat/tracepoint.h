@@ -6,6 +6,7 @@
 #include "compat.h"
 
 #include <linux/binfmts.h>
+#include <trace/events/power.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -31,37 +32,39 @@
 #define NEWTASK_PARAMS struct task_struct *task, unsigned long clone_flags
 #endif
 
-#ifdef HAS_SCHED_WAKING
-#define WAKING_TRACEPOINT "sched_waking"
-#define WAKING_PARAMS struct task_struct *task
-
-static inline bool compat_in_wakers_context(const struct task_struct *task)
-{
-	return true;
-}
-#else
-#define WAKING_TRACEPOINT "sched_wakeup"
-#define WAKING_PARAMS struct task_struct *task, int success
-#define check_trace_callback_type_sched_waking check_trace_callback_type_sched_wakeup
-
-/*
- * A wakeup across caches is handed to the sleeper's CPU, and sched_wakeup fires
- * there: in an interrupt, in the idle loop or in the migration thread.
- */
-static inline bool compat_in_wakers_context(const struct task_struct *task)
-{
-	if (task_cpu(task) != smp_processor_id())
-		return true;
-	return !hardirq_count() && (in_serving_softirq() || !(current->flags & PF_KTHREAD));
-}
-#endif
-
 /* Before gcc 5 a wrong prototype is a warning that no option can single out. */
 #if defined(__clang__) || __GNUC__ >= 5
 #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 #endif
 
-int compat_tracepoint_register(const char *name, void *probe);
-void compat_tracepoint_unregister(const char *name, void *probe);
+struct probe {
+	const char *name;
+	void *function;
+};
+
+/* All or none. A probe may still be running when it has been unregistered. */
+int compat_probes_register(const struct probe *probes, unsigned int count);
+void compat_probes_unregister(const struct probe *probes, unsigned int count);
+
+/* How a wakeup was seen. */
+enum wakeup_sight {
+	WAKEUP_BY_WAKER, /* in the waker's own context */
+	WAKEUP_LATE, /* the same, and it may have been seen already */
+	WAKEUP_LATE_ELSEWHERE, /* current has nothing to do with it */
+};
+
+/* Calls @probe at each wakeup, from sched_waking or whatever stands in for it. */
+int compat_waking_register(void (*probe)(void *sight, struct task_struct *task));
+void compat_waking_unregister(void (*probe)(void *sight, struct task_struct *task));
+
+/* The first argument of that probe. */
+static inline enum wakeup_sight compat_wakeup_sight(void *sight)
+{
+#ifdef HAS_SCHED_WAKING
+	return WAKEUP_BY_WAKER;
+#else
+	return (unsigned long)sight;
+#endif
+}
 
 #endif

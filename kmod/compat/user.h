@@ -19,8 +19,11 @@ void compat_user_init(bool own_walk);
 /* stack_trace_save_user(), or NULL if it is absent or not safe to call. */
 extern unsigned int (*compat_kernel_walk)(unsigned long *calls, unsigned int max);
 
-/* In these three, @task is the current one, or is held asleep by its pi_lock. */
-void compat_user_regs(struct task_struct *task, struct offcpu_regs *regs);
+/*
+ * In these three, @task is the current one, or is held asleep by its pi_lock. It
+ * @has_waited if it has done nothing since its last switch-out.
+ */
+void compat_user_regs(struct task_struct *task, bool has_waited, struct offcpu_regs *regs);
 bool compat_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall);
 unsigned long compat_thread_pointer(struct task_struct *task);
 

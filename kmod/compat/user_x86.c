@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User-mode registers and memory on x86-64. */
+#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
@@ -31,6 +32,11 @@ unsigned int (*compat_kernel_walk)(unsigned long *calls, unsigned int max);
 /* Before 3.13, copy_from_user_nmi() returns the bytes copied, not the bytes left. */
 static bool counts_copied __read_mostly;
 
+#ifdef HAS_THREAD_USERSP
+/* Where the fast system call path keeps the running thread's sp. */
+static unsigned long __percpu *syscall_sp;
+#endif
+
 void compat_user_init(bool own_walk)
 {
 	char byte;
@@ -46,6 +52,9 @@ void compat_user_init(bool own_walk)
 		compat_kernel_walk = (void *)probe.addr;
 		unregister_kprobe(&probe);
 	}
+#endif
+#ifdef HAS_THREAD_USERSP
+	syscall_sp = (unsigned long __percpu *)kallsyms_lookup_name("old_rsp");
 #endif
 	counts_copied = !copy_from_user_nmi(&byte, (const void __user *)-PAGE_SIZE, 1);
 }
@@ -72,12 +81,15 @@ static bool is_32bit(struct task_struct *task)
 #endif
 }
 
-static unsigned long user_sp(struct task_struct *task)
+static unsigned long user_sp(struct task_struct *task, bool has_waited)
 {
 #ifdef HAS_THREAD_USERSP
-	/* Nor sp. The last switch-out left it here. */
-	if (in_syscall(task_pt_regs(task)) && !is_32bit(task))
-		return task->thread.usersp;
+	/* Nor sp. A switch-out saves it in the task, but a thread that is running has moved on. */
+	if (in_syscall(task_pt_regs(task)) && !is_32bit(task)) {
+		if (has_waited)
+			return task->thread.usersp;
+		return syscall_sp ? *this_cpu_ptr(syscall_sp) : 0;
+	}
 #endif
 	return task_pt_regs(task)->sp;
 }
@@ -129,13 +141,13 @@ static bool recover_bp(struct task_struct *task, u64 *value)
 }
 #endif
 
-void compat_user_regs(struct task_struct *task, struct offcpu_regs *out)
+void compat_user_regs(struct task_struct *task, bool has_waited, struct offcpu_regs *out)
 {
 	const struct pt_regs *regs = task_pt_regs(task);
 
 	memset(out, 0, sizeof(*out));
 	out->flags = is_32bit(task) ? OFFCPU_REGS_32BIT : 0;
-	out->reg[OFFCPU_X86_SP] = user_sp(task);
+	out->reg[OFFCPU_X86_SP] = user_sp(task, has_waited);
 	out->reg[OFFCPU_X86_IP] = regs->ip;
 	out->reg[1] = regs->dx;
 	out->reg[4] = regs->si;

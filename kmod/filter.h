@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Filters by what can change while a thread is traced: its name, its cgroup and its CPU. */
+#ifndef OFFCPU_FILTER_H
+#define OFFCPU_FILTER_H
+
+#include <linux/cpumask.h>
+#include <linux/sched.h>
+
+#include "offcpu.h"
+
+struct filter {
+	char (*comms)[OFFCPU_COMM_SIZE];
+	u32 nr_comms;
+	u64 cgroup;
+	struct cpumask *cpus; /* NULL for all */
+};
+
+bool filter_is_wanted(const struct offcpu_config *config);
+int filter_init(struct filter *filter, const struct offcpu_config *config);
+void filter_deinit(struct filter *filter);
+
+/* Any context. The first looks at the name and the cgroup, and the second at the CPU too. */
+bool filter_passes_task(const struct filter *filter, struct task_struct *task);
+bool filter_passes(const struct filter *filter, struct task_struct *task);
+
+#endif

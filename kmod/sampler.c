@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Samples running threads from perf's cpu-clock, a timer that needs no PMU. */
+#include <linux/perf_event.h>
+
+#include "capture.h"
+#include "sampler.h"
+
+/* A switch only writes its own CPU's note. The far rarer sample reads them all. */
+static u32 count_parallel(struct trace *trace)
+{
+	u32 job = this_cpu_ptr(trace->cpus)->job, count = 0;
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		count += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->job) == job;
+	return count;
+}
+
+/*
+ * A timer that is late, behind disabled interrupts or a hypervisor, skips the ticks
+ * that it has missed. Those in which this thread was running are its own.
+ */
+static u64 sample_weight(const struct trace *trace, const struct thread *thread, u64 last, u64 now)
+{
+	s64 gap = now - max(last, thread->since_ns);
+	u64 period = trace->period_ns;
+
+	return gap > 0 ? max_t(u64, div64_u64(gap + period / 2, period), 1) * period : period;
+}
+
+/* In the timer's interrupt, on PREEMPT_RT too. */
+static void on_tick(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct trace *trace = event->overflow_handler_context;
+	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
+	struct thread *thread = threads_find(&trace->threads, current);
+	u64 last = local->sampled_ns, now = ktime_get_mono_fast_ns();
+	struct offcpu_sample sample = { 0 };
+
+	local->sampled_ns = now;
+	/* A thread that was running when the trace began may never switch. */
+	sampler_note_running(trace, thread ? current : NULL);
+	if (!thread || now > READ_ONCE(trace->end_ns) || !filter_passes(&trace->filter, current))
+		return;
+	thread->matched = true;
+	sample.weight_ns = sample_weight(trace, thread, last, now);
+	if (trace->config.flags & OFFCPU_PARALLELISM)
+		sample.parallelism = count_parallel(trace);
+	if (!capture_sample(trace, &sample, regs, now))
+		WRITE_ONCE(local->lost_samples, local->lost_samples + 1);
+}
+
+static void stop_cpu(struct trace_cpu *local)
+{
+	if (local->sampler)
+		perf_event_release_kernel(local->sampler);
+	local->sampler = NULL;
+}
+
+void sampler_stop(struct trace *trace)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		stop_cpu(per_cpu_ptr(trace->cpus, cpu));
+}
+
+int sampler_start(struct trace *trace, u64 period_ns)
+{
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attributes),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period_ns,
+		.pinned = 1,
+	};
+	struct perf_event *event;
+	struct trace_cpu *local;
+	int cpu;
+
+	if (trace->phase < TRACE_RUNNING || trace->phase == TRACE_DETACHED ||
+	    period_ns < OFFCPU_MIN_PERIOD_NS || period_ns > NSEC_PER_SEC ||
+	    (trace->period_ns && period_ns != trace->period_ns))
+		return -EINVAL;
+	trace->period_ns = period_ns;
+	/* An event dies when its CPU goes offline, and gives no sign of it. */
+	for_each_online_cpu(cpu) {
+		local = per_cpu_ptr(trace->cpus, cpu);
+		stop_cpu(local);
+		event = perf_event_create_kernel_counter(&attributes, cpu, NULL, on_tick, trace);
+		if (!IS_ERR(event))
+			local->sampler = event;
+		else if (PTR_ERR(event) != -ENODEV)
+			return PTR_ERR(event);
+	}
+	return 0;
+}

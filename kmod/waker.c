@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A waker's stacks must be taken at the wakeup, before it is known whether the wait
+ * will pass the threshold test. So the test is made early, with a guess at the runq.
+ */
+#include <linux/math64.h>
+
+#include "capture.h"
+#include "waker.h"
+
+/* The guess, as a multiple of the thread's mean runq so far, and before it has one. */
+#define RUNQ_MARGIN 4
+#define FIRST_RUNQ_NS NSEC_PER_MSEC
+
+/* A wake-all takes the same stack for each sleeper, so each CPU has a ration. */
+#define STACK_COST_NS (20 * NSEC_PER_USEC)
+#define MAX_BURST 64
+
+/* The sleeper may still be switching out. A stale value costs a stack, and no more. */
+static bool is_likely_recorded(const struct trace *trace, const struct thread *thread, u64 now)
+{
+	u64 waits = READ_ONCE(thread->waits), needed = READ_ONCE(trace->threshold_ns);
+	u64 runq = waits ? RUNQ_MARGIN * div64_u64(READ_ONCE(thread->runq_ns), waits) :
+			   FIRST_RUNQ_NS;
+	s64 sleep = now - READ_ONCE(thread->since_ns);
+	u8 state = READ_ONCE(thread->state);
+
+	if (state == THREAD_UNSEEN)
+		state = READ_ONCE(thread->first_state);
+	if (state == THREAD_ON_CPU || sleep < 0)
+		sleep = 0;
+	else if (state == OFFCPU_STATE_R || !(trace->config.states >> state & 1))
+		return false;
+	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
+		needed = min(needed, READ_ONCE(thread->to_point_ns));
+	return sleep + runq >= needed && sleep <= trace->max_wait_ns &&
+	       now <= READ_ONCE(trace->end_ns);
+}
+
+static bool take_ration(struct trace_cpu *local, u64 now)
+{
+	u64 debt = max(local->waker_debt_ns, now) + STACK_COST_NS;
+
+	if (debt > now + MAX_BURST * STACK_COST_NS)
+		return false;
+	local->waker_debt_ns = debt;
+	return true;
+}
+
+void waker_take_stacks(struct trace *trace, const struct thread *thread, struct task_struct *task,
+		       u32 kind, u64 now)
+{
+	if (kind == OFFCPU_WAKER_UNKNOWN || waker_is_pending_softirq(task))
+		return;
+	if (is_likely_recorded(trace, thread, now) && filter_passes_task(&trace->filter, task) &&
+	    take_ration(this_cpu_ptr(trace->cpus), now))
+		capture_wakeup(trace, thread, kind, now);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What ends a sleep. All of this runs in the waker's context, with interrupts off. */
+#ifndef OFFCPU_WAKER_H
+#define OFFCPU_WAKER_H
+
+#include "trace.h"
+
+/* These are woken on the way out of an interrupt, after it has stopped counting as one. */
+static __always_inline bool waker_is_pending_softirq(const struct task_struct *sleeper)
+{
+	return unlikely(sleeper->flags & PF_KTHREAD) &&
+	       (!memcmp(sleeper->comm, "ksoftirq", 8) || !memcmp(sleeper->comm, "ktimers/", 8));
+}
+
+/* In an interrupt, current is a bystander. */
+static __always_inline u32 waker_kind(const struct task_struct *sleeper)
+{
+	if (hardirq_count())
+		return OFFCPU_WAKER_HARDIRQ;
+	if (in_serving_softirq() || waker_is_pending_softirq(sleeper))
+		return OFFCPU_WAKER_SOFTIRQ;
+	return likely(current->pid) ? OFFCPU_WAKER_TASK : OFFCPU_WAKER_UNKNOWN;
+}
+
+/* Records the waker's stacks, if the wait that it ends is likely to be recorded. */
+void waker_take_stacks(struct trace *trace, const struct thread *thread, struct task_struct *task,
+		       u32 kind, u64 now);
+
+#endif
