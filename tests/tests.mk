@@ -77,3 +77,5 @@ lint-shell:
 lint-python:
 	@$(PYTHON) -m flake8 $(PYTHON_FILES)
 	@$(PYTHON) -m mypy --no-error-summary $(PYTHON_FILES)
+
+include tests/stacks.mk

@@ -41,11 +41,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "machine(**fields): run on this vm.qemu.Machine")
+    config.addinivalue_line("markers", "one_kernel: the kernel makes no difference to it")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "kernel" in metafunc.fixturenames:
         chosen = kernels.find_all(metafunc.config.getoption("kernels"))
+        if metafunc.definition.get_closest_marker("one_kernel"):
+            chosen = [chosen[len(chosen) // 2]]
         metafunc.parametrize("kernel", chosen, ids=[kernel.name for kernel in chosen])
 
 

@@ -4,6 +4,7 @@
 import argparse
 import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ class Tally:
             self.outcomes[report.nodeid] = report.outcome
 
 
-def run_scenarios(specs: str, pattern: str, jobs: int) -> Counter[str]:
+def run_scenarios(specs: str, pattern: str, jobs: int, folder: Path = SCENARIOS) -> Counter[str]:
     tally = Tally()
     with host.scratch() as roots:
         # Built once, so that a whole run tests one state of the sources.
@@ -31,7 +32,7 @@ def run_scenarios(specs: str, pattern: str, jobs: int) -> Counter[str]:
             initramfs.create(kernel, roots / kernel.name)
         status = pytest.main(
             [
-                str(SCENARIOS), "-p", "vm.plugin", f"--kernels={specs}", f"--roots={roots}",
+                str(folder), "-p", "vm.plugin", f"--kernels={specs}", f"--roots={roots}",
                 "-k", pattern, f"--numprocesses={jobs if jobs > 1 else 0}",
             ],
             plugins=[tally],
@@ -48,11 +49,13 @@ def main() -> int:
     parser.add_argument("--pattern", default="")
     # A guest has two CPUs, which mostly sleep.
     parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 4))
+    parser.add_argument("--only", type=Path, help="another folder of scenarios, and nothing else")
     args = parser.parse_args()
 
-    counts = unit.run(args.pattern)
+    counts = Counter[str]() if args.only else unit.run(args.pattern)
     if not args.pattern.startswith("unit/"):
-        counts += run_scenarios(args.kernel or kernels.DEFAULT, args.pattern, args.jobs)
+        specs = args.kernel or kernels.DEFAULT
+        counts += run_scenarios(specs, args.pattern, args.jobs, args.only or SCENARIOS)
     if not counts:
         host.note(f"no test matches '{args.pattern}'")
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+// A web server on the loopback whose requests take a lock and sleep.
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+
+public class Server {
+    static synchronized void handle(HttpExchange exchange) throws IOException {
+        LockSupport.parkNanos(2_000_000);
+        exchange.sendResponseHeaders(200, 4096);
+        exchange.getResponseBody().write(new byte[4096]);
+        exchange.close();
+    }
+
+    public static void main(String[] args) throws IOException {
+        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 8080), 0);
+        server.createContext("/", Server::handle);
+        server.setExecutor(Executors.newFixedThreadPool(4));
+        server.start();
+    }
+}

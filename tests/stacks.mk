@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+# The programs whose stacks are tested, each in the ways that it can be built, and `make test-real`.
+
+STACKS := build/stacks
+STACKS_SRC := tests/workloads/stacks
+# As distributions build, except that each function stays a frame under its own name.
+STOCK_FLAGS := -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -D_GNU_SOURCE -fomit-frame-pointer \
+	-fno-optimize-sibling-calls -fno-ipa-icf -fno-reorder-blocks-and-partition -pthread
+STOCK_DEPS := $(STACKS_SRC)/doze.h tests/stacks.mk
+
+FLAGS_pie := -fPIE -pie
+FLAGS_fixed := -fno-PIE -no-pie
+FLAGS_static := -static
+FLAGS_lld := -fuse-ld=lld
+FLAGS_32 := -m32
+FLAGS_no-header := -Wl,--no-eh-frame-hdr
+FLAGS_debug-frame := -fno-asynchronous-unwind-tables
+FLAGS_frame-pointers := -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
+FLAGS_no-tables := -g0 -fno-asynchronous-unwind-tables
+FLAGS_no-id := -Wl,--build-id=none
+# The same code at the same addresses, under other names.
+FLAGS_impostor := -Douter=wrong_outer -Dinner=wrong_inner
+# Only outer() outlasts stripping, and lies nearest below the others.
+FLAGS_exported := -Wl,--export-dynamic-symbol=outer -fno-toplevel-reorder
+
+define stock_cc
+	@mkdir -p $(@D)
+	$(CC) -std=gnu99 $(STOCK_FLAGS) -Wl,--build-id -o $@ $< $(1)
+endef
+
+$(STACKS)/%: $(STACKS_SRC)/%.c $(STOCK_DEPS)
+	$(call stock_cc,-ldl)
+
+$(STACKS)/chain-%: $(STACKS_SRC)/chain.c $(STOCK_DEPS)
+	$(call stock_cc,$(FLAGS_$*))
+
+$(STACKS)/contexts-%: $(STACKS_SRC)/contexts.c $(STOCK_DEPS)
+	$(call stock_cc,$(FLAGS_$*))
+
+$(STACKS)/plugin-%.so: $(STACKS_SRC)/plugin.c $(STOCK_DEPS)
+	$(call stock_cc,-shared -fPIC -Din_plugin=in_$*)
+
+$(STACKS)/%.debug: $(STACKS)/%
+	objcopy --only-keep-debug --compress-debug-sections $< $@
+
+$(STACKS)/%.stripped: $(STACKS)/%
+	objcopy --strip-all $< $@
+
+$(STACKS)/%.linked: $(STACKS)/% $(STACKS)/%.debug
+	objcopy --strip-all --add-gnu-debuglink=$<.debug $< $@
+
+# As on Fedora, the inner table has only what .dynsym lacks.
+$(STACKS)/%.mini: $(STACKS)/% $(STACKS)/%.debug
+	objcopy --strip-debug --strip-symbol=outer $<.debug $@.symbols
+	xz -f $@.symbols
+	objcopy --strip-all --add-section .gnu_debugdata=$@.symbols.xz $< $@
+
+$(STACKS)/names-c++: $(STACKS_SRC)/names.cc $(STOCK_DEPS)
+	@mkdir -p $(@D)
+	$(CXX) $(STOCK_FLAGS) -fno-exceptions -Wl,--as-needed -o $@ $<
+
+$(STACKS)/names-rust $(STACKS)/names-rust-v0: $(STACKS_SRC)/names.rs tests/stacks.mk
+	@mkdir -p $(@D)
+	rustc -C opt-level=1 -C strip=debuginfo -C link-arg=-static-libgcc \
+		-C target-feature=+crt-static $(if $(filter %-v0,$@),-C symbol-mangling-version=v0) \
+		-o $@ $<
+
+GO_BUILD = CGO_ENABLED=0 GOCACHE=$(CURDIR)/build/go-cache go build -o $@
+
+$(STACKS)/names-go: $(STACKS_SRC)/names.go tests/stacks.mk
+	$(GO_BUILD) -ldflags='-s -w' $<
+
+$(STACKS)/server-go: tests/real/server.go tests/stacks.mk
+	$(GO_BUILD) $<
+
+$(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
+	javac --release 11 -d $(@D) $<
+
+.SECONDARY: $(addprefix $(STACKS)/chain-,exported exported.debug no-id no-id.debug pie pie.debug)
+
+unit: $(addprefix $(STACKS)/,chain-pie chain-pie.stripped chain-32 chain-debug-frame \
+	chain-impostor chain-impostor.debug chain-exported.mini chain-exported.stripped \
+	chain-no-id.linked chain-no-id.debug names-go)
+
+.PHONY: test-real
+test-real:
+	@tests/vm/need real
+	@rm -rf build/real
+	@$(HARNESS) -m vm.suite --only=tests/real --kernel='$(or $(KERNEL),6.1)' --pattern='$(T)' \
+		--jobs=$(or $(JOBS),1); status=$$?; cat build/real/*; exit $$status
