@@ -51,7 +51,7 @@ class Suite:
         for folder in ("lists/partial", "archives/partial", "empty"):
             (self.state / folder).mkdir(parents=True, exist_ok=True)
         archives = {self.name: mirror("DEBIAN_MIRROR", "Debian", DEFAULT_MIRROR)}
-        if self.name != "sid":
+        if self.name != "sid" and not self.name.endswith("-backports"):
             archives[f"{self.name}-security"] = mirror(
                 "DEBIAN_SECURITY_MIRROR", "Debian-Security", f"{DEFAULT_MIRROR}-security"
             )

@@ -11,9 +11,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import host
+from . import emulator, host
 
-QEMU = ("qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot")
+BARE = ("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot")
 CMDLINE = (
     "console=ttyS0 loglevel=5 printk.time=1 panic=-1 oops=panic softlockup_panic=1 "
     # A busy host makes the guest's clocks disagree, and its kernel would give them up.
@@ -50,9 +50,9 @@ def kvm_works(image: Path) -> bool:
         return False
     if not re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()):
         return False
-    probe = ["-accel", "kvm", "-cpu", "host", "-m", "512", "-serial", "stdio"]
+    probe = [*emulator.command(), *BARE, "-accel", "kvm", "-cpu", "host", "-serial", "stdio"]
     try:
-        said = host.run("timeout", "20", *QEMU, *probe, "-kernel", image, "-append", CMDLINE)
+        said = host.run("timeout", "20", *probe, "-m", "512", "-kernel", image, "-append", CMDLINE)
     except host.HarnessError:
         return False
     return "Unable to mount root" in said
@@ -90,7 +90,8 @@ class Qemu:
             self._process = subprocess.Popen(
                 [
                     # A harness that is killed takes its guest with it.
-                    "setpriv", "--pdeathsig", "KILL", *QEMU, *_processor(machine, image),
+                    "setpriv", "--pdeathsig", "KILL", *emulator.command(), *BARE,
+                    *_processor(machine, image),
                     "-smp", f"{machine.cpus},sockets={machine.sockets},cores={cores}",
                     "-m", str(machine.memory_mb), "-serial", "stdio",
                     "-kernel", str(image), "-initrd", str(initramfs),
