@@ -5,7 +5,7 @@
  * One open of /dev/offcpu is one trace:
  *
  *   1. OFFCPU_IOC_INFO, to compare ABI versions.
- *   2. OFFCPU_IOC_START, and for on-CPU samples, OFFCPU_IOC_SAMPLE.
+ *   2. OFFCPU_IOC_START or _FOLLOW, and for on-CPU samples, OFFCPU_IOC_SAMPLE.
  *   3. mmap() each CPU's ring, and drain them whenever poll() returns or a
  *      timeout of the reader's choice runs out.
  *   4. OFFCPU_IOC_STOP, which fixes the end of the trace.
@@ -34,13 +34,14 @@
 #define OFFCPU_RELEASE "0.1.0"
 
 #define OFFCPU_MAX_TRACES 16
-#define OFFCPU_MAX_TARGETS 1024
+#define OFFCPU_MAX_TARGETS 4096
 #define OFFCPU_MAX_COMMS 64
 #define OFFCPU_MAX_THREADS (1U << 20)
 #define OFFCPU_MIN_RING_SIZE (16U << 10)
 #define OFFCPU_MAX_RING_SIZE (1U << 30)
 #define OFFCPU_MAX_STACK_SIZE (1U << 20)
 #define OFFCPU_MAX_THRESHOLD_NS (86400 * 1000000000ULL)
+#define OFFCPU_MAX_LEAD_NS (60 * 1000000000ULL)
 #define OFFCPU_MIN_PERIOD_NS 100000
 #define OFFCPU_MAX_KERNEL_FRAMES 128
 #define OFFCPU_MAX_USER_FRAMES 512
@@ -150,6 +151,18 @@ struct offcpu_status {
 	__u32 reserved;
 };
 
+/*
+ * Starts a trace with the settings and the threads of another of this process's, which
+ * then ends at the very nanosecond at which this one starts. The other is stopped and
+ * read as usual once that time has come. ETIME, with the other trace unchanged, says
+ * that the time came too soon; it may lie up to OFFCPU_MAX_LEAD_NS ahead.
+ */
+struct offcpu_follow {
+	__u64 start_ns;
+	__u32 fd;
+	__u32 reserved;
+};
+
 /* The kernel knows where its symbols end, and which modules are loaded just now. */
 struct offcpu_symbol {
 	__u64 address;
@@ -161,12 +174,13 @@ struct offcpu_symbol {
 #define OFFCPU_IOC_START _IOW(OFFCPU_IOC_TYPE, 0x41, struct offcpu_config)
 #define OFFCPU_IOC_STATUS _IOR(OFFCPU_IOC_TYPE, 0x42, struct offcpu_status)
 #define OFFCPU_IOC_STOP _IO(OFFCPU_IOC_TYPE, 0x43)
+#define OFFCPU_IOC_SYMBOL _IOWR(OFFCPU_IOC_TYPE, 0x44, struct offcpu_symbol)
 /*
  * Samples every online CPU with this period in nanoseconds. A CPU that comes online
  * is sampled only once this has been called again.
  */
 #define OFFCPU_IOC_SAMPLE _IOW(OFFCPU_IOC_TYPE, 0x45, __u64)
-#define OFFCPU_IOC_SYMBOL _IOWR(OFFCPU_IOC_TYPE, 0x44, struct offcpu_symbol)
+#define OFFCPU_IOC_FOLLOW _IOW(OFFCPU_IOC_TYPE, 0x46, struct offcpu_follow)
 
 /*
  * Rings
@@ -204,10 +218,12 @@ struct offcpu_task {
 	char comm[OFFCPU_COMM_SIZE]; /* any bytes, ended by NUL unless full */
 };
 
+#define OFFCPU_RECORD_KERNEL_THREAD (1U << 0)
+
 struct offcpu_record {
 	__u32 size;
 	__u16 type;
-	__u16 reserved;
+	__u16 flags; /* OFFCPU_RECORD_KERNEL_THREAD */
 	__u64 time_ns; /* the end of the wait, or of the thread's time */
 	struct offcpu_task task;
 	__u32 cpu;
@@ -275,6 +291,7 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_AGE, /* __u64: how long the wait had lasted when the trace began */
 	OFFCPU_FIELD_CGROUP, /* __u64: the inode of its cgroup v2 folder */
 	OFFCPU_FIELD_CONTEXT, /* struct offcpu_context[] */
+	OFFCPU_FIELD_PROCESS, /* char[16]: the name of the first thread, if this is another */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */

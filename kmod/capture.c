@@ -52,7 +52,7 @@ void capture_totals(struct trace *trace, struct thread *thread)
 	struct record record;
 	bool written;
 
-	if (!clock_has_matched(trace, thread, current)) {
+	if (thread->since_ns <= trace->start_ns || !clock_has_matched(trace, thread, current)) {
 		threads_remove(&trace->threads, thread, false);
 		return;
 	}

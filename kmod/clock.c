@@ -44,17 +44,20 @@ static u64 sample(struct thread *thread, u64 duration, u64 threshold)
 
 void clock_start(struct trace *trace, struct thread *thread, struct task_struct *task, u8 state)
 {
+	u64 now = ktime_get_mono_fast_ns(),
+	    age = state == THREAD_UNSEEN ? compat_task_age(task) : 0;
+
 	memset(thread, 0, sizeof(*thread));
 	trace_identify(trace, task, &thread->id);
-	thread->start_ns = ktime_get_mono_fast_ns();
+	thread->start_ns = max(now, trace->start_ns);
 	thread->since_ns = thread->start_ns;
-	thread->ran_ns = thread->start_ns;
+	thread->ran_ns = now;
 	thread->state = state;
 	thread->first_state = clock_state(task, compat_task_state(task));
 	thread->matched = filter_passes(&trace->filter, task);
-	if (state == THREAD_UNSEEN)
-		thread->age_ns = compat_task_age(task);
-	thread->random = (trace->seed ^ thread->start_ns) * 0x9e3779b97f4a7c15ULL;
+	thread->is_kernel = task->flags & PF_KTHREAD;
+	thread->age_ns = age ? age + thread->start_ns - now : 0;
+	thread->random = (trace->seed ^ now) * 0x9e3779b97f4a7c15ULL;
 	/* With no span, every wait leaves the fast path, and a short one is dropped below. */
 	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
 		next_span(thread, READ_ONCE(trace->threshold_ns));
@@ -94,13 +97,17 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	u64 woken = READ_ONCE(thread->waker.time_ns);
 	bool passes;
 
-	body->flags = 0;
+	if (now <= trace->start_ns)
+		return false;
+	body->flags = thread->since_ns == trace->start_ns ? OFFCPU_WAIT_OPEN_START : 0;
 	body->state = thread->state;
+	wait->age_ns = 0;
 	if (thread->state == THREAD_UNSEEN) {
+		wait->age_ns = thread->age_ns;
 		body->flags = OFFCPU_WAIT_OPEN_START;
 		body->state = READ_ONCE(thread->first_state);
 	} else if (thread->state == THREAD_NEW) {
-		body->flags = OFFCPU_WAIT_FIRST;
+		body->flags |= OFFCPU_WAIT_FIRST;
 	}
 	if (body->state >= OFFCPU_NR_STATES)
 		body->state = OFFCPU_STATE_R;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/offcpu: turns system calls into operations on a trace. */
 #include <linux/capability.h>
+#include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/kallsyms.h>
 #include <linux/miscdevice.h>
@@ -77,6 +78,25 @@ static int do_start(struct trace *trace, const void __user *arg, size_t size)
 	return copy_in(&config, sizeof(config), arg, size) ?: trace_start(trace, &config);
 }
 
+static int do_follow(struct file *file, const void __user *arg, size_t size)
+{
+	struct offcpu_follow follow;
+	struct file *earlier;
+	int err = copy_in(&follow, sizeof(follow), arg, size);
+
+	if (err || follow.reserved)
+		return err ?: -EINVAL;
+	earlier = fget(follow.fd);
+	if (!earlier)
+		return -EBADF;
+	if (earlier->f_op == file->f_op)
+		err = trace_follow(file->private_data, earlier->private_data, follow.start_ns);
+	else
+		err = -EBADF;
+	fput(earlier);
+	return err;
+}
+
 static int do_status(struct trace *trace, void __user *arg, size_t size)
 {
 	struct offcpu_status status = { 0 };
@@ -126,6 +146,9 @@ static long offcpu_ioctl(struct file *file, unsigned int cmd, unsigned long valu
 		break;
 	case WITHOUT_SIZE(OFFCPU_IOC_START):
 		err = do_start(trace, arg, _IOC_SIZE(cmd));
+		break;
+	case WITHOUT_SIZE(OFFCPU_IOC_FOLLOW):
+		err = do_follow(file, arg, _IOC_SIZE(cmd));
 		break;
 	case WITHOUT_SIZE(OFFCPU_IOC_STATUS):
 		err = do_status(trace, arg, _IOC_SIZE(cmd));

@@ -47,6 +47,17 @@ int filter_init(struct filter *filter, const struct offcpu_config *config)
 	return read_cpus(filter, (const u32 __user *)(unsigned long)config->cpus, config->nr_cpus);
 }
 
+int filter_copy(struct filter *filter, const struct filter *from)
+{
+	*filter = (struct filter){ .nr_comms = from->nr_comms, .cgroup = from->cgroup };
+	if (from->comms)
+		filter->comms = kmemdup(from->comms, from->nr_comms * sizeof(*from->comms),
+					GFP_KERNEL);
+	if (from->cpus)
+		filter->cpus = kmemdup(from->cpus, cpumask_size(), GFP_KERNEL);
+	return (from->comms && !filter->comms) || (from->cpus && !filter->cpus) ? -ENOMEM : 0;
+}
+
 void filter_deinit(struct filter *filter)
 {
 	kfree(filter->comms);

@@ -17,6 +17,7 @@ struct filter {
 
 bool filter_is_wanted(const struct offcpu_config *config);
 int filter_init(struct filter *filter, const struct offcpu_config *config);
+int filter_copy(struct filter *filter, const struct filter *from);
 void filter_deinit(struct filter *filter);
 
 /* Any context. The first looks at the name and the cgroup, and the second at the CPU too. */

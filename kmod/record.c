@@ -4,15 +4,17 @@
 #include "record.h"
 #include "user_stack.h"
 
-static bool begin(struct record *record, u16 type, const struct offcpu_task *id, const void *body,
-		  u32 body_size)
+static bool begin(struct record *record, u16 type, const struct offcpu_task *id, bool is_kernel,
+		  const void *body, u32 body_size)
 {
 	struct offcpu_record *header = record->start;
 
 	record->size = sizeof(*header) + body_size;
 	if (record->size > record->room)
 		return false;
-	*header = (struct offcpu_record){ .type = type, .task = *id };
+	*header = (struct offcpu_record){ .type = type,
+					  .flags = is_kernel ? OFFCPU_RECORD_KERNEL_THREAD : 0,
+					  .task = *id };
 	memcpy(header + 1, body, body_size);
 	return true;
 }
@@ -40,7 +42,8 @@ bool record_totals(struct record *record, const struct thread *thread)
 		.waits = thread->waits,
 	};
 
-	return begin(record, OFFCPU_RECORD_THREAD, &thread->id, &totals, sizeof(totals)) &&
+	return begin(record, OFFCPU_RECORD_THREAD, &thread->id, thread->is_kernel, &totals,
+		     sizeof(totals)) &&
 	       end(record, 0, thread->since_ns);
 }
 
@@ -50,14 +53,19 @@ static bool add_number(struct record *record, u16 id, u64 value)
 	return !value || record_add_field(record, id, 0, &value, sizeof(value));
 }
 
-static bool add_cgroup(struct record *record, struct task_struct *task)
+/* What a thread belongs to. */
+static bool add_groups(struct record *record, struct task_struct *task)
 {
-	u64 inode;
+	bool fits;
 
 	rcu_read_lock();
-	inode = compat_task_cgroup(task, 0);
+	fits = add_number(record, OFFCPU_FIELD_CGROUP, compat_task_cgroup(task, 0));
+	/* The leader of a thread that has been reaped may be freed. */
+	if (fits && task->pid != task->tgid && pid_alive(task))
+		fits = record_add_field(record, OFFCPU_FIELD_PROCESS, 0, task->group_leader->comm,
+					OFFCPU_COMM_SIZE);
 	rcu_read_unlock();
-	return add_number(record, OFFCPU_FIELD_CGROUP, inode);
+	return fits;
 }
 
 /* Who ended the sleep, or who took the CPU. */
@@ -134,12 +142,10 @@ bool record_wait(struct record *record, const struct trace *trace, const struct 
 	struct offcpu_task id = wait->thread->id;
 
 	memcpy(id.comm, task->comm, OFFCPU_COMM_SIZE);
-	if (!begin(record, OFFCPU_RECORD_WAIT, &id, body, sizeof(*body)) ||
-	    !add_other_party(record, wait) || !add_cgroup(record, task) ||
-	    !add_context(record, trace, wait))
-		return false;
-	if (body->flags & OFFCPU_WAIT_OPEN_START &&
-	    !add_number(record, OFFCPU_FIELD_AGE, wait->thread->age_ns))
+	if (!begin(record, OFFCPU_RECORD_WAIT, &id, wait->thread->is_kernel, body, sizeof(*body)) ||
+	    !add_other_party(record, wait) || !add_groups(record, task) ||
+	    !add_context(record, trace, wait) ||
+	    !add_number(record, OFFCPU_FIELD_AGE, wait->age_ns))
 		return false;
 	if (stacks && (!add_kernel_stack(record, trace, task, leaf, false) ||
 		       !add_user_stack(record, trace, task,
@@ -151,11 +157,13 @@ bool record_wait(struct record *record, const struct trace *trace, const struct 
 bool record_sample(struct record *record, const struct trace *trace,
 		   const struct offcpu_sample *sample, struct pt_regs *regs, u64 now)
 {
-	struct offcpu_task id = threads_find(&trace->threads, current)->id;
+	const struct thread *thread = threads_find(&trace->threads, current);
+	struct offcpu_task id = thread->id;
 
 	memcpy(id.comm, current->comm, OFFCPU_COMM_SIZE);
-	return begin(record, OFFCPU_RECORD_SAMPLE, &id, sample, sizeof(*sample)) &&
-	       add_cgroup(record, current) &&
+	return begin(record, OFFCPU_RECORD_SAMPLE, &id, thread->is_kernel, sample,
+		     sizeof(*sample)) &&
+	       add_groups(record, current) &&
 	       (user_mode(regs) ||
 		add_kernel_stack(record, trace, current, instruction_pointer(regs), true)) &&
 	       add_user_stack(record, trace, current, USER_RUNNING) &&
@@ -170,7 +178,8 @@ bool record_wakeup(struct record *record, const struct trace *trace,
 	if (wakeup->kind == OFFCPU_WAKER_TASK)
 		trace_identify(trace, current, &id);
 	/* The reader could not find the files of a waker outside its namespace. */
-	return begin(record, OFFCPU_RECORD_WAKEUP, &id, wakeup, sizeof(*wakeup)) &&
+	return begin(record, OFFCPU_RECORD_WAKEUP, &id, current->flags & PF_KTHREAD, wakeup,
+		     sizeof(*wakeup)) &&
 	       add_kernel_stack(record, trace, current, 0, false) &&
 	       (!id.pid || add_user_stack(record, trace, current, USER_WAKING)) &&
 	       end(record, smp_processor_id(), now);

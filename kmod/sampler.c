@@ -40,7 +40,8 @@ static void on_tick(struct perf_event *event, struct perf_sample_data *data, str
 	local->sampled_ns = now;
 	/* A thread that was running when the trace began may never switch. */
 	sampler_note_running(trace, thread ? current : NULL);
-	if (!thread || now > READ_ONCE(trace->end_ns) || !filter_passes(&trace->filter, current))
+	if (!thread || now <= trace->start_ns || now > READ_ONCE(trace->end_ns) ||
+	    !filter_passes(&trace->filter, current))
 		return;
 	thread->matched = true;
 	sample.weight_ns = sample_weight(trace, thread, last, now);

@@ -23,17 +23,22 @@ static int resolve(const struct trace *trace, struct pid **targets, u64 address,
 	return 0;
 }
 
-int select_init(struct trace *trace)
+int select_init(struct trace *trace, const struct trace *earlier)
 {
 	const struct offcpu_config *config = &trace->config;
+	u32 count = config->nr_pids + config->nr_tids;
 
 	trace->reader = get_pid(task_tgid(current));
 	if (trace->reader->level)
 		trace->ns = ns_of_pid(trace->reader);
-	trace->targets = kcalloc(config->nr_pids + config->nr_tids, sizeof(*trace->targets),
-				 GFP_KERNEL);
+	trace->targets = kcalloc(count, sizeof(*trace->targets), GFP_KERNEL);
 	if (!trace->targets)
 		return -ENOMEM;
+	if (earlier) {
+		while (count--)
+			trace->targets[count] = get_pid(earlier->targets[count]);
+		return 0;
+	}
 	return resolve(trace, trace->targets, config->pids, config->nr_pids) ?:
 		       resolve(trace, trace->targets + config->nr_pids, config->tids,
 			       config->nr_tids);
@@ -135,19 +140,29 @@ static void add_existing(struct trace *trace, struct task_struct *task)
 	raw_spin_unlock_irq(&task->pi_lock);
 }
 
-void select_existing(struct trace *trace)
+/* Under rcu_read_lock(). Only the earlier trace knows which orphans are descendants. */
+static bool is_wanted_at_start(const struct trace *trace, const struct trace *earlier,
+			       struct task_struct *task)
+{
+	if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task))
+		return false;
+	if (earlier && trace->config.scope != OFFCPU_SCOPE_SYSTEM)
+		return threads_find(&earlier->threads, task);
+	return is_in_scope(trace, task);
+}
+
+void select_existing(struct trace *trace, const struct trace *earlier)
 {
 	struct task_struct *process, *task;
 	u32 before;
 
-	if (trace->config.scope == OFFCPU_SCOPE_COMMAND)
+	if (trace->config.scope == OFFCPU_SCOPE_COMMAND && !earlier)
 		return;
 	rcu_read_lock();
 	for_each_process(process) {
 		before = trace->matched_threads;
 		for_each_thread(process, task) {
-			if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task) ||
-			    !is_in_scope(trace, task))
+			if (!is_wanted_at_start(trace, earlier, task))
 				continue;
 			add_existing(trace, task);
 			trace->matched_threads += filter_passes_task(&trace->filter, task);

@@ -6,11 +6,11 @@
 #include "trace.h"
 
 /* Resolves the configuration's IDs, in the caller's namespace. */
-int select_init(struct trace *trace);
+int select_init(struct trace *trace, const struct trace *earlier);
 void select_deinit(struct trace *trace);
 
 /* Adds the threads that are there already. The probes must be live. */
-void select_existing(struct trace *trace);
+void select_existing(struct trace *trace, const struct trace *earlier);
 
 /* The current thread has made @task, or has executed a program. Interrupts are off. */
 void select_new(struct trace *trace, struct task_struct *task);

@@ -37,6 +37,7 @@ struct thread {
 	u8 first_state; /* of an unseen thread, if it was waiting */
 	bool never_waited; /* of an unseen thread, at the end */
 	bool matched; /* it has passed the filter at some time */
+	bool is_kernel;
 
 	struct offcpu_waker waker; /* written by wakers */
 	struct offcpu_task preemptor;

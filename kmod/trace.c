@@ -12,6 +12,9 @@
 #include "select.h"
 #include "trace.h"
 
+/* Room for a hypervisor to step in between a look at the clock and a store. */
+#define MIN_LEAD_NS (20 * NSEC_PER_MSEC)
+
 struct hlist_head traces __read_mostly;
 
 /*
@@ -150,7 +153,7 @@ static int publish(struct trace *trace)
 	for_each_cpu(cpu, &live_cpus)
 		err = err ?: add_ring(trace, cpu);
 	if (!err) {
-		trace->start_ns = ktime_get_mono_fast_ns();
+		trace->start_ns = max_t(u64, trace->start_ns, ktime_get_mono_fast_ns());
 		rate_init(&trace->rate, trace->threshold_ns, trace->start_ns);
 		hlist_add_head_rcu(&trace->node, &traces);
 		nr_traces++;
@@ -159,7 +162,9 @@ static int publish(struct trace *trace)
 	return err;
 }
 
-int trace_start(struct trace *trace, const struct offcpu_config *config)
+/* @earlier is NULL, or the trace whose targets, filter and threads this one takes over. */
+static int start(struct trace *trace, const struct offcpu_config *config,
+		 const struct trace *earlier, u64 start_ns)
 {
 	int err = trace->phase == TRACE_NEW ? check_config(config) : -EALREADY;
 
@@ -169,13 +174,16 @@ int trace_start(struct trace *trace, const struct offcpu_config *config)
 	/* Whatever is made from here on stays until the close: a ring may be mapped at once. */
 	trace->phase = TRACE_FAILED;
 	trace->config = *config;
+	trace->start_ns = start_ns;
 	trace->end_ns = U64_MAX;
 	trace->threshold_ns = config->threshold_ns;
 	trace->max_wait_ns = config->max_wait_ns ?: U64_MAX;
 	get_random_bytes(&trace->seed, sizeof(trace->seed));
 	trace->fast_states = filter_is_wanted(config) ? 0 : config->states;
 	trace->has_extras = config->context || config->flags & OFFCPU_PARALLELISM;
-	err = select_init(trace) ?: filter_init(&trace->filter, config);
+	err = earlier ? filter_copy(&trace->filter, &earlier->filter) :
+			filter_init(&trace->filter, config);
+	err = err ?: select_init(trace, earlier);
 	err = err ?: threads_init(&trace->threads, config->max_threads);
 	err = err ?: probes_get(config->context);
 	if (err)
@@ -186,8 +194,42 @@ int trace_start(struct trace *trace, const struct offcpu_config *config)
 		return err;
 	}
 	trace->phase = TRACE_RUNNING;
-	select_existing(trace);
+	select_existing(trace, earlier);
 	return 0;
+}
+
+int trace_start(struct trace *trace, const struct offcpu_config *config)
+{
+	return start(trace, config, NULL, 0);
+}
+
+/* Interrupts are off so that the end is not past when the probes learn of it. */
+static int schedule_end(struct trace *trace, u64 end_ns)
+{
+	bool in_time;
+
+	local_irq_disable();
+	in_time = ktime_get_mono_fast_ns() + MIN_LEAD_NS < end_ns;
+	if (in_time)
+		WRITE_ONCE(trace->end_ns, end_ns);
+	local_irq_enable();
+	return in_time ? 0 : -ETIME;
+}
+
+int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns)
+{
+	int err = -EINVAL;
+
+	/* Two traces could be told to follow each other. */
+	if (!mutex_trylock(&earlier->mutex))
+		return -EBUSY;
+	if (earlier->phase == TRACE_RUNNING && earlier->end_ns == U64_MAX &&
+	    earlier->reader == task_tgid(current) && start_ns > earlier->start_ns &&
+	    start_ns <= ktime_get_mono_fast_ns() + OFFCPU_MAX_LEAD_NS)
+		err = start(trace, &earlier->config, earlier, start_ns) ?:
+			      schedule_end(earlier, start_ns);
+	mutex_unlock(&earlier->mutex);
+	return err;
 }
 
 int trace_status(struct trace *trace, struct offcpu_status *status)
@@ -218,7 +260,8 @@ int trace_stop(struct trace *trace)
 		return trace->phase < TRACE_RUNNING ? -EINVAL : 0;
 	/* So that the end is not long past when the probes learn of it. */
 	local_irq_disable();
-	WRITE_ONCE(trace->end_ns, ktime_get_mono_fast_ns());
+	WRITE_ONCE(trace->end_ns,
+		   clamp_t(u64, ktime_get_mono_fast_ns(), trace->start_ns, trace->end_ns));
 	local_irq_enable();
 	trace->phase = TRACE_ENDING;
 	return 0;

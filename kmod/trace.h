@@ -25,6 +25,7 @@ enum trace_phase {
 struct wait {
 	struct offcpu_wait body;
 	u64 end_ns;
+	u64 age_ns; /* 0 if it began in the trace, or nobody knows when */
 	struct thread *thread;
 	bool has_waker;
 };
@@ -48,7 +49,7 @@ struct trace_cpu {
 struct trace {
 	/* What each switch reads. */
 	struct hlist_node node;
-	u64 end_ns; /* U64_MAX until it is stopped */
+	u64 end_ns; /* U64_MAX until it is stopped or followed */
 	u64 threshold_ns;
 	u64 max_wait_ns;
 	u32 fast_states; /* those whose short waits need no more than adding up */
@@ -63,7 +64,7 @@ struct trace {
 	struct filter filter;
 	u64 period_ns;
 	u64 seed;
-	u64 start_ns;
+	u64 start_ns; /* a follower's probes are live before it, and account nothing */
 	u32 matched_processes;
 	u32 matched_threads;
 	u32 cpu_starts;
@@ -88,8 +89,9 @@ void traces_deinit(void);
 struct trace *trace_create(void);
 void trace_destroy(struct trace *trace);
 
-/* These four are called under trace->mutex. */
+/* These five are called under trace->mutex. */
 int trace_start(struct trace *trace, const struct offcpu_config *config);
+int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns);
 int trace_status(struct trace *trace, struct offcpu_status *status);
 int trace_stop(struct trace *trace);
 void trace_detach(struct trace *trace);
