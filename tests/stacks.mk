@@ -12,7 +12,7 @@ FLAGS_pie := -fPIE -pie
 FLAGS_fixed := -fno-PIE -no-pie
 FLAGS_static := -static
 FLAGS_lld := -fuse-ld=lld
-FLAGS_32 := -m32
+FLAGS_32 := -m32 -idirafter /usr/include/x86_64-linux-gnu
 FLAGS_no-header := -Wl,--no-eh-frame-hdr
 FLAGS_debug-frame := -fno-asynchronous-unwind-tables
 FLAGS_frame-pointers := -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
@@ -31,7 +31,9 @@ endef
 $(STACKS)/%: $(STACKS_SRC)/%.c $(STOCK_DEPS)
 	$(call stock_cc,-ldl)
 
-$(STACKS)/chain-%: $(STACKS_SRC)/chain.c $(STOCK_DEPS)
+CHAINS := pie fixed static lld 32 no-header debug-frame frame-pointers no-tables no-id impostor \
+	exported
+$(CHAINS:%=$(STACKS)/chain-%): $(STACKS)/chain-%: $(STACKS_SRC)/chain.c $(STOCK_DEPS)
 	$(call stock_cc,$(FLAGS_$*))
 
 $(STACKS)/contexts-%: $(STACKS_SRC)/contexts.c $(STOCK_DEPS)
@@ -76,7 +78,7 @@ $(STACKS)/server-go: tests/real/server.go tests/stacks.mk
 $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 	javac --release 11 -d $(@D) $<
 
-.SECONDARY: $(addprefix $(STACKS)/chain-,exported exported.debug no-id no-id.debug pie pie.debug)
+.PRECIOUS: $(STACKS)/%.debug
 
 unit: $(addprefix $(STACKS)/,chain-pie chain-pie.stripped chain-32 chain-debug-frame \
 	chain-impostor chain-impostor.debug chain-exported.mini chain-exported.stripped \
