@@ -129,6 +129,12 @@ static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 
 	return true;
 }
 
+static bool add_pc(struct record *record, const struct offcpu_regs *regs, u16 end)
+{
+	return record_add_field(record, OFFCPU_FIELD_USER_CALLS, end, &regs->reg[USER_REG_PC],
+				sizeof(u64));
+}
+
 static bool add_sleeper(struct record *record, const struct offcpu_regs *regs,
 			const struct task_struct *task)
 {
@@ -154,10 +160,13 @@ bool user_stack_add(struct record *record, const struct offcpu_config *config,
 		return true;
 
 	compat_user_regs(task, moment == USER_WAITED, &regs);
-	/* A new thread has its own stack, and still its maker's frame pointer. */
-	if (moment == USER_NEW)
-		return record_add_field(record, OFFCPU_FIELD_USER_CALLS, OFFCPU_END_WHOLE,
-					&regs.reg[USER_REG_PC], sizeof(u64));
+	/*
+	 * A new thread has its own stack, and still its maker's frame pointer. So may a new
+	 * process, which only unwind tables tell from one that has its parent's stack.
+	 */
+	if (moment == USER_NEW &&
+	    (!thread_group_leader(task) || config->user_stack == OFFCPU_USER_FP))
+		return add_pc(record, &regs, OFFCPU_END_WHOLE);
 	regs.stack_top = stack_top(task, regs.reg[USER_REG_SP]);
 	if (task != current)
 		return add_sleeper(record, &regs, task);
@@ -165,5 +174,9 @@ bool user_stack_add(struct record *record, const struct offcpu_config *config,
 		return add_calls(record, &regs, OFFCPU_END_WHOLE);
 	if (moment == USER_WAKING)
 		limit = min(limit, MAX_WAKER_COPY);
-	return add_copy(record, &regs, limit) || add_calls(record, &regs, OFFCPU_END_RING);
+	if (add_copy(record, &regs, limit))
+		return true;
+	if (moment == USER_NEW)
+		return add_pc(record, &regs, OFFCPU_END_RING);
+	return add_calls(record, &regs, OFFCPU_END_RING);
 }

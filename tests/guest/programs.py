@@ -2,24 +2,42 @@
 """Builds the programs of tests/stacks.mk as they are needed, and reads their stacks."""
 
 import functools
+import re
+from pathlib import Path
 
 from vm import build, host
 from vm.guest import Guest
 
-from .outputs import Wait
+from . import workloads
+from .outputs import Profile, Wait
+
+# What tests/workloads/stacks/chain.c sleeps below.
+CHAIN = ["inner", "outer", "main", "_start"]
 
 
 @functools.cache
-def built(name: str) -> bytes:
+def built(name: str) -> Path:
     build.make("-f", "tests/tests.mk", f"build/stacks/{name}")
-    return (host.BUILD / "stacks" / name).read_bytes()
+    return host.BUILD / "stacks" / name
 
 
 def put(guest: Guest, name: str, path: str = "") -> str:
     """Copies a program into the guest, and returns its path there."""
     path = path or f"/tmp/{name}"
-    guest.write(path, built(name))
+    guest.write(path, built(name).read_bytes())
     return path
+
+
+def build_id(name: str) -> str:
+    [found] = re.findall(r"Build ID: (\w+)", host.run("readelf", "-n", built(name)))
+    return str(found)
+
+
+def sleeps_of(guest: Guest, *commands: str, options: str = "") -> tuple[Profile, list[Wait]]:
+    """Runs the commands in turn under one trace, and gives each sleep that they measured."""
+    guest.write("commands", "".join(f"{command}\n" for command in commands).encode())
+    profile, dozes = workloads.profile_of(guest, "sh -e commands", options)
+    return profile, [doze.the_sleep(profile) for doze in dozes]
 
 
 def own_frames(wait: Wait) -> list[str]:
@@ -32,3 +50,13 @@ def whole(wait: Wait) -> list[str]:
     """The same, of a stack that must not be marked as cut short."""
     assert not wait.line["truncated"], wait
     return own_frames(wait)
+
+
+def cut(wait: Wait) -> list[str]:
+    """The same, of a stack that must be."""
+    assert wait.line["truncated"], wait
+    return own_frames(wait)
+
+
+def warnings(profile: Profile) -> list[str]:
+    return [line for line in profile.stderr.splitlines() if line.startswith("offcpu-read: ")]

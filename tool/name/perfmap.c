@@ -12,6 +12,7 @@
 #include "util/deadline.h"
 #include "util/file.h"
 
+#define PATH_FORMAT "/tmp/perf-%u.map"
 #define MAX_FILE_SIZE (512U << 20)
 #define MAX_ENTRIES (4U << 20)
 #define MAX_LINE_SIZE 16384
@@ -144,6 +145,8 @@ const char *perfmap_find(struct perfmap *map, uint64_t address, uint64_t *start)
 
 	if (map->count - map->nr_sorted > MAX_UNSORTED)
 		flatten(map);
+	if (!map->count)
+		return NULL;
 	for (i = map->count; !entry && i > map->nr_sorted; i--)
 		if (address >= map->entries[i - 1].start && address < map->entries[i - 1].end)
 			entry = &map->entries[i - 1];
@@ -166,48 +169,83 @@ void perfmap_clear(struct perfmap *map)
 }
 
 struct job {
-	char path[64];
 	int root;
 	uint32_t pid;
-	uint64_t inode;
-	uint64_t offset; /* comes back as 0 if the file is a new one */
+	struct perfmap_position position;
+	bool restarted;
 	struct buffer text;
 	const char *problem;
 };
 
 /* /tmp is open to all, so anyone could offer names, or a link to a file that only we may read. */
-static const char *check_file(const struct job *job, const struct stat *status)
+static const char *check_file(const struct stat *status, const struct proc_status *owner)
 {
-	struct proc_status owner;
-
 	if (status->st_nlink > 1)
 		return "it is a link";
-	if (status->st_uid && procfs_status(job->pid, &owner) && owner.state != 'Z' &&
-	    status->st_uid != owner.uid)
+	if (status->st_uid && owner && status->st_uid != owner->uid)
 		return "it belongs to another user than its process";
 	return status->st_size > MAX_FILE_SIZE ? "it is larger than 512 MB" : NULL;
+}
+
+static bool is_same_text(int fd, const struct stat *status, const struct perfmap_position *position)
+{
+	char tail[sizeof(position->tail)];
+	ssize_t size = min_u64(position->offset, sizeof(tail));
+
+	return status->st_ino == position->inode &&
+	       pread(fd, tail, size, position->offset - size) == size &&
+	       !memcmp(tail, position->tail + sizeof(tail) - size, size);
+}
+
+static void advance(struct perfmap_position *position, const struct buffer *text)
+{
+	size_t added = min_u64(text->size, sizeof(position->tail));
+	size_t kept = sizeof(position->tail) - added;
+
+	memmove(position->tail, position->tail + added, kept);
+	memcpy(position->tail + kept, text->data + text->size - added, added);
+	position->offset += text->size;
+}
+
+static void read_text(struct job *job, int fd, const struct stat *status)
+{
+	struct perfmap_position *position = &job->position;
+	size_t size;
+	ssize_t got;
+
+	job->restarted = !is_same_text(fd, status, position);
+	if (job->restarted)
+		position->offset = 0;
+	position->inode = status->st_ino;
+	size = min_u64(status->st_size - position->offset, READ_SIZE);
+	got = pread(fd, buffer_reserve(&job->text, size), size, position->offset);
+	if (got > 0) {
+		job->text.size = got;
+		advance(position, &job->text);
+	}
 }
 
 static void read_more(void *data)
 {
 	struct job *job = data;
-	int fd = open_in_root(job->root, job->path, false);
+	struct proc_status owner;
+	bool alive = procfs_status(job->pid, &owner) && owner.state != 'Z';
 	struct stat status;
-	size_t size;
-	ssize_t got;
+	char path[64];
+	int fd;
 
+	/* A fork is reported with our PID for the child, and not with its own. */
+	if (alive)
+		job->position.inner_pid = owner.inner_pid;
+	snprintf(path, sizeof(path), PATH_FORMAT, job->position.inner_pid);
+	fd = open_in_root(job->root, path, false);
 	if (fd < 0 || fstat(fd, &status)) {
 		job->problem = errno == EINVAL ? "it is not a regular file" : NULL;
-		close_fd(fd);
-		return;
+	} else {
+		job->problem = check_file(&status, alive ? &owner : NULL);
+		if (!job->problem)
+			read_text(job, fd, &status);
 	}
-	job->problem = check_file(job, &status);
-	if (status.st_ino != job->inode || (uint64_t)status.st_size < job->offset)
-		job->offset = 0;
-	job->inode = status.st_ino;
-	size = job->problem ? 0 : min_u64(status.st_size - job->offset, READ_SIZE);
-	got = pread(fd, buffer_reserve(&job->text, size), size, job->offset);
-	job->text.size = got > 0 ? got : 0;
 	close_fd(fd);
 }
 
@@ -221,35 +259,31 @@ static void job_destroy(void *data)
 }
 
 /* Returns how many bytes it read. */
-static size_t read_part(struct perfmap *map, const struct process *process)
+static size_t read_part(struct perfmap *map, const struct process *process, bool *changed)
 {
 	struct job *job = xzalloc(sizeof(*job));
 	const char *problem = PROBLEM_HUNG;
 	size_t got = 0;
 
-	snprintf(job->path, sizeof(job->path), "/tmp/perf-%u.map", process->inner_pid);
+	map->position.inner_pid = map->position.inner_pid ?: process->inner_pid;
 	job->root = root_dup(process->root);
 	job->pid = process->pid;
-	job->inode = map->inode;
-	job->offset = map->offset;
+	job->position = map->position;
 	if (deadline_run(read_more, job_destroy, job, DEADLINE_MS)) {
 		problem = job->problem;
 		got = job->text.size;
-		if (got && !job->offset)
+		*changed |= got || job->restarted;
+		if (job->restarted)
 			perfmap_clear(map);
-		if (got) {
-			map->inode = job->inode;
-			map->offset = job->offset + got;
-		}
+		map->position = job->position;
 		if (perfmap_parse(map, job->text.data, got))
-			warn_later(
-				"%s has lines that are not \"START SIZE NAME\" in hex; they are skipped",
-				job->path);
+			warn_later(PATH_FORMAT " has lines that are not %s; they are skipped",
+				   map->position.inner_pid, "\"START SIZE NAME\" in hex");
 		job_destroy(job);
 	}
 	if (problem) {
 		map->refused = true;
-		warn_later("/tmp/perf-%u.map is ignored: %s", process->inner_pid, problem);
+		warn_later(PATH_FORMAT " is ignored: %s", map->position.inner_pid, problem);
 	}
 	return got;
 }
@@ -257,10 +291,11 @@ static size_t read_part(struct perfmap *map, const struct process *process)
 bool perfmap_update(struct perfmap *map, const struct process *process)
 {
 	size_t got = READ_SIZE, total = 0;
+	bool changed = false;
 
 	while (!map->refused && got == READ_SIZE && total < MAX_FILE_SIZE) {
-		got = read_part(map, process);
+		got = read_part(map, process, &changed);
 		total += got;
 	}
-	return total;
+	return changed;
 }

@@ -5,6 +5,15 @@
 
 #include "maps/process.h"
 
+/* How far which file has been read. */
+struct perfmap_position {
+	uint32_t inner_pid;
+	uint64_t inode;
+	uint64_t offset;
+	/* What lay just before the offset. It changes if the file is written anew in place. */
+	char tail[256];
+};
+
 /* A zeroed one is empty. */
 struct perfmap {
 	struct perfmap_entry *entries; /* the first nr_sorted are in order, and apart */
@@ -12,8 +21,7 @@ struct perfmap {
 	size_t nr_sorted;
 	struct buffer names;
 	struct buffer unfinished; /* a last line without its end */
-	uint64_t inode;
-	uint64_t offset;
+	struct perfmap_position position;
 	bool refused;
 };
 

@@ -29,6 +29,7 @@ struct snapshot {
 	struct reading *log;
 	size_t logged;
 	uint64_t last_failure; /* 0, or one of the values above */
+	uint64_t failed_place;
 };
 
 static inline uint64_t snapshot_peek(const struct snapshot *snapshot, uint64_t place)
@@ -60,6 +61,7 @@ static inline bool snapshot_read(struct snapshot *snapshot, uint64_t place, uint
 	if (*value != VALUE_BEYOND && *value != VALUE_ABSENT)
 		return true;
 	snapshot->last_failure = *value;
+	snapshot->failed_place = place;
 	return false;
 }
 

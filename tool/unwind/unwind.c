@@ -11,6 +11,7 @@
 #define MAX_CALL_SIZE 7
 /* _start is no longer than this. */
 #define ENTRY_SIZE 64
+#define X86_AX 0
 
 struct walk {
 	struct binaries *binaries;
@@ -97,10 +98,7 @@ static bool step_by_frame_pointer(struct walk *walk)
 	return walk->frame.pc && (!walk->use_tables || follows_call(walk, walk->frame.pc));
 }
 
-/*
- * The table of clone() stops short of its system call, which returns on two stacks.
- * The parent, held there by vfork, has pushed nothing.
- */
+/* The table of clone() stops short of its system call, which returns on two stacks. */
 static bool is_in_clone(const struct walk *walk, const struct image *image, uint64_t address)
 {
 	struct fde fde;
@@ -109,21 +107,50 @@ static bool is_in_clone(const struct walk *walk, const struct image *image, uint
 	       fde.start + fde.size == address - 2;
 }
 
+/* The child has no caller. The parent has pushed nothing, and changed no saved register. */
+static bool step_out_of_clone(struct walk *walk)
+{
+	struct frame_state *frame = &walk->frame;
+	uint64_t result;
+
+	/* Old kernels keep no ax. There, what a child's stack begins with follows no call. */
+	if (snapshot_read(walk->snapshot, frame->places[X86_AX], &result) && !result) {
+		frame->pc = 0;
+		return true;
+	}
+	frame->sp += 8;
+	return snapshot_read(walk->snapshot, frame->sp - 8, &frame->pc) &&
+	       follows_call(walk, frame->pc);
+}
+
 static bool step_without_table(struct walk *walk, const struct image *image, uint64_t address)
 {
-	uint64_t frame_pointer = walk->frame.places[OFFCPU_X86_BP];
+	bool unchecked = walk->had_table && !walk->exact;
 
+	walk->had_table = false;
 	/* The dynamic linker's entry has no table, and nor has that of some C libraries. */
 	if (image && image->entry && address - image->entry < ENTRY_SIZE) {
 		walk->frame.pc = 0;
 		return true;
 	}
-	if (!image || !is_in_clone(walk, image, address))
-		return step_by_frame_pointer(walk);
-	if (!step_to_slot(walk, walk->frame.sp))
+	if (image && is_in_clone(walk, image, address))
+		return step_out_of_clone(walk);
+	/* If this code made no call, the frame pointer is not its own. */
+	if (image && unchecked && !follows_call(walk, walk->frame.pc))
 		return false;
-	walk->frame.places[OFFCPU_X86_BP] = frame_pointer;
-	return follows_call(walk, walk->frame.pc);
+	return step_by_frame_pointer(walk);
+}
+
+/*
+ * makecontext() has a coroutine return to the start of a function that never called it.
+ * The byte before belongs to some other function, whose name and rules would be false.
+ */
+static bool is_planted(struct walk *walk, const struct image *image, uint64_t address)
+{
+	struct fde fde;
+
+	return !walk->exact && image_find_fde(image, address + 1, &fde) &&
+	       fde.start == address + 1 && !fde.signal_frame && !follows_call(walk, walk->frame.pc);
 }
 
 /* Moves to the caller of *@call, or sets frame.pc to 0 at the thread's entry. */
@@ -138,15 +165,19 @@ static bool step(struct walk *walk, uint64_t *call)
 	if (walk->use_tables)
 		image = find_image(walk, call_site(*call), &address);
 	fde.signal_frame = false;
-	walk->had_table = true;
 	if (image && go_find_frame(&image->go, address, &go)) {
+		walk->had_table = true;
 		walk->frame.pc = 0;
 		stepped = go.outermost || step_to_slot(walk, sp + go.size);
+	} else if (image && is_planted(walk, image, address)) {
+		*call |= CALL_EXACT;
+		walk->frame.pc = 0;
+		stepped = true;
 	} else if (image && image_find_fde(image, address, &fde)) {
+		walk->had_table = true;
 		stepped = dwarf_step(walk->snapshot, &walk->frame, &fde, address);
 	} else {
 		fde.signal_frame = false;
-		walk->had_table = false;
 		stepped = step_without_table(walk, image, address);
 	}
 	/* Nobody called the signal trampoline, and it returns to an interrupted instruction. */
@@ -158,11 +189,18 @@ static bool step(struct walk *walk, uint64_t *call)
 			   (walk->frame.sp == sp && *call & CALL_EXACT));
 }
 
+/* Whether the read that failed would succeed with the largest --stack-size. */
+static bool is_within_reach(const struct snapshot *snapshot)
+{
+	return snapshot->last_failure == VALUE_BEYOND && snapshot->copy.end == OFFCPU_END_LIMIT &&
+	       snapshot->failed_place - snapshot->copy.address < OFFCPU_MAX_STACK_SIZE;
+}
+
 static enum cut why_cut(const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;
 
-	if (snapshot->last_failure == VALUE_BEYOND && snapshot->copy.end == OFFCPU_END_LIMIT)
+	if (is_within_reach(snapshot))
 		return CUT_STACK_SIZE;
 	/* A walk by frame pointer has no end but a frame that makes no sense. */
 	if (!walk->use_tables)

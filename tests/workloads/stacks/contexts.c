@@ -2,6 +2,7 @@
 /* contexts WAY...: waits in each of these places, which no plain call leads to. */
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -82,6 +83,17 @@ static FRAME void in_child(void)
 	wait(NULL);
 }
 
+/* The parent is held inside clone() until its child has called exec. */
+static FRAME void in_spawn(void)
+{
+	char name[] = "true", *arguments[] = { name, NULL };
+	pid_t pid;
+
+	if (posix_spawnp(&pid, name, NULL, NULL, arguments, environ))
+		errx(1, "no child");
+	wait(NULL);
+}
+
 /* A page that must come from the disk of the current folder. */
 static void *cold_page(void)
 {
@@ -122,11 +134,12 @@ int main(int argc, char **argv)
 	} ways[] = {
 		{ "signal", in_signal }, { "altstack", on_altstack }, { "coroutine", in_coroutine },
 		{ "thread", in_thread }, { "child", in_child },	      { "fault", in_fault },
-		{ "vdso", in_vdso },
+		{ "vdso", in_vdso },	 { "spawn", in_spawn },
 	};
 	size_t way;
 	int i;
 
+	pass_gate();
 	for (i = 1; i < argc; i++)
 		for (way = 0; way < sizeof(ways) / sizeof(*ways); way++)
 			if (!strcmp(argv[i], ways[way].name))

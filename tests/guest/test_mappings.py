@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Names come from the file that was mapped at the time, and from no other."""
+
+import signal
+
+import pytest
+
+from vm.guest import Guest
+
+from . import workloads
+from .outputs import Profile
+from .programs import CHAIN, own_frames, put, sleeps_of, warnings, whole
+from .reader import Trace
+from .workloads import Gated
+
+
+def contained(guest: Guest, program: str, command: str) -> str:
+    """Runs a command in namespaces of its own, where /run/program is this program."""
+    guest.write("container", f"""
+        mount -t tmpfs none /run
+        cp {program} /run/program
+        exec {command}
+    """.encode())
+    return "unshare -m -p -f sh -e /tmp/container"
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_container_is_named_from_its_own_files(guest: Guest, when: str) -> None:
+    put(guest, "chain-impostor", "/run/program")
+    # The container outlasts the trace, as a service's does.
+    command = contained(guest, put(guest, "chain-pie"), "sh -c '/run/program; exec sleep 1000'")
+    if when == "before":
+        workload = Gated(guest, command)
+        trace, job = Trace(guest, f"-p {workload.pid}"), workload.job
+        workload.release()
+    else:
+        trace, job = Trace(guest, "-u"), guest.start(command)
+    job.wait_for("measured")
+    profile = trace.stop()
+    guest.run("rm /run/program")
+
+    [doze] = workloads.measurements(job.stdout())
+    [wait] = [w for w in profile.waits if w.comm == "program" and w.in_kernel("nanosleep")]
+    assert whole(wait) == CHAIN and wait.pid != doze.pid
+
+
+@pytest.mark.one_kernel
+def test_container_that_has_gone_gets_none_of_the_hosts_names(guest: Guest) -> None:
+    put(guest, "chain-impostor", "/run/program")
+    trace = Trace(guest, "-u")
+    trace.job.signal(signal.SIGSTOP)
+    guest.run(contained(guest, put(guest, "chain-pie"), "/run/program"))
+    trace.job.signal(signal.SIGCONT)
+    profile = trace.stop()
+    guest.run("rm /run/program")
+
+    [wait] = [w for w in profile.waits if w.comm == "program" and w.in_kernel("nanosleep")]
+    [name] = own_frames(wait)
+    assert name.startswith("program+0x") and wait.line["truncated"]
+    [warning] = warnings(profile)
+    assert "/run/program" in warning
+
+
+def test_reader_in_a_pid_namespace_uses_its_pids(guest: Guest) -> None:
+    guest.start("while :; do sleep 0.05; done")
+    guest.write("inside", f"""
+        mkfifo gate
+        GATE=gate {put(guest, "chain-pie")} >measured &
+        until grep -q ready measured; do sleep 0.05; done
+        offcpu-read -o one.jsonl -p $! 2>one & one=$!
+        offcpu-read -o all.jsonl 2>all & all=$!
+        until grep -q Tracing one && grep -q Tracing all; do sleep 0.05; done
+        : >gate
+        wait $one
+        kill $all
+        wait $all
+    """.encode())
+    guest.run("touch measured one all && unshare -p -f --mount-proc sh -e inside")
+
+    [doze] = workloads.measurements(guest.read("measured").decode())
+    one, everything = (Profile(guest.read(f"{name}.jsonl").decode()) for name in ("one", "all"))
+    assert whole(doze.the_sleep(one)) == whole(doze.the_sleep(everything)) == CHAIN
+    assert one.tids == {doze.tid}
+    assert everything.thread(1)["comm"] == "sh"
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_replaced_and_deleted_programs_keep_their_names(guest: Guest, when: str) -> None:
+    running = [Gated(guest, put(guest, "chain-pie", f"/tmp/{name}")) for name in ("old", "gone")]
+    change = f"mv {put(guest, 'chain-impostor')} old && rm gone"
+    if when == "before":
+        guest.run(change)
+    trace = Trace(guest, f"-p {running[0].pid},{running[1].pid}")
+    if when == "during":
+        guest.run(change)
+    dozes = [doze for workload in running for doze in workload.run()]
+    profile = trace.finish()
+
+    for doze, path in zip(dozes, ("/tmp/old", "/tmp/gone"), strict=True):
+        wait = doze.the_sleep(profile)
+        assert whole(wait) == CHAIN and wait.line["user"][-1]["dso"] == path
+
+
+@pytest.mark.one_kernel
+def test_program_overwritten_between_two_runs_never_has_the_others_names(guest: Guest) -> None:
+    first, second = put(guest, "chain-pie"), put(guest, "chain-impostor")
+    _, [old, new] = sleeps_of(guest, first, f"cat {second} >{first}", first)
+    assert not any("wrong" in name for name in old.user)
+    assert whole(new) == ["wrong_inner", "wrong_outer", "main", "_start"]
+
+
+def test_library_loaded_in_anothers_place(guest: Guest) -> None:
+    a, b = put(guest, "plugin-a.so"), put(guest, "plugin-b.so")
+    _, waits = sleeps_of(guest, f"{put(guest, 'plugins')} {a} {b} {a}")
+    assert len({wait.line["user"][2]["addr"] for wait in waits}) == 1
+    assert [whole(wait) for wait in waits] == [
+        [name, "run_plugin", "main", "_start"] for name in ("in_a", "in_b", "in_a")
+    ]

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Stacks of programs without frame pointers are whole, or are marked and hold no false frame."""
+
+from pathlib import Path
+
+import pytest
+
+from vm import host
+from vm.guest import Guest
+
+from .outputs import has_run
+from .programs import CHAIN, cut, put, sleeps_of, warnings, whole
+from .reader import Trace
+from .workloads import Gated
+
+
+@pytest.mark.one_kernel
+def test_stack_is_whole_however_the_program_was_built(guest: Guest) -> None:
+    ways = ("pie", "fixed", "lld", "no-header", "debug-frame", "frame-pointers")
+    programs = [put(guest, f"chain-{way}") for way in (*ways, "static")]
+    profile, [*dynamic, static] = sleeps_of(guest, *programs)
+
+    assert {way: whole(wait) for way, wait in zip(ways, dynamic)} == dict.fromkeys(ways, CHAIN)
+    assert all(wait.user[:2] == ["clock_nanosleep", "nanosleep"] for wait in dynamic)
+    assert has_run(whole(static), "nanosleep", *CHAIN[:3]) and static.user[-1] == "_start"
+    assert not warnings(profile)
+
+
+@pytest.mark.one_kernel
+def test_code_without_tables_or_frame_pointers_ends_the_stack(guest: Guest) -> None:
+    profile, [wait] = sleeps_of(guest, put(guest, "chain-no-tables"))
+    assert cut(wait) == ["inner"]
+    assert "/tmp/chain-no-tables, which has no unwind table" in profile.stderr
+
+
+@pytest.mark.one_kernel
+def test_deep_stacks_are_whole_or_name_the_option(guest: Guest) -> None:
+    deep = put(guest, "deep")
+    profile, [many, large] = sleeps_of(guest, f"{deep} 500 16", f"{deep} 4 65536")
+    assert whole(many) == ["descend"] * 500 + ["main", "_start"]
+    assert cut(large) == ["descend"]
+    assert "raise --stack-size" in profile.stderr
+
+    profile, [large, endless] = sleeps_of(
+        guest, f"{deep} 4 65536", f"{deep} 5000 16", options="--stack-size 512K"
+    )
+    assert whole(large) == ["descend"] * 4 + ["main", "_start"]
+    assert set(cut(endless)) == {"descend"} and len(endless.user) == 4096
+    assert "--stack-size" not in profile.stderr and "too many frames" in profile.stderr
+
+
+def contexts(guest: Guest, bits: int) -> str:
+    if bits == 64:
+        return put(guest, "contexts")
+    for path in ("/lib/ld-linux.so.2", "/lib32/libc.so.6"):
+        own = host.run("gcc", "-m32", f"-print-file-name={Path(path).name}").strip()
+        guest.write(path, Path(own).read_bytes())
+    return put(guest, "contexts-32")
+
+
+@pytest.mark.parametrize("bits", [64, 32])
+def test_signals_coroutines_threads_and_children(guest: Guest, bits: int) -> None:
+    # A 32-bit vDSO can be read only from a process that still lives.
+    workload = Gated(guest, f"{contexts(guest, bits)} signal altstack coroutine thread child")
+    trace = Trace(guest, f"-p {workload.pid}")
+    dozes = workload.run()
+    profile = trace.finish()
+    signal, altstack, coroutine, thread, child = (doze.the_sleep(profile) for doze in dozes)
+
+    assert whole(signal) == ["handler", "interrupted", "in_signal", "main", "_start"]
+    assert "kill" in signal.user
+    # The interrupted stack lies elsewhere, and no larger copy would reach it.
+    assert cut(altstack) == ["handler"]
+    assert "alternate stack" in profile.stderr and "--stack-size" not in profile.stderr
+    # The 32-bit C library has no table for a coroutine's entry.
+    assert (whole if bits == 64 else cut)(coroutine) == ["coroutine"]
+    assert coroutine.user[-2] == "coroutine"
+    assert whole(thread) == ["thread"]
+    assert whole(child) == ["in_child", "main", "_start"]
+
+
+def keep_disk_busy(guest: Guest) -> None:
+    """An idle disk can answer before its reader has gone to sleep."""
+    guest.start("exec dd if=/dev/vda of=/dev/null bs=4k iflag=direct")
+    guest.run("dd if=/dev/vda of=/dev/null bs=4k count=8 iflag=direct")
+
+
+@pytest.mark.machine(disk_iops=50)
+def test_page_faults_in_a_function_and_in_the_vdso(guest: Guest) -> None:
+    command = f"sh -c 'cd /mnt && exec {put(guest, 'contexts')} fault vdso'"
+    keep_disk_busy(guest)
+    profile = Trace(guest, f"--state D --threshold 0 -- {command}").finish()
+    faults = [wait for wait in profile.waits if wait.in_kernel("page_fault")]
+    assert {(wait.line["user"][0]["dso"], *whole(wait)) for wait in faults} == {
+        ("/tmp/contexts", "touch", "in_fault", "main", "_start"),
+        ("[vdso]", "in_vdso", "main", "_start"),
+    }
+
+
+def test_first_waits_have_the_new_threads_own_stack(guest: Guest) -> None:
+    command = f"{put(guest, 'contexts')} thread child spawn"
+    profile = Trace(guest, f"--threshold 0 -- {command}").finish()
+    first = {wait.tid: wait for wait in reversed(profile.waits)}
+    maker, thread, child, spawned = (first[tid] for tid in sorted(first))
+
+    assert whole(child) == ["in_child", "main", "_start"]
+    # These two begin on stacks of their own, with their maker's registers.
+    assert whole(thread) == whole(spawned) == []
+    assert len(thread.user) == len(spawned.user) == 1
+    cloning = [w for w in profile.waits if w.tid == maker.tid and w.in_kernel("_sys_clone")]
+    assert cloning and all(whole(wait)[-2:] == ["main", "_start"] for wait in cloning)
+
+
+@pytest.mark.machine(disk_iops=50)
+def test_waits_inside_execve_borrow_no_programs_frames(guest: Guest) -> None:
+    program = put(guest, "chain-pie", "/mnt/chain")
+    guest.run("sync && echo 1 >/proc/sys/vm/drop_caches")
+    keep_disk_busy(guest)
+    profile = Trace(guest, f"--state D --threshold 0 -- sh -c 'exec {program}'").finish()
+    guest.run(f"rm {program}")
+    loading = [wait for wait in profile.waits if wait.in_kernel("execve")]
+    assert loading and all(wait.user == [] for wait in loading)
