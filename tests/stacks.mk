@@ -42,6 +42,9 @@ $(STACKS)/contexts-%: $(STACKS_SRC)/contexts.c $(STOCK_DEPS)
 $(STACKS)/plugin-%.so: $(STACKS_SRC)/plugin.c $(STOCK_DEPS)
 	$(call stock_cc,-shared -fPIC -Din_plugin=in_$*)
 
+$(STACKS)/loops.so: $(STACKS_SRC)/loops.S $(STOCK_DEPS)
+	$(call stock_cc,-shared)
+
 $(STACKS)/%.debug: $(STACKS)/%
 	objcopy --only-keep-debug --compress-debug-sections $< $@
 
@@ -80,9 +83,8 @@ $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 
 .PRECIOUS: $(STACKS)/%.debug
 
-unit: $(addprefix $(STACKS)/,chain-pie chain-pie.stripped chain-32 chain-debug-frame \
-	chain-impostor chain-impostor.debug chain-exported.mini chain-exported.stripped \
-	chain-no-id.linked chain-no-id.debug names-go)
+unit: $(addprefix $(STACKS)/,chain-pie chain-32 chain-debug-frame chain-exported.mini \
+	chain-no-id chain-no-id.linked chain-no-id.debug names-go loops.so)
 
 .PHONY: test-real
 test-real:

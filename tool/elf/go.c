@@ -64,18 +64,28 @@ void go_table_deinit(struct go_table *table)
 	free(table->section.data);
 }
 
+static const char *name_of(const struct go_table *table, uint64_t index)
+{
+	struct bytes name = bytes_at(table->section.data, table->section.size,
+				     table->names + field_of(table, index, NAME_AT, 4));
+
+	name.left = min_u64(name.left, 4096);
+	return bytes_text(&name);
+}
+
 void go_add_symbols(const struct go_table *table, struct symbols *symbols)
 {
-	struct bytes name;
 	uint64_t i;
 
-	for (i = 0; i < table->count; i++) {
-		name = bytes_at(table->section.data, table->section.size,
-				table->names + field_of(table, i, NAME_AT, 4));
-		name.left = min_u64(name.left, 4096);
+	for (i = 0; i < table->count; i++)
 		symbols_add(symbols, start_of(table, i),
-			    start_of(table, i + 1) - start_of(table, i), bytes_text(&name), 0);
-	}
+			    start_of(table, i + 1) - start_of(table, i), name_of(table, i), 0);
+}
+
+/* These two leave a goroutine for the top of the thread's own stack, and never return. */
+static bool enters_scheduler(const char *name)
+{
+	return !strcmp(name, "runtime.mcall") || !strcmp(name, "runtime.morestack");
 }
 
 /* A run of pairs: a change of the value, in zigzag form, and for how many bytes it holds. */
@@ -99,7 +109,7 @@ static bool frame_size_at(struct bytes in, uint64_t offset, uint64_t *size)
 
 bool go_find_frame(const struct go_table *table, uint64_t address, struct go_frame *frame)
 {
-	uint64_t low = 0, high = table->count, middle, sizes;
+	uint64_t low = 0, high = table->count, middle, sizes, flags;
 
 	if (!high || address < start_of(table, 0) || address >= start_of(table, high))
 		return false;
@@ -110,8 +120,10 @@ bool go_find_frame(const struct go_table *table, uint64_t address, struct go_fra
 		else
 			low = middle;
 	}
-	frame->outermost = field_of(table, low, table->flags_at, 1) &
-			   (FLAG_TOP_FRAME | FLAG_WRITES_SP);
+	flags = field_of(table, low, table->flags_at, 1);
+	frame->switches_stack = flags & FLAG_WRITES_SP;
+	frame->outermost = flags & FLAG_TOP_FRAME ||
+			   (frame->switches_stack && enters_scheduler(name_of(table, low)));
 	sizes = field_of(table, low, FRAME_SIZES_AT, 4);
 	return sizes && frame_size_at(bytes_at(table->section.data, table->section.size,
 					       table->values + sizes),

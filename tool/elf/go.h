@@ -15,7 +15,8 @@ struct go_table {
 
 struct go_frame {
 	uint64_t size; /* from the stack pointer to the return address */
-	bool outermost; /* the entry of a thread or a goroutine, or a switch of stacks */
+	bool outermost; /* the entry of a thread, of a goroutine, or of the scheduler */
+	bool switches_stack; /* its caller's frame lies on another stack */
 };
 
 void go_table_init(struct go_table *table, struct elf_file *file);

@@ -4,11 +4,11 @@
 
 #ifdef HAVE_LIBDW
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "elf/debugfile.h"
-#include "util/bytes.h"
 #include "util/file.h"
 
 #define MAX_DWARF_SIZE (4ULL << 30)
@@ -53,27 +53,32 @@ static bool dwarf_file_open(struct dwarf_file *file, int fd)
 	return file->dwarf;
 }
 
-/* Left to itself, libdw would open whatever path the file names. */
+/* Left to itself, libdw would open whatever path either file names. */
 static bool open_shared(struct lines *lines, const struct image_source *source)
 {
-	struct section link = elf_file_section(&lines->main.file, ".gnu_debugaltlink");
-	struct bytes in = bytes_at(link.data, link.size, 0);
-	const char *path = bytes_text(&in);
-	struct build_id id = { .size = in.left };
+	const void *bytes;
+	struct build_id id;
+	const char *path;
+	ssize_t size;
+	bool usable;
 	int fd;
 
-	if (!link.data)
+	size = dwelf_dwarf_gnu_debugaltlink(lines->main.dwarf, &path, &bytes);
+	if (!size)
 		return !elf_file_find(&lines->main.file, ".debug_sup");
-	if (in.broken || !id.size || id.size > sizeof(id.bytes))
+	if (size < 0 || (size_t)size > sizeof(id.bytes))
 		return false;
-	memcpy(id.bytes, in.next, id.size);
+	id.size = size;
+	memcpy(id.bytes, bytes, size);
 	fd = debugfile_open_by_id(source, &id, path);
-	if (dwarf_file_open(&lines->shared, fd)) {
+	usable = dwarf_file_open(&lines->shared, fd) &&
+		 !dwelf_dwarf_gnu_debugaltlink(lines->shared.dwarf, &path, &bytes);
+	if (usable) {
 		elf_cntl(lines->shared.file.elf, ELF_C_FDDONE);
 		dwarf_setalt(lines->main.dwarf, lines->shared.dwarf);
 	}
 	close_fd(fd);
-	return lines->shared.dwarf;
+	return usable;
 }
 
 struct lines *lines_create(const struct image_source *source, int fd)

@@ -168,7 +168,8 @@ static bool step(struct walk *walk, uint64_t *call)
 	if (image && go_find_frame(&image->go, address, &go)) {
 		walk->had_table = true;
 		walk->frame.pc = 0;
-		stepped = go.outermost || step_to_slot(walk, sp + go.size);
+		stepped = go.outermost ||
+			  step_to_slot(walk, go.switches_stack ? PLACE_NONE : sp + go.size);
 	} else if (image && is_planted(walk, image, address)) {
 		*call |= CALL_EXACT;
 		walk->frame.pc = 0;
@@ -184,9 +185,13 @@ static bool step(struct walk *walk, uint64_t *call)
 	if (fde.signal_frame)
 		*call |= CALL_EXACT;
 	walk->exact = fde.signal_frame;
+	if (!stepped || !walk->frame.pc)
+		return stepped;
+	/* A handler may have a stack of its own. */
+	if (fde.signal_frame)
+		return walk->frame.sp != sp;
 	/* Only vfork(), in the leaf, keeps its return address off the stack. */
-	return stepped && (!walk->frame.pc || fde.signal_frame || walk->frame.sp > sp ||
-			   (walk->frame.sp == sp && *call & CALL_EXACT));
+	return walk->frame.sp > sp || (walk->frame.sp == sp && *call & CALL_EXACT);
 }
 
 /* Whether the read that failed would succeed with the largest --stack-size. */

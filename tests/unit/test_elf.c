@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A bad ELF file or unwind table costs its own names and one warning, and nothing else. */
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "name/demangle.h"
+#include "specimen.h"
+
+#define WORDS 64
+
+static struct stack *stack_at(struct specimen *specimen, uint64_t offset, uint64_t caller)
+{
+	uint64_t word = caller ? SPECIMEN_CODE + caller : 0;
+
+	return specimen_stack(specimen, SPECIMEN_PID, SPECIMEN_CODE + offset, &word, sizeof(word),
+			      false);
+}
+
+static const char *name_at(struct specimen *specimen, uint64_t offset)
+{
+	return stack_at(specimen, offset, 0)->frames[0].name;
+}
+
+static void load(struct specimen *specimen, const void *bytes, size_t size)
+{
+	specimen_restart(specimen);
+	specimen_write("program", bytes, size);
+	specimen_map(specimen, SPECIMEN_PID, "program");
+}
+
+/* In a 64-bit file. */
+static Elf64_Shdr *section_header(const struct buffer *file, const char *name)
+{
+	const Elf64_Ehdr *header = (void *)file->data;
+	Elf64_Shdr *sections = (void *)(file->data + header->e_shoff), *section = sections;
+	const char *names = file->data + sections[header->e_shstrndx].sh_offset;
+
+	while (strcmp(names + section->sh_name, name) != 0)
+		assert_true(++section < sections + header->e_shnum);
+	return section;
+}
+
+/* These programs are linked so that code has its offset for its address. */
+static uint64_t offset_of(const char *program, const char *function)
+{
+	struct buffer file = specimen_program(program);
+	const Elf64_Shdr *table = section_header(&file, ".symtab");
+	const char *names = file.data + section_header(&file, ".strtab")->sh_offset;
+	const Elf64_Sym *symbol = (void *)(file.data + table->sh_offset);
+	uint64_t offset;
+
+	for (; strcmp(names + symbol->st_name, function) != 0; symbol++)
+		assert_true((char *)(symbol + 1) < file.data + table->sh_offset + table->sh_size);
+	offset = symbol->st_value;
+	buffer_deinit(&file);
+	return offset;
+}
+
+/* Unwinds from many places, over stacks of plausible words. Returns whether any had a name. */
+static bool exercise(struct specimen *specimen, uint64_t code_size, bool narrow)
+{
+	size_t word_size = narrow ? 4 : 8, i, j;
+	char words[WORDS * 8];
+	struct stack *stack;
+	bool named = false;
+	uint64_t word = 0;
+
+	for (i = 0; i < 24; i++) {
+		for (j = 0; j <= WORDS; j++) {
+			memcpy(words + j % WORDS * word_size, &word, word_size);
+			word = j % 3 == 2 ? SPECIMEN_STACK + 8 * specimen_random(specimen, WORDS) :
+					    SPECIMEN_CODE + 0x1000 +
+						    specimen_random(specimen, code_size);
+		}
+		stack = specimen_stack(specimen, SPECIMEN_PID, word, words, WORDS * word_size,
+				       narrow);
+		assert_true(stack->count > 0);
+		named |= stack->frames[0].has_symbol;
+	}
+	return named;
+}
+
+/* Damages the section, or with NULL, the whole file. */
+static void mutate(struct specimen *specimen, const char *program, const char *section,
+		   unsigned int rounds)
+{
+	struct buffer file = specimen_program(program);
+	const Elf64_Shdr *header = section ? section_header(&file, section) : NULL;
+	bool narrow = file.data[EI_CLASS] == ELFCLASS32;
+	uint64_t code_size = narrow ? 0x400 : section_header(&file, ".text")->sh_size;
+	unsigned int named = 0, round;
+	char *copy;
+
+	for (round = 0; round < rounds; round++) {
+		copy = xcopy(file.data, file.size);
+		if (header)
+			specimen_damage(specimen, copy + header->sh_offset,
+					min_u64(header->sh_size, round % 2 ? 128 : UINT64_MAX));
+		else if (round % 3 == 0)
+			specimen_damage(specimen, copy, 1024);
+		else if (round % 3 == 1)
+			specimen_damage(specimen, copy + file.size - 2560, 2560);
+		else
+			specimen_damage(specimen, copy, file.size);
+		load(specimen, copy, file.size);
+		free(copy);
+		named += exercise(specimen, code_size, narrow);
+		assert_in_range(specimen_take_warnings(), 0, 1);
+	}
+	/* Or the damage would never get past the first check. */
+	assert_true(named > rounds / 4);
+	buffer_deinit(&file);
+}
+
+static void damaged_headers(void **state)
+{
+	mutate(*state, "chain-pie", NULL, 400);
+	mutate(*state, "chain-32", NULL, 300);
+}
+
+static void damaged_tables(void **state)
+{
+	mutate(*state, "chain-pie", ".eh_frame", 500);
+	mutate(*state, "loops.so", ".eh_frame", 50);
+	mutate(*state, "chain-debug-frame", ".debug_frame", 200);
+	mutate(*state, "names-go", ".gopclntab", 40);
+}
+
+static void damaged_symbols(void **state)
+{
+	mutate(*state, "chain-pie", ".symtab", 100);
+	mutate(*state, "chain-pie", ".strtab", 50);
+	mutate(*state, "chain-exported.mini", ".gnu_debugdata", 50);
+}
+
+static void damaged_lines(void **state)
+{
+	static const char *const sections[] = { NULL, ".debug_info", ".debug_abbrev", ".debug_line",
+						".debug_aranges" };
+	struct specimen *specimen = *state;
+	size_t i;
+
+	specimen->processes.binaries.options.lines = true;
+	for (i = 0; i < ARRAY_SIZE(sections); i++)
+		mutate(specimen, "chain-pie", sections[i], 100);
+}
+
+static void file_cut_short_has_one_warning_and_no_false_name(void **state)
+{
+	struct buffer file = specimen_program("chain-pie");
+	uint64_t inner = offset_of("chain-pie", "inner");
+	size_t size;
+
+	for (size = 1; size < file.size; size += 499) {
+		load(*state, file.data, size);
+		assert_true(starts_with(name_at(*state, inner), "program+0x"));
+		specimen_expect_warning("/program: it is ");
+	}
+	buffer_deinit(&file);
+}
+
+static void file_without_section_headers_still_unwinds(void **state)
+{
+	struct buffer file = specimen_program("loops.so");
+	uint64_t sound = offset_of("loops.so", "sound");
+	Elf64_Ehdr *header = (void *)file.data;
+
+	header->e_shoff = 0;
+	header->e_shnum = 0;
+	header->e_shstrndx = 0;
+	load(*state, file.data, file.size);
+	assert_int_equal(stack_at(*state, sound, sound + 3)->count, 2);
+	buffer_deinit(&file);
+}
+
+static void huge_sections_are_not_read(void **state)
+{
+	static const char *const sections[] = { ".symtab", ".strtab", ".eh_frame", ".shstrtab" };
+	struct specimen *specimen = *state;
+	struct buffer file;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(sections); i++) {
+		file = specimen_program("chain-pie");
+		section_header(&file, sections[i])->sh_size = 24ULL << 32;
+		specimen_restart(specimen);
+		specimen_write("program", file.data, file.size);
+		assert_int_equal(truncate("program", 25ULL << 32), 0);
+		specimen_map(specimen, SPECIMEN_PID, "program");
+		name_at(specimen, offset_of("chain-pie", "inner"));
+		specimen_expect_warning("too large");
+		buffer_deinit(&file);
+	}
+}
+
+static void hostile_rules_end_the_stack(void **state)
+{
+	static const char *const functions[] = { "jumps_back",	    "divides",
+						 "pops_nothing",    "pushes_much",
+						 "wild_register",   "remembers_much",
+						 "restores_nothing" };
+	struct buffer file = specimen_program("loops.so");
+	uint64_t sound = offset_of("loops.so", "sound"), at;
+	struct stack *stack;
+	size_t i;
+
+	load(*state, file.data, file.size);
+	assert_int_equal(stack_at(*state, sound, sound + 3)->count, 2);
+	for (i = 0; i < ARRAY_SIZE(functions); i++) {
+		stack = stack_at(*state, offset_of("loops.so", functions[i]), sound + 3);
+		assert_string_equal(stack->frames[0].name, functions[i]);
+		assert_int_equal(stack->count, 1);
+		assert_int_not_equal(stack->cut, CUT_NONE);
+	}
+	for (i = 0; i < 2; i++) {
+		at = offset_of("loops.so", i ? "signals_itself" : "stands_still");
+		stack = stack_at(*state, at, at + 3);
+		assert_in_range(stack->count, 1, 2);
+		assert_int_not_equal(stack->cut, CUT_NONE);
+	}
+	buffer_deinit(&file);
+}
+
+static void stack_seen_before_is_not_unwound_again(void **state)
+{
+	struct buffer file = specimen_program("loops.so");
+	uint64_t sound = offset_of("loops.so", "sound"), other = offset_of("loops.so", "divides");
+	struct specimen *specimen = *state;
+	size_t i;
+
+	load(specimen, file.data, file.size);
+	for (i = 0; i < 10; i++)
+		assert_string_equal(
+			stack_at(specimen, sound, (i % 2 ? other : sound) + 3)->frames[1].name,
+			i % 2 ? "divides" : "sound");
+	assert_int_equal(specimen->stacks.unwinds, 2);
+	buffer_deinit(&file);
+}
+
+/* What lies at the path by now is not what was mapped. */
+static void program_swapped_for_a_fifo_or_a_link(void **state)
+{
+	struct buffer file = specimen_program("chain-pie");
+	struct sighting sighting = { .line = { SPECIMEN_CODE, SPECIMEN_CODE + SPECIMEN_CODE_SIZE,
+					       .id = { 1, 1, 1 } } };
+	static const char *const paths[] = { "/fifo", "/link", "/loop/program", "/other" };
+	struct specimen *specimen = *state;
+	size_t i;
+
+	specimen_write("other", file.data, file.size);
+	assert_false(mkfifo("fifo", 0600) || symlink("other", "link") || symlink("loop", "loop"));
+	for (i = 0; i < ARRAY_SIZE(paths); i++) {
+		sighting.line.path = paths[i];
+		process_map(&specimen->processes, specimen_restart(specimen), &sighting);
+		assert_non_null(strstr(name_at(specimen, offset_of("chain-pie", "inner")), "+0x"));
+		specimen_expect_warning("deleted or replaced");
+	}
+	buffer_deinit(&file);
+}
+
+static bool has_names(struct specimen *specimen, const struct buffer *file)
+{
+	load(specimen, file->data, file->size);
+	return !strcmp(name_at(specimen, offset_of("chain-no-id", "inner")), "inner");
+}
+
+static void debuglink_leads_only_to_its_own_regular_file(void **state)
+{
+	struct buffer file = specimen_program("chain-no-id.linked");
+	struct buffer debug = specimen_program("chain-no-id.debug");
+	const char *name = "chain-no-id.debug";
+
+	specimen_write(name, debug.data, debug.size);
+	assert_true(has_names(*state, &file));
+
+	assert_false(rename(name, "secret") || symlink("secret", name));
+	assert_false(has_names(*state, &file));
+	assert_false(unlink(name) || mkfifo(name, 0600));
+	assert_false(has_names(*state, &file));
+	specimen_write(name, debug.data, debug.size + 1);
+	assert_false(has_names(*state, &file));
+	assert_int_equal(truncate(name, 1ULL << 36), 0);
+	assert_false(has_names(*state, &file));
+
+	assert_false(mkdir("chain", 0700) || rename("secret", "chain/no-id.debug"));
+	file.data[section_header(&file, ".gnu_debuglink")->sh_offset + strlen("chain")] = '/';
+	assert_false(has_names(*state, &file));
+	buffer_deinit(&file);
+	buffer_deinit(&debug);
+}
+
+/* Each template argument refers twice to the one before it. */
+static void name_that_expands_without_end_stays_mangled(void **state)
+{
+	struct buffer name = { 0 };
+	const char *digit;
+
+	buffer_add_text(&name, "_Z1fI1aI1bE");
+	for (digit = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		buffer_printf(&name, "S0_IS%c_S%c_E", *digit, *digit);
+	buffer_add_text(&name, "Evv");
+	assert_string_equal(demangle(buffer_text(&name)), name.data);
+	assert_string_equal(demangle("_Z1fI1aI1bES0_IS2_S2_EEvv"), "f<a<b>, a<a<b>, a<b> > >");
+	buffer_deinit(&name);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		specimen_test(damaged_headers),
+		specimen_test(damaged_tables),
+		specimen_test(damaged_symbols),
+		specimen_test(damaged_lines),
+		specimen_test(file_cut_short_has_one_warning_and_no_false_name),
+		specimen_test(file_without_section_headers_still_unwinds),
+		specimen_test(huge_sections_are_not_read),
+		specimen_test(hostile_rules_end_the_stack),
+		specimen_test(stack_seen_before_is_not_unwound_again),
+		specimen_test(program_swapped_for_a_fifo_or_a_link),
+		specimen_test(debuglink_leads_only_to_its_own_regular_file),
+		cmocka_unit_test(name_that_expands_without_end_stays_mangled),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Perf maps as JITs write them, and as they should not be. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "name/perfmap.h"
+#include "specimen.h"
+
+#define MAP "tmp/perf-5000000.map"
+#define LINE "10000000 20 first\n"
+
+static const char *name_at(struct specimen *specimen, uint64_t offset)
+{
+	struct stack *stack = specimen_stack(specimen, SPECIMEN_PID, SPECIMEN_CODE + offset, "", 0,
+					     false);
+
+	return stack->frames[0].name;
+}
+
+static void write_map(const char *mode, const char *text)
+{
+	FILE *file = fopen(MAP, mode);
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static void every_spelling(void **state)
+{
+	static const char *const texts[] = {
+		"10000000 20 a b::c(int)\n",
+		"0x10000000 0x20 a b::c(int)\n",
+		"0x0000000010000000 0X0000000000000020 a b::c(int)\n",
+		"10000000 20 a b::c(int)\r\n",
+		"\n\r\n \t\n10000000 20 a b::c(int)\n\n",
+		" 10000000\t20  a b::c(int) \t\n",
+		"\357\273\27710000000 20 a b::c(int)\n",
+		"10000000 20 a b::c(int)\n10000000 20 half writ",
+		"10000000 20 a b::c(int)\n10000000 0 empty\n",
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(texts); i++) {
+		specimen_restart(*state);
+		write_map("w", texts[i]);
+		assert_string_equal(name_at(*state, 0x1f), "a b::c(int)");
+		assert_string_equal(name_at(*state, 0x20), "[unknown]");
+		assert_int_equal(specimen_take_warnings(), 0);
+	}
+}
+
+static void names_come_as_the_file_grows(void **state)
+{
+	assert_string_equal(name_at(*state, 0), "[unknown]");
+	write_map("a", LINE "10000000 10 sec");
+	assert_string_equal(name_at(*state, 0), "first");
+	write_map("a", "ond\n");
+	assert_string_equal(name_at(*state, 0), "second");
+	assert_string_equal(name_at(*state, 0x10), "first");
+}
+
+/* As each `jcmd PID Compiler.perfmap` does. */
+static void file_written_anew_in_place_is_read_anew(void **state)
+{
+	write_map("w", LINE "10000040 20 gone\n");
+	assert_string_equal(name_at(*state, 0x40), "gone");
+	write_map("w", "10000000 20 other\n10000020 20 a longer file\n");
+	assert_string_equal(name_at(*state, 0), "other");
+	assert_string_equal(name_at(*state, 0x40), "[unknown]");
+	write_map("w", LINE);
+	assert_string_equal(name_at(*state, 0), "first");
+	assert_int_equal(specimen_take_warnings(), 0);
+}
+
+static void later_lines_win_among_thousands(void **state)
+{
+	static unsigned int latest[70000];
+	unsigned int line, start, size, i;
+	struct perfmap map = { 0 };
+	const char *name;
+	uint64_t symbol;
+	char text[64];
+
+	for (line = 1; line <= 6000; line++) {
+		start = specimen_random(*state, 65536);
+		size = 1 + specimen_random(*state, line % 100 ? 16 : 4096);
+		perfmap_parse(&map, text, sprintf(text, "%x %x %u\n", start, size, line));
+		for (i = start; i < start + size; i++)
+			latest[i] = line;
+		for (i = 0; line % 750 == 0 && i < ARRAY_SIZE(latest); i += 7) {
+			name = perfmap_find(&map, i, &symbol);
+			assert_int_equal(strtoul(name ?: "0", NULL, 10), latest[i]);
+		}
+	}
+	perfmap_clear(&map);
+}
+
+static void bad_lines_cost_one_warning(void **state)
+{
+	write_map("w", "START SIZE NAME\n10000020\nffffffffffffffff 2 wraps\n" LINE
+		       "1ffffffffffffffff 1 too large\n-10 20 negative\n");
+	assert_string_equal(name_at(*state, 0), "first");
+	specimen_expect_warning("are skipped");
+}
+
+static void damaged_text(void **state)
+{
+	struct buffer text = { 0 };
+	unsigned int round, i;
+
+	for (round = 0; round < 300; round++) {
+		text.size = 0;
+		for (i = 0; i < 20; i++)
+			buffer_printf(&text, "%llx 10 _ZN4pool4takeEv\n",
+				      SPECIMEN_CODE + 16ULL * i);
+		specimen_damage(*state, text.data, text.size);
+		buffer_add_text(&text, "\n" LINE);
+		specimen_restart(*state);
+		specimen_write(MAP, text.data, text.size);
+		for (i = 0; i < 20; i++)
+			name_at(*state, 16 * i);
+		assert_string_equal(name_at(*state, 0), "first");
+		assert_in_range(specimen_take_warnings(), 0, 1);
+	}
+	buffer_deinit(&text);
+}
+
+static void expect_refusal(struct specimen *specimen, const char *reason)
+{
+	specimen_restart(specimen);
+	assert_string_equal(name_at(specimen, 0), "[unknown]");
+	assert_string_equal(name_at(specimen, 1), "[unknown]");
+	specimen_expect_warning(reason);
+	assert_int_equal(remove(MAP), 0);
+}
+
+static void other_things_in_its_place_are_not_read(void **state)
+{
+	specimen_write("secret", LINE, strlen(LINE));
+	assert_int_equal(symlink("../secret", MAP), 0);
+	expect_refusal(*state, "not a regular file");
+	assert_int_equal(link("secret", MAP), 0);
+	expect_refusal(*state, "it is a link");
+	assert_int_equal(mkfifo(MAP, 0600), 0);
+	expect_refusal(*state, "not a regular file");
+	assert_int_equal(mkdir(MAP, 0700), 0);
+	expect_refusal(*state, "not a regular file");
+	write_map("w", LINE);
+	assert_int_equal(truncate(MAP, 1ULL << 36), 0);
+	expect_refusal(*state, "larger than");
+}
+
+static void links_cannot_lead_out_of_the_root(void **state)
+{
+	struct specimen *specimen = *state;
+	char outside[64];
+
+	snprintf(outside, sizeof(outside), "%s/moved", specimen->folder);
+	write_map("w", LINE);
+	assert_false(rename("tmp", "moved") || symlink(outside, "tmp"));
+	assert_string_equal(name_at(specimen, 0), "[unknown]");
+	assert_false(unlink("tmp") || symlink("../../moved", "tmp"));
+	assert_string_equal(name_at(specimen, 0), "first");
+}
+
+static void endless_line_is_cut(void **state)
+{
+	write_map("w", "10000020 20 long");
+	assert_int_equal(truncate(MAP, 20 << 20), 0);
+	write_map("a", "\n" LINE);
+	assert_string_equal(name_at(*state, 0x20), "long");
+	assert_string_equal(name_at(*state, 0), "first");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		specimen_test(every_spelling),
+		specimen_test(names_come_as_the_file_grows),
+		specimen_test(file_written_anew_in_place_is_read_anew),
+		specimen_test(later_lines_win_among_thousands),
+		specimen_test(bad_lines_cost_one_warning),
+		specimen_test(damaged_text),
+		specimen_test(other_things_in_its_place_are_not_read),
+		specimen_test(links_cannot_lead_out_of_the_root),
+		specimen_test(endless_line_is_cut),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
