@@ -39,7 +39,8 @@ ifneq ($(filter-out offcpu.ko install-module uninstall clean,$(or $(MAKECMDGOALS
 -include $(BUILD)/libraries.mk
 endif
 
-TOOL_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote include -iquote tool $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
+TOOL_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote include -iquote tool -iquote $(BUILD) \
+	$(LIBRARY_CPPFLAGS) $(CPPFLAGS)
 TOOL_LIBS := $(LIBRARY_LIBS) -pthread $(LDLIBS)
 
 define compile
@@ -50,6 +51,17 @@ endef
 
 $(BUILD)/tool/%.o: tool/%.c $(BUILD)/libraries.mk
 	$(call compile,$(CFLAGS))
+
+GENERATED := $(BUILD)/syscall_tables.h
+
+$(GENERATED): tool/name/syscalls.sh $(BUILD)/libraries.mk
+	tool/name/syscalls.sh $(CC) $(CPPFLAGS) $(CFLAGS) >$@
+
+# What the compiler's own lists of dependencies lack.
+objects = $(BUILD)/tool/$(1).o $(BUILD)/sanitized/tool/$(1).o
+$(call objects,name/syscall): $(GENERATED)
+$(call objects,cause/table): tool/cause/builtin.causes
+$(call objects,view/flame): $(wildcard tool/view/page/*)
 
 $(READER): $(TOOL_OBJS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)

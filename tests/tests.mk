@@ -56,7 +56,7 @@ lint-tools:
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
-lint-tidy:
+lint-tidy: $(GENERATED)
 	@clang-tidy --quiet $(TOOL_SRCS) $(wildcard tests/unit/*.c) -- $(TOOL_CPPFLAGS)
 	@clang-tidy --quiet tests/vm/agent.c $(WORKLOAD_SRCS) -- $(GUEST_CPPFLAGS)
 

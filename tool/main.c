@@ -2,11 +2,14 @@
 /* offcpu-read: runs what was asked for, and is the one place that prints what went wrong. */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "filter/filter.h"
 #include "live/live.h"
+#include "recording/replay.h"
 #include "view/text.h"
 
 #define EXIT_USAGE 2
@@ -34,35 +37,63 @@ static void fill_standard_fds(void)
 		close(fd);
 }
 
-static int trace(const struct options *options)
+static void print_warnings(void)
+{
+	char *warning;
+
+	while ((warning = warning_take()))
+		print_message(warning);
+}
+
+static int run_source(const struct options *options, struct sink *sink,
+		      const struct outputs *outputs)
+{
+	bool terminal_is_free = !outputs_stream_to_terminal(outputs);
+	struct live_hooks hooks = { outputs_use_stdout(outputs), terminal_is_free, print_warnings };
+	struct replay_options replaying = { &options->inputs,
+					    options->output.view.weight == WEIGHT_LATENCY,
+					    terminal_is_free };
+
+	if (options->action == ACTION_TRACE)
+		return live_trace(options, sink, &hooks);
+	/* Both show as an error from write(). */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return replay(&replaying, sink);
+}
+
+static int profile(const struct options *options)
 {
 	struct outputs outputs;
-	char *summary, *warning;
-	bool ended;
+	struct filter filter;
+	char *summary;
 	int status;
 
-	status = outputs_open(&outputs, options->paths, options->nr_paths, options->format,
-			      &options->view);
-	status = status ?: live_trace(options, &outputs);
+	status = outputs_open(&outputs, &options->output, &options->inputs);
+	filter_init(&filter, &outputs.sink, &options->selection, &options->causes, &options->labels,
+		    options->action == ACTION_REPLAY);
+	status = status ?: run_source(options, &filter.sink, &outputs);
+	filter_deinit(&filter);
 	summary = xstrdup(buffer_text(&outputs.summary->out));
 	status = outputs_close(&outputs) ?: status;
-	ended = status >= 0 && *summary;
-	if (ended)
+	if (status >= 0 && *summary) {
 		fputs(summary, stderr);
-	while (ended && (warning = warning_take()))
-		print_message(warning);
+		print_warnings();
+	}
 	free(summary);
 	return status;
 }
 
 static int run(const struct options *options)
 {
-	if (options->action == ACTION_TRACE)
-		return trace(options);
 	if (options->action == ACTION_HELP)
 		print_help(stdout);
-	else
+	else if (options->action == ACTION_VERSION)
 		print_version(stdout);
+	else if (options->action == ACTION_LIST_CAUSES)
+		fputs(builtin_causes, stdout);
+	else
+		return profile(options);
 	return fflush(stdout) ? fail("cannot write the output: %s", strerror(errno)) : 0;
 }
 
@@ -72,6 +103,7 @@ int main(int argc, char **argv)
 	int status;
 
 	fill_standard_fds();
+	tzset();
 	if (options_parse(&options, argc, argv)) {
 		print_message(failure_take());
 		fputs("Try 'offcpu-read --help'.\n", stderr);

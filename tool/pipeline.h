@@ -3,6 +3,7 @@
 #ifndef PIPELINE_H
 #define PIPELINE_H
 
+#include "cgroup/cgroups.h"
 #include "merge/merge.h"
 #include "name/kernel.h"
 #include "name/stacks.h"
@@ -12,6 +13,8 @@ struct pipeline {
 	struct processes processes;
 	struct kernel_names kernel;
 	struct user_stacks user;
+	struct cgroups cgroups;
+	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
 	struct sink *sink;
 	uint64_t time_ns; /* of the last event */
 	uint64_t kernel_named_ns;
@@ -19,7 +22,7 @@ struct pipeline {
 	bool broken;
 };
 
-/* The caller goes on to set the options in processes, and kernel.look_up. */
+/* The caller goes on to set the options in processes, kernel.look_up, and the cgroups. */
 struct pipeline *pipeline_create(struct sink *sink, bool use_tables);
 void pipeline_destroy(struct pipeline *pipeline);
 

@@ -1,46 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes the stacks and paths of a profile. */
-#include <stdlib.h>
+/* The names and sums of a profile's parts. */
+#include <ctype.h>
 #include <string.h>
 
 #include "profile.h"
 #include "util/map.h"
 
-struct stack empty_stack;
-
-struct stack *stack_create(const struct frame *frames, size_t count, enum cut cut)
-{
-	struct stack *stack = xzalloc(sizeof(*stack) + count * sizeof(*frames));
-
-	stack->cut = cut;
-	stack->count = count;
-	if (count)
-		memcpy(stack->frames, frames, count * sizeof(*frames));
-	return stack;
-}
-
-const struct path *stack_path(struct stack *stack)
-{
-	static struct map paths[2];
-	bool truncated = stack->cut != CUT_NONE;
-	const char **names;
-	struct path *path;
-	size_t i;
-
-	if (stack->path)
-		return stack->path;
-	names = xzalloc(stack->count * sizeof(*names));
-	for (i = 0; i < stack->count; i++)
-		names[i] = stack->frames[i].name;
-	path = map_get(&paths[truncated], names, stack->count * sizeof(*names), sizeof(*path),
-		       NULL);
-	free(names);
-	path->count = stack->count;
-	path->names = map_key(path);
-	path->truncated = truncated;
-	stack->path = path;
-	return path;
-}
+/* A line here gives a field its word for --context, its key in json, and room in recordings. */
+const struct context_spec context_specs[OFFCPU_NR_CONTEXTS] = {
+	[OFFCPU_CONTEXT_LOAD] = { "load", "load", true },
+	[OFFCPU_CONTEXT_FREQ] = { "freq", "freq_khz", false },
+	[OFFCPU_CONTEXT_IDLE] = { "idle", "idle_state", false },
+};
 
 void task_from_record(struct task *task, const struct offcpu_task *raw)
 {
@@ -73,4 +44,41 @@ void totals_add(struct offcpu_totals *sum, const struct offcpu_totals *more)
 	sum->dropped_ns += more->dropped_ns;
 	sum->lost_ns += more->lost_ns;
 	sum->waits += more->waits;
+}
+
+bool labels_set(struct labels *labels, const char *key, const char *value)
+{
+	size_t i = 0;
+
+	while (i < labels->count && labels->items[i].key != key)
+		i++;
+	if (i == MAX_LABELS)
+		return false;
+	labels->items[i] = (struct label){ key, value };
+	labels->count = max_u64(labels->count, i + 1);
+	return true;
+}
+
+/* Prometheus is the strictest about them. */
+bool label_key_is_valid(const char *key)
+{
+	const char *next = key;
+
+	while (isalnum((unsigned char)*next) || *next == '_')
+		next++;
+	return !*next && isalpha((unsigned char)*key) && strcmp(key, "cause") != 0 &&
+	       strcmp(key, "part") != 0;
+}
+
+void profile_end_add(struct profile_end *sum, const struct profile_end *more)
+{
+	sum->duration_ns += more->duration_ns;
+	sum->records += more->records;
+	sum->lost += more->lost;
+	sum->lost_ns += more->lost_ns;
+	sum->lost_samples += more->lost_samples;
+	sum->threshold_ns = max_u64(sum->threshold_ns, more->threshold_ns);
+	sum->max_threshold_ns = max_u64(sum->max_threshold_ns, more->max_threshold_ns);
+	sum->untracked_threads += more->untracked_threads;
+	sum->cut_short |= more->cut_short;
 }

@@ -5,37 +5,38 @@
 
 #include <stdio.h>
 
-#include "view/view.h"
+#include "output/outputs.h"
 
 #define DEFAULT_THRESHOLD_NS (10 * NS_PER_MS)
 #define DEFAULT_MAX_RATE 5000
 #define DEFAULT_STACK_SIZE (64U << 10)
+#define DEFAULT_HZ 99
+#define DEFAULT_TOP 5
 
 enum action {
 	ACTION_TRACE,
+	ACTION_REPLAY,
+	ACTION_LIST_CAUSES,
 	ACTION_HELP,
 	ACTION_VERSION
-};
-
-struct ids {
-	uint32_t *items;
-	size_t count;
 };
 
 struct options {
 	enum action action;
 	uint64_t duration_ns; /* 0 for no limit */
 	char **command; /* or NULL */
-	struct ids pids;
-	struct ids tids;
-	/* Whole but for the targets, the table's size, and ring_size if that is 0. */
+	struct texts inputs;
+
+	/* Whole but for what the selection lists, the table's size, and ring_size if that is 0. */
 	struct offcpu_config config;
+	uint64_t period_ns; /* of the on-CPU samples; 0 for none */
+	uint32_t cgroup_pid; /* or 0 */
 	bool lines;
 
-	const struct view_type *format; /* or NULL */
-	const char **paths;
-	size_t nr_paths;
-	struct view_options view;
+	struct selection selection;
+	struct cause_table causes;
+	struct labels labels;
+	struct output_options output;
 };
 
 /* Fails on wrong usage. Either way, options_deinit() follows. */

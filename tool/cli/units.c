@@ -82,8 +82,9 @@ int parse_size(const char *option, const char *text, uint64_t least, uint64_t mo
 		return fail("%s: '%s' is not a size; write it like 8192, 64K or 4M", option, text);
 	*bytes = times(number, prefix ? 1024ULL << 10 * (prefix - prefixes) : 1);
 	if (*bytes < least || *bytes > most)
-		return fail("%s: '%s' is out of range; give from %" PRIu64 "K to %" PRIu64 "M",
-			    option, text, least >> 10, most >> 20);
+		return fail("%s: '%s' is out of range; give from %" PRIu64 "K to %" PRIu64 "%c",
+			    option, text, least >> 10, most >> (most >> 40 ? 40 : 20),
+			    most >> 40 ? 'T' : 'M');
 	return 0;
 }
 

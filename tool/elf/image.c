@@ -72,6 +72,7 @@ static bool read_own_parts(struct image *image, struct elf_file *file)
 	gelf_getehdr(file->elf, &header);
 	image->narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
 	image->entry = header.e_entry;
+	image->build_id = elf_file_build_id(file);
 	address = read_segments(image, file);
 	/* A program runs without section headers. */
 	if (!table.data && address) {

@@ -23,6 +23,7 @@ struct image_source {
 struct image {
 	bool narrow; /* 32-bit */
 	uint64_t entry;
+	struct build_id build_id;
 	struct segment *segments; /* the executable ones */
 	size_t nr_segments;
 	struct symbols symbols;

@@ -72,6 +72,7 @@ void device_close(struct device *device)
 			munmap(device->rings[cpu], mapping_size(device));
 	free(device->rings);
 	close_fd(device->fd);
+	*device = (struct device){ .fd = -1 };
 }
 
 /* sysinfo() counts them in 16 bits. */
@@ -103,12 +104,8 @@ static void choose_sizes(struct offcpu_config *config)
 		config->max_threads *= 2;
 }
 
-int device_start(struct device *device, struct offcpu_config *config)
+static int explain_start_failure(const struct device *device)
 {
-	choose_sizes(config);
-	device->ring_size = config->ring_size;
-	if (!ioctl(device->fd, OFFCPU_IOC_START, config))
-		return device_map_rings(device);
 	switch (errno) {
 	case ESRCH:
 		return fail("a target exited before the trace could start");
@@ -118,7 +115,7 @@ int device_start(struct device *device, struct offcpu_config *config)
 	case ENOMEM:
 		return fail(
 			"the kernel cannot spare %u KB for each CPU's ring; lower --buffer-size",
-			config->ring_size >> 10);
+			device->ring_size >> 10);
 	case E2BIG:
 	case EINVAL:
 		return fail(
@@ -126,6 +123,34 @@ int device_start(struct device *device, struct offcpu_config *config)
 			device->info.release);
 	}
 	return fail("cannot start the trace: %s", strerror(errno));
+}
+
+int device_start(struct device *device, struct offcpu_config *config)
+{
+	choose_sizes(config);
+	device->ring_size = config->ring_size;
+	if (ioctl(device->fd, OFFCPU_IOC_START, config))
+		return explain_start_failure(device);
+	return device_map_rings(device);
+}
+
+int device_follow(struct device *device, const struct device *earlier, uint64_t start_ns)
+{
+	struct offcpu_follow follow = { .start_ns = start_ns, .fd = earlier->fd };
+
+	device->ring_size = earlier->ring_size;
+	if (ioctl(device->fd, OFFCPU_IOC_FOLLOW, &follow))
+		return errno == ETIME ? 1 : explain_start_failure(device);
+	return device_map_rings(device);
+}
+
+int device_sample(const struct device *device, uint64_t period_ns)
+{
+	if (period_ns && ioctl(device->fd, OFFCPU_IOC_SAMPLE, &period_ns))
+		return fail(
+			"cannot take on-CPU samples: %s; they need a kernel with perf events, so leave out --wall and --weight latency",
+			strerror(errno));
+	return 0;
 }
 
 int device_map_rings(struct device *device)

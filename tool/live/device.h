@@ -19,6 +19,10 @@ void device_close(struct device *device);
 
 /* Chooses the sizes that @config leaves at 0. */
 int device_start(struct device *device, struct offcpu_config *config);
+/* Starts a trace that takes over from @earlier at @start_ns. Returns 1 if that came too soon. */
+int device_follow(struct device *device, const struct device *earlier, uint64_t start_ns);
+/* Samples the CPUs that are online now. Takes 0 for no samples. */
+int device_sample(const struct device *device, uint64_t period_ns);
 /* Maps the rings that are not mapped yet. */
 int device_map_rings(struct device *device);
 void device_drain(struct device *device, struct buffer *out);

@@ -8,20 +8,25 @@
 
 #include "live/drain.h"
 #include "live/live.h"
+#include "live/scope.h"
 #include "live/signals.h"
-#include "live/status.h"
 #include "pipeline.h"
+#include "util/file.h"
+#include "util/status.h"
 #include "view/text.h"
 
 #define MAX_OPEN_FILES 65536
 
 struct live {
 	const struct options *options;
-	struct outputs *outputs;
+	const struct live_hooks *hooks;
+	struct scope scope;
 	struct drain drain;
+	struct device symbols; /* the drainer closes its own at each interval */
 	struct pipeline *pipeline;
-	struct offcpu_status status;
+	struct offcpu_status status; /* as of the last batch */
 	struct status_line line;
+	bool has_started; /* a profile, which has not ended yet */
 };
 
 static int check_proc(void)
@@ -50,42 +55,45 @@ static void allow_open_files(void)
 /* perf first, so that whatever changes while /proc is being read is reported too. */
 static void learn_mappings(struct live *live)
 {
-	const struct offcpu_config *config = &live->options->config;
+	const struct offcpu_config *config = &live->scope.config;
 	struct processes *processes = &live->pipeline->processes;
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	struct drain *drain = &live->drain;
+	size_t i;
 
 	if (config->user_stack == OFFCPU_USER_NONE || config->flags & OFFCPU_NO_USER_THREADS)
 		return;
 	processes->binaries.options.lines = live->options->lines;
 	processes->binaries.options.debuginfod = servers && servers[strspn(servers, " ")];
-	processes->follow_all = config->scope == OFFCPU_SCOPE_SYSTEM;
+	/* Any process may turn out to be a waker. */
+	processes->follow_all = config->scope == OFFCPU_SCOPE_SYSTEM ||
+				config->flags & OFFCPU_WAKER_STACKS;
 	processes->realtime_offset_ns = clock_ns(CLOCK_REALTIME) - now_ns();
 	processes->has_sideband = perf_feed_open(&drain->perf, drain->device.info.nr_cpu_ids);
 	targets_seed(&drain->targets, processes, !(config->flags & OFFCPU_NO_CHILDREN));
 	if (config->scope == OFFCPU_SCOPE_COMMAND)
 		processes_seed(processes, drain->command.pid);
+	for (i = 0; i < live->scope.cgroup.nr_pids; i++)
+		processes_seed(processes, live->scope.cgroup.pids[i]);
 }
 
 static int start_module(struct live *live)
 {
 	const struct options *options = live->options;
-	struct offcpu_config config = options->config;
 	struct drain *drain = &live->drain;
-	bool command = config.scope == OFFCPU_SCOPE_COMMAND;
 
-	config.pids = (uintptr_t)(command ? &drain->command.pid : options->pids.items);
-	config.nr_pids = command ? 1 : options->pids.count;
-	config.tids = (uintptr_t)options->tids.items;
-	config.nr_tids = options->tids.count;
-	if (device_start(&drain->device, &config) || device_status(&drain->device, &live->status))
+	if (device_start(&drain->device, &live->scope.config) ||
+	    device_sample(&drain->device, options->period_ns) ||
+	    device_status(&drain->device, &live->status))
 		return -1;
-	if (!live->status.threads && config.flags & OFFCPU_NO_USER_THREADS)
+	if (!live->status.threads && options->config.flags & OFFCPU_NO_USER_THREADS &&
+	    !options->selection.comms.count)
 		return fail(
 			"-k matches no thread: a PID namespace shows no kernel threads; run outside it");
-	drain->stack_size = config.stack_size;
-	drain->deadline_ns = options->duration_ns ? live->status.start_ns + options->duration_ns :
-						    UINT64_MAX;
+	drain->stack_size = options->config.stack_size;
+	drain->period_ns = options->period_ns;
+	drain->interval_ns = options->output.interval_ns;
+	drain_schedule(drain, live->status.start_ns, options->duration_ns);
 	return 0;
 }
 
@@ -110,18 +118,55 @@ static void announce(const struct live *live)
 	buffer_deinit(&text);
 }
 
+static const char *boot_id(void)
+{
+	struct buffer text = { 0 };
+	const char *id = read_file("/proc/sys/kernel/random/boot_id", &text) ? "" : text.data;
+
+	id = intern_n(id, strcspn(id, "\n"));
+	buffer_deinit(&text);
+	return id;
+}
+
 static void start_profile(struct live *live)
 {
-	struct profile_start start = { .time_ns = live->status.start_ns };
+	const struct offcpu_config *config = &live->scope.config;
+	struct profile_start start = {
+		.time_ns = live->status.start_ns,
+		.boot = boot_id(),
+		.user_walk = live->symbols.info.flags & OFFCPU_INFO_KERNEL_WALK ? "kernel" : "own",
+		.period_ns = live->options->period_ns,
+		.has_waker_stacks = config->flags & OFFCPU_WAKER_STACKS,
+		.has_parallelism = config->flags & OFFCPU_PARALLELISM,
+		.system_wide = config->scope == OFFCPU_SCOPE_SYSTEM,
+	};
 	struct utsname system;
 
 	uname(&system);
 	start.realtime_ns = start.time_ns + clock_ns(CLOCK_REALTIME) - now_ns();
 	start.host = intern(system.nodename);
 	start.kernel = intern(system.release);
-	start.user_walk = live->drain.device.info.flags & OFFCPU_INFO_KERNEL_WALK ? "kernel" :
-										    "own";
-	live->outputs->sink.start(&live->outputs->sink, &start);
+	live->pipeline->sink->start(live->pipeline->sink, &start);
+	live->has_started = true;
+}
+
+static void end_profile(struct live *live)
+{
+	const struct offcpu_status *status = &live->status;
+	struct profile_end end = {
+		.duration_ns = status->end_ns - status->start_ns,
+		.lost = status->lost,
+		.lost_ns = status->lost_ns,
+		.lost_samples = status->lost_samples,
+		.threshold_ns = live->options->config.threshold_ns,
+		.max_threshold_ns = status->max_threshold_ns,
+		.untracked_threads = status->untracked,
+	};
+
+	status_line_clear(&live->line);
+	live->pipeline->sink->end(live->pipeline->sink, &end);
+	live->pipeline->records = 0;
+	live->has_started = false;
 }
 
 static void show_status(struct live *live)
@@ -129,7 +174,7 @@ static void show_status(struct live *live)
 	const struct offcpu_status *status = &live->status;
 	struct buffer text = { 0 };
 
-	if (!status_line_is_due(&live->line) || device_status(&live->drain.device, &live->status))
+	if (!live->has_started || !status_line_is_due(&live->line))
 		return;
 	buffer_printf(&text, "%.1f s, %s records, %s lost, threshold %s%s",
 		      (double)((status->end_ns ?: now_ns()) - status->start_ns) / NS_PER_S,
@@ -139,58 +184,51 @@ static void show_status(struct live *live)
 	buffer_deinit(&text);
 }
 
-/* Returns whether the whole trace went through. The queue is emptied either way. */
-static bool consume(struct live *live, int *result)
+static int take_batch(struct live *live, struct batch *batch)
 {
+	bool is_last = batch->is_last;
+
+	live->status = batch->status;
+	if (!live->has_started) {
+		live->hooks->between_intervals();
+		start_profile(live);
+	}
+	if (pipeline_feed(live->pipeline, batch))
+		return -1;
+	if (is_last)
+		end_profile(live);
+	return 0;
+}
+
+/* The queue is emptied even if @result is a failure already. */
+static int consume(struct live *live, int result)
+{
+	struct sink *sink = live->pipeline->sink;
 	struct batch *batch;
-	bool wanted = !*result;
+	bool wanted = !result;
 
 	while ((batch = queue_pop(&live->drain.queue))) {
 		if (!wanted) {
 			batch_destroy(batch);
 			continue;
 		}
-		*result = pipeline_feed(live->pipeline, batch);
-		wanted = outputs_flush(live->outputs) && !*result;
+		result = take_batch(live, batch);
+		wanted = sink->flush(sink) && !result;
 		if (!wanted)
 			request_stop();
 		show_status(live);
 	}
 	status_line_clear(&live->line);
-	return wanted;
-}
-
-static int end_profile(struct live *live)
-{
-	const struct offcpu_status *status = &live->status;
-	struct profile_end end;
-
-	if (device_status(&live->drain.device, &live->status))
-		return -1;
-	end = (struct profile_end){
-		.duration_ns = status->end_ns - status->start_ns,
-		.records = live->pipeline->records,
-		.lost = status->lost,
-		.lost_ns = status->lost_ns,
-		.threshold_ns = live->options->config.threshold_ns,
-		.max_threshold_ns = status->max_threshold_ns,
-		.untracked_threads = status->untracked,
-	};
-	live->outputs->sink.end(&live->outputs->sink, &end);
-	return 0;
+	return result;
 }
 
 static int run(struct live *live)
 {
-	const char *terminal = getenv("TERM");
 	pthread_t drainer;
 	int result;
-	bool whole;
 
 	/* COMMAND's own output would land in the middle of the line. */
-	live->line.enabled = isatty(STDERR_FILENO) && !live->options->command &&
-			     !outputs_stream_to_terminal(live->outputs) &&
-			     (!terminal || strcmp(terminal, "dumb") != 0);
+	status_line_init(&live->line, live->hooks->terminal_is_free && !live->options->command);
 	result = pthread_create(&drainer, NULL, drain_run, &live->drain);
 	if (result)
 		return fail("cannot start a thread: %s", strerror(result));
@@ -200,9 +238,9 @@ static int run(struct live *live)
 		request_stop();
 	else
 		start_profile(live);
-	whole = consume(live, &result);
+	result = consume(live, result);
 	pthread_join(drainer, NULL);
-	return result ?: live->drain.result ?: whole ? end_profile(live) : 0;
+	return result ?: live->drain.result;
 }
 
 static int set_up(struct live *live)
@@ -210,28 +248,32 @@ static int set_up(struct live *live)
 	struct drain *drain = &live->drain;
 
 	/* Before the device is open, or the child would hold the trace until its exec. */
-	if (command_prepare(&drain->command, live->options->command,
-			    outputs_use_stdout(live->outputs)))
+	if (command_prepare(&drain->command, live->options->command, live->hooks->stdout_is_taken))
 		return -1;
 	allow_open_files();
-	if (device_open(&drain->device) || check_proc() ||
+	if (device_open(&drain->device) || device_open(&live->symbols) || check_proc() ||
 	    targets_open(&drain->targets, live->options))
 		return -1;
+	cgroups_init(&live->pipeline->cgroups);
+	if (scope_init(&live->scope, live->options, &drain->command, &live->pipeline->cgroups,
+		       drain->device.info.nr_cpu_ids))
+		return -1;
 	live->pipeline->kernel.look_up = device_look_up;
-	live->pipeline->kernel.context = &drain->device;
+	live->pipeline->kernel.context = &live->symbols;
 	learn_mappings(live);
+	members_seed(&live->pipeline->cgroups.members);
 	drain->wakeup = signals_init();
 	return drain->wakeup < 0 ? -1 : start_module(live);
 }
 
-int live_trace(const struct options *options, struct outputs *outputs)
+int live_trace(const struct options *options, struct sink *sink, const struct live_hooks *hooks)
 {
 	struct live live = {
 		.options = options,
-		.outputs = outputs,
-		.drain = { .device.fd = -1, .perf.ready = -1, .queue = QUEUE_INIT },
-		.pipeline = pipeline_create(&outputs->sink,
-					    options->config.user_stack == OFFCPU_USER_COPY),
+		.hooks = hooks,
+		.symbols.fd = -1,
+		.drain = { .device.fd = -1, .next.fd = -1, .perf.ready = -1, .queue = QUEUE_INIT },
+		.pipeline = pipeline_create(sink, options->config.user_stack == OFFCPU_USER_COPY),
 	};
 	int result = set_up(&live) ?: run(&live);
 	int status = command_finish(&live.drain.command);
@@ -239,6 +281,9 @@ int live_trace(const struct options *options, struct outputs *outputs)
 	pipeline_destroy(live.pipeline);
 	targets_close(&live.drain.targets);
 	perf_feed_close(&live.drain.perf);
+	device_close(&live.drain.next);
 	device_close(&live.drain.device);
+	device_close(&live.symbols);
+	scope_deinit(&live.scope);
 	return result ?: status;
 }

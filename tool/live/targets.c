@@ -60,11 +60,13 @@ int targets_open(struct targets *targets, const struct options *options)
 	size_t i;
 
 	*targets = (struct targets){ 0 };
-	for (i = 0; i < options->pids.count; i++)
-		if (add_target(targets, options->pids.items[i], true, options->config.flags))
+	for (i = 0; i < options->selection.pids.count; i++)
+		if (add_target(targets, options->selection.pids.items[i], true,
+			       options->config.flags))
 			return -1;
-	for (i = 0; i < options->tids.count; i++)
-		if (add_target(targets, options->tids.items[i], false, options->config.flags))
+	for (i = 0; i < options->selection.tids.count; i++)
+		if (add_target(targets, options->selection.tids.items[i], false,
+			       options->config.flags))
 			return -1;
 	return 0;
 }

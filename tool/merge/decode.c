@@ -42,6 +42,19 @@ static void take_field(struct decoded *out, const struct offcpu_field *header, s
 	case OFFCPU_FIELD_ASLEEP:
 		out->asleep = bytes_take(field, sizeof(*out->asleep));
 		break;
+	case OFFCPU_FIELD_AGE:
+		out->age_ns = bytes_take(field, sizeof(*out->age_ns));
+		break;
+	case OFFCPU_FIELD_CGROUP:
+		out->cgroup = bytes_take(field, sizeof(*out->cgroup));
+		break;
+	case OFFCPU_FIELD_PROCESS:
+		out->process = bytes_take(field, OFFCPU_COMM_SIZE);
+		break;
+	case OFFCPU_FIELD_CONTEXT:
+		out->context = (const void *)field->next;
+		out->nr_context = field->left / sizeof(*out->context);
+		break;
 	}
 }
 
@@ -78,6 +91,12 @@ bool decode(struct decoded *out, const void *bytes, size_t size)
 		break;
 	case OFFCPU_RECORD_THREAD:
 		out->totals = bytes_take(&record, sizeof(*out->totals));
+		break;
+	case OFFCPU_RECORD_SAMPLE:
+		out->sample = bytes_take(&record, sizeof(*out->sample));
+		break;
+	case OFFCPU_RECORD_WAKEUP:
+		out->wakeup = bytes_take(&record, sizeof(*out->wakeup));
 		break;
 	default:
 		return true;

@@ -24,11 +24,18 @@ struct decoded {
 	const struct offcpu_record *header;
 	const struct offcpu_wait *wait;
 	const struct offcpu_totals *totals;
+	const struct offcpu_sample *sample;
+	const struct offcpu_wakeup *wakeup;
 	const struct offcpu_regs *regs;
 	const struct offcpu_waker *waker;
 	const struct offcpu_task *preemptor;
 	const struct offcpu_syscall *syscall;
 	const struct offcpu_asleep *asleep;
+	const uint64_t *age_ns;
+	const uint64_t *cgroup;
+	const char *process; /* OFFCPU_COMM_SIZE bytes */
+	const struct offcpu_context *context;
+	size_t nr_context;
 	struct calls kernel;
 	struct calls user;
 	struct stack_copy copy;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "merge/merge.h"
-#include "offcpu.h"
 
 struct merge_item {
 	uint64_t time_ns;

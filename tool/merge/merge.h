@@ -3,6 +3,7 @@
 #ifndef MERGE_MERGE_H
 #define MERGE_MERGE_H
 
+#include "offcpu.h"
 #include "util/util.h"
 
 /* All that one round of draining found. */
@@ -11,6 +12,8 @@ struct batch {
 	struct buffer records; /* the module's */
 	struct buffer sideband; /* perf's, each ending in its time */
 	uint64_t complete_ns; /* nothing up to this time is still to come */
+	struct offcpu_status status; /* of its trace, just after the round */
+	bool is_last; /* of its trace */
 	size_t unmerged;
 };
 

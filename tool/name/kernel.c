@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the kernel for each address once, and drops the frames that all waits share. */
-#include <inttypes.h>
+/* Asks the kernel for each address once, and drops the frames that only the capture made. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +9,16 @@
 /* The capture's own frames, and those of an interrupt that ran it, are no more than this. */
 #define MAX_CAPTURE_FRAMES 32
 
+#define NONE SIZE_MAX
+
+static const char *const softirq_entries[] = { "handle_softirqs*", "__do_softirq", NULL };
+static const char *const hardirq_entries[] = {
+	"sysvec_*",	    "common_interrupt", "do_IRQ", "smp_*_interrupt",
+	"el[01]_interrupt", "el[01]_irq*",	NULL
+};
+static const char *const timer_entries[] = { "*apic_timer_interrupt", "el1h_64_irq", "el1_irq",
+					     NULL };
+
 static void parse_symbol(struct frame *frame, char *text)
 {
 	char *offset = strchr(text, '+'), *module = strchr(text, '[');
@@ -16,28 +26,48 @@ static void parse_symbol(struct frame *frame, char *text)
 	if (!offset)
 		return;
 	frame->name = intern_n(text, offset - text);
-	frame->offset = strtoull(offset + 1, NULL, 16) + 1;
+	frame->offset = strtoull(offset + 1, NULL, 16);
 	frame->has_symbol = true;
 	if (module)
 		frame->dso = intern(module);
 }
 
-static struct frame kernel_frame(struct kernel_names *names, uint64_t address)
+static struct frame kernel_frame(struct kernel_names *names, uint64_t address, bool is_return)
 {
 	/* A call can be the last instruction of its function. */
-	struct offcpu_symbol symbol = { .address = address - 1 };
-	struct frame *frame;
+	struct offcpu_symbol symbol = { .address = address - is_return };
+	struct frame *known, frame;
 	bool added;
 
-	frame = map_get(&names->frames, &address, sizeof(address), sizeof(*frame), &added);
+	known = map_get(&names->frames, &symbol.address, sizeof(address), sizeof(frame), &added);
 	if (added) {
-		frame->address = address;
-		frame->name = intern(DSO_UNKNOWN);
-		frame->dso = intern(DSO_KERNEL);
+		known->name = intern(DSO_UNKNOWN);
+		known->dso = intern(DSO_KERNEL);
 		if (names->look_up(names->context, &symbol))
-			parse_symbol(frame, symbol.text);
+			parse_symbol(known, symbol.text);
 	}
-	return *frame;
+	frame = *known;
+	frame.address = address;
+	frame.offset += frame.has_symbol && is_return;
+	return frame;
+}
+
+static bool is_one_of(const struct frame *frame, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, frame->name, 0))
+		patterns++;
+	return *patterns;
+}
+
+/* Among the capture's frames. */
+static size_t find_frame(const struct frame *frames, size_t count, const char *prefix)
+{
+	size_t i;
+
+	for (i = 0; i < count && i < MAX_CAPTURE_FRAMES; i++)
+		if (starts_with(frames[i].name, prefix))
+			return i;
+	return NONE;
 }
 
 /* How many frames lie inside the switch itself. */
@@ -54,32 +84,92 @@ static size_t count_switch_frames(const struct frame *frames, size_t count)
 	return 0;
 }
 
-struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls)
+/* An old unwinder goes through the timer's handler, and the interrupted address stands first. */
+static size_t skip_timer(struct frame *frames, size_t count)
 {
-	size_t count = min_u64(calls->count, OFFCPU_MAX_KERNEL_FRAMES), skip, i;
+	size_t i = find_frame(frames, count, "perf_swevent_hrtimer"), last = i;
+
+	if (i == NONE || !i)
+		return 0;
+	for (; i < count && i < MAX_CAPTURE_FRAMES; i++)
+		if (is_one_of(&frames[i], timer_entries))
+			last = i;
+	frames[last] = frames[0];
+	return last;
+}
+
+static size_t count_probe_frames(const struct frame *frames, size_t count)
+{
+	size_t i = find_frame(frames, count, "try_to_wake_up"), own = 0;
+
+	if (i != NONE)
+		return i;
+	for (i = 0; i < count && i < MAX_CAPTURE_FRAMES; i++)
+		if (!strcmp(frames[i].dso, "[offcpu]"))
+			own = i + 1;
+	return own;
+}
+
+/* What lies beyond an interrupt's entry is the bystander that it landed on. */
+static size_t count_up_to_entry(const struct frame *frames, size_t count,
+				const char *const *entries)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		if (is_one_of(&frames[i], entries))
+			return i + 1;
+	return count;
+}
+
+static struct stack *trim(struct frame *frames, size_t count, enum kernel_moment moment, bool cut)
+{
+	size_t skip, kept;
+
+	if (moment == KERNEL_WAITED)
+		skip = count_switch_frames(frames, count);
+	else if (moment == KERNEL_RUNNING)
+		skip = skip_timer(frames, count);
+	else
+		skip = count_probe_frames(frames, count);
+	frames += skip;
+	count -= skip;
+	kept = count;
+	if (moment == KERNEL_WAKING_IN_SOFTIRQ)
+		kept = count_up_to_entry(frames, count, softirq_entries);
+	else if (moment == KERNEL_WAKING_IN_HARDIRQ)
+		kept = count_up_to_entry(frames, count, hardirq_entries);
+	return stack_create(frames, kept, cut && kept == count ? CUT_DEPTH : CUT_NONE);
+}
+
+struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls,
+			   enum kernel_moment moment)
+{
+	size_t count = min_u64(calls->count, OFFCPU_MAX_KERNEL_FRAMES), i;
 	struct frame frames[OFFCPU_MAX_KERNEL_FRAMES];
 	struct stack **stack;
 
 	if (!count)
 		return &empty_stack;
-	stack = map_get(&names->stacks, calls->addresses, count * sizeof(uint64_t), sizeof(void *),
-			NULL);
+	stack = map_get(&names->stacks[moment], calls->addresses, count * sizeof(uint64_t),
+			sizeof(void *), NULL);
 	if (*stack)
 		return *stack;
 	for (i = 0; i < count; i++)
-		frames[i] = kernel_frame(names, calls->addresses[i]);
-	skip = count_switch_frames(frames, count);
-	*stack = stack_create(frames + skip, count - skip, calls->end ? CUT_DEPTH : CUT_NONE);
+		frames[i] = kernel_frame(names, calls->addresses[i], i || moment != KERNEL_RUNNING);
+	*stack = trim(frames, count, moment, calls->end);
 	return *stack;
 }
 
 void kernel_names_forget(struct kernel_names *names)
 {
 	struct stack **stack;
-	size_t position = 0;
+	size_t position, i;
 
-	while ((stack = map_next(&names->stacks, &position)))
-		free(*stack);
-	map_clear(&names->stacks);
+	for (i = 0; i < NR_KERNEL_MOMENTS; i++) {
+		for (position = 0; (stack = map_next(&names->stacks[i], &position));)
+			stack_release(*stack);
+		map_clear(&names->stacks[i]);
+	}
 	map_clear(&names->frames);
 }

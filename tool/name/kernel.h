@@ -7,16 +7,27 @@
 #include "profile.h"
 #include "util/map.h"
 
+/* When a stack was taken, which says what its first frames are. */
+enum kernel_moment {
+	KERNEL_WAITED,
+	KERNEL_RUNNING,
+	KERNEL_WAKING,
+	KERNEL_WAKING_IN_SOFTIRQ,
+	KERNEL_WAKING_IN_HARDIRQ,
+	NR_KERNEL_MOMENTS
+};
+
 struct kernel_names {
 	/* Fills in symbol->text, as OFFCPU_IOC_SYMBOL does. */
 	bool (*look_up)(void *context, struct offcpu_symbol *symbol);
 	void *context;
 	struct map frames;
-	struct map stacks;
+	struct map stacks[NR_KERNEL_MOMENTS];
 };
 
 /* The stack lasts until kernel_names_forget(). */
-struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls);
+struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls,
+			   enum kernel_moment moment);
 /* Modules come and go, so names are not kept for long. */
 void kernel_names_forget(struct kernel_names *names);
 

@@ -32,7 +32,7 @@ static void empty_cache(struct cache *cache)
 	size_t position = 0;
 
 	while ((named = map_next(&cache->by_chain, &position)))
-		free(named->stack);
+		stack_release(named->stack);
 	map_clear(&cache->by_chain);
 	memo_clear(&cache->memo);
 	cache->owner->held -= cache->held;
@@ -143,7 +143,7 @@ static struct stack *get_stack(struct user_stacks *stacks, struct process *proce
 	}
 	if (!named->stack ||
 	    (named->generated && named->perfmap_changes != cache->perfmap_changes)) {
-		free(named->stack);
+		stack_release(named->stack);
 		named->stack = name_chain(map_key(named), &stacks->processes->binaries, process,
 					  &cache->perfmap);
 		named->perfmap_changes = cache->perfmap_changes;

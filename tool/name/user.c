@@ -65,6 +65,16 @@ static void add_lines(struct frames *frames, struct frame *frame, struct lines *
 	}
 }
 
+static const char *build_id_text(const struct build_id *id)
+{
+	char text[2 * MAX_BUILD_ID_SIZE];
+	size_t i;
+
+	for (i = 0; i < 2 * id->size; i++)
+		text[i] = "0123456789abcdef"[id->bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+	return id->size ? intern_n(text, i) : NULL;
+}
+
 /* @site lies in the instruction, and frame->address just after it, or on it. */
 static void name_in_file(struct frames *frames, struct frame *frame, const struct image *image,
 			 const struct mapping *mapping, uint64_t site)
@@ -74,6 +84,7 @@ static void name_in_file(struct frames *frames, struct frame *frame, const struc
 	const char *symbol;
 
 	frame->dso = intern(mapping->binary->path);
+	frame->build_id = image ? build_id_text(&image->build_id) : NULL;
 	if (!image || !image_address(image, offset, &address)) {
 		set_offset_name(frame, offset + past);
 		return;

@@ -160,6 +160,16 @@ void *map_sorted(const struct map *map, int (*compare)(const void *, const void 
 	return values;
 }
 
+int map_by_text(const void *left, const void *right)
+{
+	return strcmp(map_key(*(void *const *)left), map_key(*(void *const *)right));
+}
+
+int map_by_first_u64(const void *left, const void *right)
+{
+	return by_first_u64(*(void *const *)left, *(void *const *)right);
+}
+
 const char *intern_n(const char *text, size_t size)
 {
 	static struct map texts;

@@ -2,54 +2,39 @@
 /* One line for each stack, with its microseconds, as flamegraph.pl reads it. */
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/map.h"
 #include "view/text.h"
-#include "view/view.h"
+#include "view/trail.h"
 
 struct folded {
 	struct view view;
-	struct map weights; /* by struct key */
-};
-
-struct key {
-	const char *comm;
-	const struct path *user;
-	const struct path *kernel;
+	struct map weights; /* by struct trail */
 };
 
 static void folded_event(struct view *view, const struct event *event)
 {
-	struct key key = { event->task.comm, stack_path(event->user), stack_path(event->kernel) };
 	struct map *weights = &((struct folded *)view)->weights;
+	struct trail trail = trail_of(view, event);
+	uint64_t *weight = map_get(weights, &trail, sizeof(trail), sizeof(*weight), NULL);
 
-	*(uint64_t *)map_get(weights, &key, sizeof(key), sizeof(uint64_t),
-			     NULL) += event->weight_ns;
+	*weight += event_weight(event, view->options->weight);
 }
 
-static void add_path(struct buffer *line, const struct path *path)
+static void add_name(void *context, const char *name, bool in_kernel)
 {
-	size_t i;
+	struct buffer *line = context;
 
-	if (path->truncated)
-		buffer_add_text(line, ";[truncated]");
-	for (i = path->count; i--;) {
-		buffer_add_text(line, ";");
-		add_plain(line, path->names[i], ";");
-	}
+	buffer_add_text(line, line->size ? ";" : "");
+	add_plain(line, name, ";");
 }
 
-static void make_line(struct buffer *line, const struct key *key, bool delimited)
+static void make_line(struct buffer *line, const struct trail *trail, bool delimited)
 {
 	size_t i;
 
 	line->size = 0;
-	add_plain(line, *key->comm ? key->comm : "[unnamed]", ";");
-	add_path(line, key->user);
-	if (delimited && key->user->count && key->kernel->count)
-		buffer_add_text(line, ";-");
-	add_path(line, key->kernel);
+	trail_walk(trail, &(struct trail_walker){ add_name, line, delimited });
 	/* A last frame that ends in a space and a number would make it a differential pair. */
 	for (i = line->size;
 	     i && (isdigit((unsigned char)line->data[i - 1]) || line->data[i - 1] == '.');)
@@ -58,15 +43,12 @@ static void make_line(struct buffer *line, const struct key *key, bool delimited
 		line->data[i - 1] = '_';
 }
 
-static int by_line(const void *left, const void *right)
-{
-	return strcmp(map_key(*(void *const *)left), map_key(*(void *const *)right));
-}
-
 static void folded_end(struct view *view, const struct profile_end *end)
 {
 	struct map *weights = &((struct folded *)view)->weights, lines = { 0 };
-	uint64_t *weight, **sorted, total = 0, printed = 0, us;
+	bool counts = view->options->weight == WEIGHT_COUNT;
+	struct rounder rounder = { counts ? WEIGHT_OF_ONE : view->options->unit_ns };
+	uint64_t *weight, **sorted, number;
 	struct buffer line = { 0 };
 	size_t i = 0;
 
@@ -76,15 +58,12 @@ static void folded_end(struct view *view, const struct profile_end *end)
 		*(uint64_t *)map_get(&lines, line.data, line.size, sizeof(*weight),
 				     NULL) += *weight;
 	}
-	sorted = map_sorted(&lines, by_line);
+	sorted = map_sorted(&lines, map_by_text);
 	for (i = 0; i < lines.count; i++) {
-		/* What rounding takes from one line goes to the next, so that the total holds. */
-		total += *sorted[i];
-		us = (total + NS_PER_US / 2) / NS_PER_US - printed;
-		printed += us;
-		if (us)
+		number = round_next(&rounder, *sorted[i]);
+		if (number)
 			buffer_printf(&view->out, "%s %llu\n", (const char *)map_key(sorted[i]),
-				      (unsigned long long)us);
+				      (unsigned long long)number);
 	}
 	free(sorted);
 	map_clear(&lines);

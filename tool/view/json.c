@@ -1,43 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One JSON object a line. */
-#include "view/text.h"
+#include "view/object.h"
 #include "view/view.h"
-
-static void add_key(struct buffer *out, const char *key)
-{
-	buffer_add_text(out, out->data[out->size - 1] == '{' ? "\"" : ",\"");
-	buffer_add_text(out, key);
-	buffer_add_text(out, "\":");
-}
-
-static void add_number(struct buffer *out, const char *key, uint64_t value)
-{
-	add_key(out, key);
-	add_decimal(out, value);
-}
-
-static void add_text(struct buffer *out, const char *key, const char *value)
-{
-	add_key(out, key);
-	add_json(out, value);
-}
-
-static void add_bool(struct buffer *out, const char *key, bool value)
-{
-	add_key(out, key);
-	buffer_add_text(out, value ? "true" : "false");
-}
 
 static void open_line(struct buffer *out, const char *type)
 {
 	buffer_add_text(out, "{");
 	add_text(out, "type", type);
-}
-
-static void open_object(struct buffer *out, const char *key)
-{
-	add_key(out, key);
-	buffer_add_text(out, "{");
 }
 
 static void add_task(struct buffer *out, const struct task *task)
@@ -57,16 +26,13 @@ static void add_stack(struct buffer *out, const char *key, const struct stack *s
 		buffer_add_text(out, frame == stack->frames ? "{" : ",{");
 		add_text(out, "name", frame->name);
 		add_text(out, "dso", frame->dso);
-		buffer_add_text(out, ",\"addr\":\"0x");
-		add_hex(out, frame->address);
-		buffer_add_text(out, "\"");
+		add_address(out, "addr", frame->address);
 		if (frame->file) {
 			add_text(out, "file", frame->file);
 			add_number(out, "line", frame->line);
 		}
-		if (frame->inlined)
-			add_bool(out, "inlined", true);
-		buffer_add_text(out, "}");
+		add_flag(out, "inlined", frame->inlined);
+		close_object(out);
 	}
 	buffer_add_text(out, "]");
 }
@@ -77,12 +43,18 @@ static void add_waker(struct buffer *out, const struct waker *waker)
 	add_text(out, "kind", waker_kind_name(waker->kind));
 	if (waker->kind == OFFCPU_WAKER_TASK)
 		add_task(out, &waker->task);
-	buffer_add_text(out, "}");
+	if (waker->kernel) {
+		add_flag(out, "truncated", waker->kernel->cut || waker->user->cut);
+		add_stack(out, "kernel", waker->kernel);
+		add_stack(out, "user", waker->user);
+	}
+	close_object(out);
 }
 
 static void json_start(struct view *view, const struct profile_start *start)
 {
 	struct buffer *out = &view->out;
+	size_t i;
 
 	open_line(out, "start");
 	add_number(out, "time_ns", start->time_ns);
@@ -90,17 +62,37 @@ static void json_start(struct view *view, const struct profile_start *start)
 	add_text(out, "host", start->host);
 	add_text(out, "kernel", start->kernel);
 	add_text(out, "user_walk", start->user_walk);
+	if (start->labels.count) {
+		open_object(out, "labels");
+		for (i = 0; i < start->labels.count; i++)
+			add_text(out, start->labels.items[i].key, start->labels.items[i].value);
+		close_object(out);
+	}
 	buffer_add_text(out, "}\n");
 }
 
-static void json_event(struct view *view, const struct event *event)
+static void add_context(struct buffer *out, const char *key, const struct context *context)
 {
-	struct buffer *out = &view->out;
+	uint32_t value;
+	size_t i;
 
-	open_line(out, "wait");
-	add_number(out, "time_ns", event->time_ns);
-	add_task(out, &event->task);
-	add_number(out, "cpu", event->cpu);
+	if (!context->known)
+		return;
+	open_object(out, key);
+	for (i = 0; i < OFFCPU_NR_CONTEXTS; i++) {
+		value = context->values[i];
+		if (!(context->known >> i & 1))
+			continue;
+		add_number(out, context_specs[i].key,
+			   context_specs[i].in_hundredths ? value / 100 : value);
+		if (context_specs[i].in_hundredths)
+			buffer_printf(out, ".%02u", value % 100);
+	}
+	close_object(out);
+}
+
+static void add_wait(struct buffer *out, const struct event *event)
+{
 	add_text(out, "state", state_name(event->state));
 	add_number(out, "duration_ns", event->duration_ns);
 	add_number(out, "weight_ns", event->weight_ns);
@@ -108,13 +100,47 @@ static void json_event(struct view *view, const struct event *event)
 	add_number(out, "runq_ns", event->weight_ns - event->sleep_ns);
 	add_bool(out, "sampled", event->sampled);
 	add_bool(out, "open", event_is_open(event));
+	add_flag(out, "open_start", event->open_start);
+	add_flag(out, "open_end", event->open_end);
+	if (event->age_ns)
+		add_number(out, "age_ns", event->age_ns);
+	if (event->weight_ns > event->sleep_ns)
+		add_text(out, "runq_cause", event->rest_cause);
+	if (event->futex)
+		add_address(out, "futex", event->futex);
 	if (event->has_waker)
 		add_waker(out, &event->waker);
 	if (event->preemptor.tid) {
 		open_object(out, "preempted_by");
 		add_task(out, &event->preemptor);
-		buffer_add_text(out, "}");
+		close_object(out);
 	}
+	if (event->context[0].known || event->context[1].known) {
+		open_object(out, "context");
+		add_context(out, "out", &event->context[0]);
+		add_context(out, "in", &event->context[1]);
+		close_object(out);
+	}
+}
+
+static void json_event(struct view *view, const struct event *event)
+{
+	struct buffer *out = &view->out;
+
+	open_line(out, event->on_cpu ? "cpu" : "wait");
+	add_number(out, "time_ns", event->time_ns);
+	add_task(out, &event->task);
+	add_number(out, "cpu", event->cpu);
+	if (event->on_cpu)
+		add_number(out, "weight_ns", event->weight_ns);
+	else
+		add_wait(out, event);
+	if (event->parallelism)
+		add_number(out, "parallelism", event->parallelism);
+	add_text(out, "cause", event_cause(event));
+	add_text(out, "syscall", event->syscall);
+	add_text(out, "cgroup", event->cgroup);
+	add_text(out, "process", event->process != event->task.comm ? event->process : NULL);
 	add_bool(out, "truncated", event->kernel->cut || event->user->cut);
 	add_stack(out, "kernel", event->kernel);
 	add_stack(out, "user", event->user);
@@ -151,6 +177,9 @@ static void json_end(struct view *view, const struct profile_end *end)
 	add_number(out, "threshold_ns", end->threshold_ns);
 	add_number(out, "max_threshold_ns", end->max_threshold_ns);
 	add_number(out, "untracked_threads", end->untracked_threads);
+	if (view->start.period_ns)
+		add_number(out, "lost_samples", end->lost_samples);
+	add_flag(out, "cut_short", end->cut_short);
 	buffer_add_text(out, "}\n");
 }
 

@@ -85,9 +85,10 @@ static void script_event(struct view *view, const struct event *event)
 	size_t frames_start;
 
 	add_comm(out, event->task.comm);
-	buffer_printf(out, " %u/%u [%03u] %llu.%06llu: %" PRIu64 " offcpu-time:\n", event->task.pid,
+	buffer_printf(out, " %u/%u [%03u] %llu.%06llu: %" PRIu64 " %s-time:\n", event->task.pid,
 		      event->task.tid, event->cpu, event->time_ns / NS_PER_S,
-		      event->time_ns % NS_PER_S / NS_PER_US, event->weight_ns);
+		      event->time_ns % NS_PER_S / NS_PER_US, event->weight_ns,
+		      view->start.period_ns ? "wall" : "offcpu");
 	frames_start = out->size;
 	if (event->sampled || event_is_open(event))
 		add_mark(out, event->sampled ? "sampled" : "open");

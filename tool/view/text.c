@@ -128,3 +128,34 @@ struct short_text human_count(uint64_t count)
 	}
 	return result;
 }
+
+struct short_text human_moment(uint64_t realtime_ns, const char *format, bool ms)
+{
+	time_t seconds = (time_t)(realtime_ns / NS_PER_S);
+	struct short_text result = { "" };
+	struct tm local = { 0 };
+	size_t size;
+
+	localtime_r(&seconds, &local);
+	size = strftime(result.text, sizeof(result.text), format, &local);
+	if (ms)
+		snprintf(result.text + size, sizeof(result.text) - size, ".%03u",
+			 (unsigned int)(realtime_ns % NS_PER_S / NS_PER_MS));
+	return result;
+}
+
+size_t text_fit(const char *text, size_t *columns)
+{
+	size_t done = 0, used = 0, size, width;
+	uint32_t code;
+
+	for (; text[done]; done += size, used += width) {
+		size = take_character(text + done, &code) ?: 1;
+		/* No character below this is wide. */
+		width = code < 0x1100 ? 1 : 2;
+		if (used + width > *columns)
+			break;
+	}
+	*columns = used;
+	return done;
+}

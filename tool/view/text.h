@@ -17,12 +17,17 @@ void add_decimal(struct buffer *out, uint64_t value);
 void add_hex(struct buffer *out, uint64_t value);
 
 struct short_text {
-	char text[32];
+	char text[48];
 };
 
 /* "41.2 ms" and "1,234". */
 struct short_text human_time(uint64_t ns);
 struct short_text human_count(uint64_t count);
+/* In local time, by a format of strftime(); with @ms, milliseconds follow it. */
+struct short_text human_moment(uint64_t realtime_ns, const char *format, bool ms);
+
+/* How many bytes of valid UTF-8 surely fit into *@columns, which is then what they take. */
+size_t text_fit(const char *text, size_t *columns);
 
 static inline const char *plural(uint64_t count, const char *ending)
 {

@@ -3,9 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "view/text.h"
 #include "view/view.h"
 
-const struct view_type *const view_types[] = { &script_view, &json_view, &folded_view, NULL };
+#define DEFAULT_WIDTH 100
+
+const struct view_type *const view_types[] = { &report_view, &flame_view, &raw_view,
+					       &script_view, &json_view,  &folded_view,
+					       &pprof_view,  &trace_view, &bcc_view,
+					       &prom_view,   NULL };
 
 const struct view_type *view_type_by_name(const char *option, const char *name)
 {
@@ -35,6 +41,7 @@ struct view *view_create(const struct view_type *type, const struct view_options
 
 	view->type = type;
 	view->options = options;
+	view->width = DEFAULT_WIDTH;
 	return view;
 }
 
@@ -46,4 +53,17 @@ void view_destroy(struct view *view)
 		view->type->deinit(view);
 	buffer_deinit(&view->out);
 	free(view);
+}
+
+void add_title(struct buffer *out, const struct profile_start *start, const struct profile_end *end)
+{
+	size_t i;
+
+	add_plain(out, start->host, "");
+	buffer_printf(out, ", %s from %s", human_time(end->duration_ns).text,
+		      human_moment(start->realtime_ns, "%F %T %Z", false).text);
+	for (i = 0; i < start->labels.count; i++) {
+		buffer_printf(out, ", %s=", start->labels.items[i].key);
+		add_plain(out, start->labels.items[i].value, "");
+	}
 }

@@ -3,16 +3,27 @@
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
 
-#include "profile.h"
+#include "view/weight.h"
 
 struct view_options {
+	enum weight weight;
+	uint64_t unit_ns; /* of folded output */
+	unsigned int top; /* rows in each list of the report */
+	const char *const *causes; /* all that there can be */
+	size_t nr_causes;
 	bool delimited;
+	bool offsets;
+	bool wants_idle; /* it was asked for by name */
+	bool thins_samples; /* a filter may drop some of a job's samples */
 };
 
 /* The first member of each format's own structure. */
 struct view {
 	const struct view_type *type;
 	const struct view_options *options;
+	struct profile_start start;
+	unsigned int width; /* of where it is shown */
+	bool colour;
 	struct buffer out; /* whoever owns the view empties it */
 };
 
@@ -22,6 +33,9 @@ struct view_type {
 	const char *extension;
 	const char *help;
 	bool streamed;
+	bool binary;
+	bool whole_file; /* two of them cannot follow each other in one stream */
+	bool cumulative; /* one view takes all intervals, and one file holds the latest */
 	size_t size; /* of its structure, which starts zeroed */
 	void (*start)(struct view *view, const struct profile_start *start);
 	void (*event)(struct view *view, const struct event *event);
@@ -30,7 +44,8 @@ struct view_type {
 	void (*deinit)(struct view *view);
 };
 
-extern const struct view_type script_view, json_view, folded_view;
+extern const struct view_type report_view, script_view, json_view, raw_view, folded_view,
+	flame_view, pprof_view, trace_view, bcc_view, prom_view;
 /* Ends with NULL. */
 extern const struct view_type *const view_types[];
 
@@ -41,5 +56,9 @@ const struct view_type *view_type_by_path(const char *path);
 
 struct view *view_create(const struct view_type *type, const struct view_options *options);
 void view_destroy(struct view *view);
+
+/* Adds the host, the time and the labels, as one line for people. */
+void add_title(struct buffer *out, const struct profile_start *start,
+	       const struct profile_end *end);
 
 #endif

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* With --interval, each profile gets new views and new files. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output/file.h"
+#include "output/outputs.h"
+#include "output/series.h"
+#include "util/status.h"
+#include "view/summary.h"
+
+#define FLUSH_SIZE 65536
+
+struct output {
+	const char *path;
+	struct view *view;
+	struct output_file file;
+	bool rotates;
+	struct series series; /* if it rotates, and is not cumulative */
+};
+
+#define FOR_EACH_OUTPUT(output, outputs)                                                  \
+	for ((output) = (outputs)->items; (output) < (outputs)->items + (outputs)->count; \
+	     (output)++)
+
+/* Calls @method of every view, the summary included. */
+#define TELL_VIEWS(outputs, method, what)                                         \
+	do {                                                                      \
+		struct output *each;                                              \
+                                                                                  \
+		(outputs)->summary->type->method((outputs)->summary, what);       \
+		FOR_EACH_OUTPUT(each, outputs)                                    \
+		{                                                                 \
+			if (each->view->type->method)                             \
+				each->view->type->method(each->view, what);       \
+			if (each->view->out.size >= FLUSH_SIZE)                   \
+				output_file_write(&each->file, &each->view->out); \
+		}                                                                 \
+	} while (0)
+
+/* Totals by cause tell little, and their collector runs as another user. */
+static mode_t mode_of(const struct output *output)
+{
+	return output->view->type == &prom_view ? 0644 : 0600;
+}
+
+static void prune(struct outputs *outputs)
+{
+	const struct series **all = xzalloc(outputs->count * sizeof(void *));
+	const struct output *output;
+	size_t count = 0;
+
+	FOR_EACH_OUTPUT(output, outputs)
+	if (output->series.stem)
+		all[count++] = &output->series;
+	if (outputs->options->keep)
+		series_prune(all, count, outputs->options->keep);
+	free(all);
+}
+
+static void open_next(struct output *output, const struct profile_start *start)
+{
+	char *name = output->series.stem ? series_name(&output->series, start->realtime_ns) : NULL;
+
+	output_file_deinit(&output->file);
+	output_file_open_hidden(&output->file, name ?: output->path, mode_of(output));
+	free(name);
+}
+
+static void on_start(struct sink *sink, const struct profile_start *start)
+{
+	struct outputs *outputs = (struct outputs *)sink;
+	struct output *output;
+
+	outputs->summary->start = *start;
+	FOR_EACH_OUTPUT(output, outputs)
+	{
+		if (output->rotates)
+			open_next(output, start);
+		output_file_begin(&output->file);
+		output->view->start = *start;
+		output->view->width = terminal_width(output->file.fd) ?: output->view->width;
+		output->view->colour = terminal_has_colour(output->file.fd);
+		if (output->view->type->start)
+			output->view->type->start(output->view, start);
+	}
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	TELL_VIEWS((struct outputs *)sink, event, event);
+}
+
+static void on_thread(struct sink *sink, const struct thread_totals *thread)
+{
+	TELL_VIEWS((struct outputs *)sink, thread, thread);
+}
+
+static void on_end(struct sink *sink, const struct profile_end *end)
+{
+	struct outputs *outputs = (struct outputs *)sink;
+	const struct view_type *type;
+	struct output *output;
+
+	TELL_VIEWS(outputs, end, end);
+	FOR_EACH_OUTPUT(output, outputs)
+	{
+		type = output->view->type;
+		output_file_write(&output->file, &output->view->out);
+		if ((output->rotates || !outputs->options->interval_ns) &&
+		    output_file_finish(&output->file))
+			hook_add(&outputs->hook, output->file.name);
+		if (!type->cumulative) {
+			view_destroy(output->view);
+			output->view = view_create(type, &outputs->options->view);
+		}
+	}
+	prune(outputs);
+}
+
+static bool on_flush(struct sink *sink)
+{
+	struct outputs *outputs = (struct outputs *)sink;
+	bool wanted = false, failed = false;
+	struct output *output;
+	struct pollfd state;
+
+	FOR_EACH_OUTPUT(output, outputs)
+	{
+		output_file_write(&output->file, &output->view->out);
+		/* A pipe's reader may have gone while there is nothing to write. */
+		state = (struct pollfd){ .fd = output->file.fd };
+		output->file.done |= poll(&state, 1, 0) > 0 && state.revents & POLLERR;
+		wanted |= !output->file.done;
+		failed |= output->file.failed;
+	}
+	hook_poll(&outputs->hook);
+	return wanted && !failed;
+}
+
+const struct view_type *output_format(const struct output_options *options, size_t index)
+{
+	const char *path = options->paths.count ? options->paths.items[index] : "-";
+	const struct view_type *by_path = view_type_by_path(path);
+
+	/* Among several files, each extension speaks for its own. */
+	if (by_path && (options->paths.count > 1 || !options->format))
+		return by_path;
+	if (options->format)
+		return options->format;
+	return !strcmp(path, "-") && isatty(STDOUT_FILENO) ? &report_view : &script_view;
+}
+
+static bool is_same_file(int fd, const struct stat *other)
+{
+	struct stat mine;
+
+	return !fstat(fd, &mine) && mine.st_dev == other->st_dev && mine.st_ino == other->st_ino;
+}
+
+static int check_distinct(const struct outputs *outputs, const struct texts *inputs)
+{
+	const struct output *last = &outputs->items[outputs->count - 1], *other;
+	struct stat theirs;
+	size_t i;
+
+	for (other = outputs->items; other < last; other++)
+		if (!strcmp(other->path, last->path) ||
+		    (!fstat(other->file.fd, &theirs) && is_same_file(last->file.fd, &theirs)))
+			return fail("%s and %s are the same file; give each output its own",
+				    other->path, last->path);
+	for (i = 0; i < inputs->count; i++)
+		if (!stat(inputs->items[i], &theirs) && is_same_file(last->file.fd, &theirs))
+			return fail("%s is being read; write to another file", inputs->items[i]);
+	return 0;
+}
+
+/* The files come with the profiles, but a folder that cannot take them should show now. */
+static int prepare_series(struct output *output)
+{
+	struct series series;
+	int result = 0;
+
+	series_init(&series, output->path, output->view->type->extension);
+	if (access(series.folder, W_OK | X_OK))
+		result = fail("cannot write in %s: %s; name another folder with -o", series.folder,
+			      strerror(errno));
+	if (output->view->type->cumulative)
+		series_deinit(&series);
+	else
+		output->series = series;
+	return result;
+}
+
+static int open_output(struct outputs *outputs, const char *path, const struct view_type *type)
+{
+	struct output *output = APPEND(outputs->items, outputs->count);
+
+	*output = (struct output){
+		.path = path,
+		.view = view_create(type, &outputs->options->view),
+		.file.fd = -1,
+		.rotates = outputs->options->interval_ns && strcmp(path, "-") != 0,
+	};
+	if (output->rotates)
+		return prepare_series(output);
+	if (output_file_open(&output->file, path, mode_of(output)))
+		return -1;
+	if (type->binary && isatty(output->file.fd))
+		return fail("%s is not for a terminal; write it with -o FILE%s", type->name,
+			    type->extension);
+	return 0;
+}
+
+int outputs_open(struct outputs *outputs, const struct output_options *options,
+		 const struct texts *inputs)
+{
+	size_t i = 0;
+
+	*outputs = (struct outputs){ .sink = { on_start, on_event, on_thread, on_end, on_flush },
+				     .options = options,
+				     .summary = view_create(&summary_view, &options->view) };
+	if (hook_init(&outputs->hook, options->exec))
+		return -1;
+	do {
+		if (open_output(outputs, options->paths.count ? options->paths.items[i] : "-",
+				output_format(options, i)) ||
+		    check_distinct(outputs, inputs))
+			return -1;
+	} while (++i < options->paths.count);
+	/* The last run may have ended on a full disk. */
+	prune(outputs);
+	return 0;
+}
+
+int outputs_close(struct outputs *outputs)
+{
+	struct output *output;
+	bool failed = false;
+
+	FOR_EACH_OUTPUT(output, outputs)
+	{
+		output_file_deinit(&output->file);
+		failed |= output->file.failed;
+		series_deinit(&output->series);
+		view_destroy(output->view);
+	}
+	free(outputs->items);
+	view_destroy(outputs->summary);
+	hook_deinit(&outputs->hook);
+	return failed ? -1 : 0;
+}
+
+bool outputs_use_stdout(const struct outputs *outputs)
+{
+	const struct output *output;
+
+	FOR_EACH_OUTPUT(output, outputs)
+	if (output->file.fd == STDOUT_FILENO)
+		return true;
+	return false;
+}
+
+bool outputs_stream_to_terminal(const struct outputs *outputs)
+{
+	const struct output *output;
+
+	FOR_EACH_OUTPUT(output, outputs)
+	if (output->view->type->streamed && isatty(output->file.fd))
+		return true;
+	return false;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hands a profile to each view, and each view's bytes to its file. */
+#ifndef OUTPUT_OUTPUTS_H
+#define OUTPUT_OUTPUTS_H
+
+#include "filter/selection.h"
+#include "output/hook.h"
+#include "view/view.h"
+
+struct output_options {
+	struct texts paths; /* without any, standard output */
+	const struct view_type *format; /* or NULL */
+	struct view_options view;
+	uint64_t interval_ns; /* or 0 */
+	uint64_t keep; /* in bytes, or 0 */
+	const char *exec; /* or NULL */
+};
+
+struct outputs {
+	struct sink sink;
+	const struct output_options *options;
+	struct output *items;
+	size_t count;
+	struct view *summary;
+	struct hook hook;
+};
+
+/* The format of output @index, which is 0 for standard output alone. */
+const struct view_type *output_format(const struct output_options *options, size_t index);
+
+/*
+ * An existing file stays as it is until the profile starts, and none of @inputs may be
+ * one. Either way, outputs_close() follows.
+ */
+int outputs_open(struct outputs *outputs, const struct output_options *options,
+		 const struct texts *inputs);
+int outputs_close(struct outputs *outputs);
+
+bool outputs_use_stdout(const struct outputs *outputs);
+/* Whether lines keep appearing on a terminal. */
+bool outputs_stream_to_terminal(const struct outputs *outputs);
+
+#endif

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every number is checked here, so that no view has to. */
+#include <stdlib.h>
+
+#include "recording/parser.h"
+#include "util/bytes.h"
+#include "util/map.h"
+
+/* 146 years. Two such times can be added. */
+#define MAX_NS (1ULL << 62)
+#define LEAST_FRAME_SIZE 8
+#define MAX_STACK_FRAMES (1U << 18)
+
+static uint64_t take_up_to(struct bytes *in, uint64_t most)
+{
+	uint64_t value = bytes_uleb(in);
+
+	in->broken |= value > most;
+	return value > most ? 0 : value;
+}
+
+static uint32_t take_u32(struct bytes *in)
+{
+	return take_up_to(in, UINT32_MAX);
+}
+
+static uint64_t take_ns(struct bytes *in)
+{
+	return take_up_to(in, MAX_NS);
+}
+
+static const char *take_text_or_null(const struct parser *parser, struct bytes *in)
+{
+	uint64_t id = take_up_to(in, parser->nr_texts);
+
+	return id ? parser->texts[id - 1] : NULL;
+}
+
+static const char *take_text(const struct parser *parser, struct bytes *in)
+{
+	return take_text_or_null(parser, in) ?: intern("");
+}
+
+static struct stack *take_stack(const struct parser *parser, struct bytes *in)
+{
+	uint64_t id = take_up_to(in, parser->nr_stacks);
+
+	return id ? parser->stacks[id - 1] : &empty_stack;
+}
+
+static void take_task(const struct parser *parser, struct bytes *in, struct task *task)
+{
+	task->pid = take_u32(in);
+	task->tid = take_u32(in);
+	task->comm = take_text(parser, in);
+}
+
+static void take_start(struct parser *parser, struct bytes *in)
+{
+	struct profile_start *start = &parser->start;
+	uint64_t flags = bytes_uleb(in), count;
+	const char *key;
+
+	start->has_waker_stacks = flags & START_WAKER_STACKS;
+	start->has_parallelism = flags & START_PARALLELISM;
+	start->system_wide = flags & START_SYSTEM_WIDE;
+	start->time_ns = take_ns(in);
+	start->realtime_ns = take_ns(in);
+	start->period_ns = take_ns(in);
+	start->host = take_text(parser, in);
+	start->kernel = take_text(parser, in);
+	start->boot = take_text(parser, in);
+	start->user_walk = take_text(parser, in);
+	for (count = take_up_to(in, MAX_LABELS); count; count--) {
+		key = take_text(parser, in);
+		in->broken |= !label_key_is_valid(key);
+		labels_set(&start->labels, key, take_text(parser, in));
+	}
+	parser->time_ns = start->time_ns;
+}
+
+static void define_stack(struct parser *parser, struct bytes *in)
+{
+	uint64_t cut = bytes_uleb(in), flags;
+	size_t count = take_up_to(in, min_u64(in->left / LEAST_FRAME_SIZE, MAX_STACK_FRAMES));
+	struct frame *frames = xzalloc(count * sizeof(*frames)), *frame;
+
+	for (frame = frames; frame < frames + count; frame++) {
+		flags = bytes_uleb(in);
+		frame->has_symbol = flags & FRAME_HAS_SYMBOL;
+		frame->inlined = flags & FRAME_INLINED;
+		frame->address = bytes_uleb(in);
+		frame->offset = bytes_uleb(in);
+		frame->line = take_u32(in);
+		frame->name = take_text(parser, in);
+		frame->dso = take_text(parser, in);
+		frame->build_id = take_text_or_null(parser, in);
+		frame->file = take_text_or_null(parser, in);
+	}
+	/* A newer writer may know more reasons. */
+	*APPEND(parser->stacks, parser->nr_stacks) = stack_create(frames, count,
+								  cut < NR_CUTS ? cut : CUT_MEMORY);
+	free(frames);
+}
+
+static void take_context(struct bytes *in, struct context *context)
+{
+	uint32_t known = take_u32(in), value, i;
+
+	context->known = known & ((1U << OFFCPU_NR_CONTEXTS) - 1);
+	for (i = 0; known; i++, known >>= 1) {
+		value = known & 1 ? take_u32(in) : 0;
+		if (i < OFFCPU_NR_CONTEXTS)
+			context->values[i] = value;
+	}
+}
+
+static void take_optional(struct parser *parser, struct bytes *in, uint64_t flags)
+{
+	struct event *event = &parser->event;
+
+	event->has_waker = flags & EVENT_WAKER;
+	if (event->has_waker) {
+		event->waker.kind = take_up_to(in, OFFCPU_WAKER_HARDIRQ);
+		event->waker.time_ns = event->time_ns - take_up_to(in, event->time_ns);
+		take_task(parser, in, &event->waker.task);
+	}
+	if (flags & EVENT_WAKER_STACKS) {
+		event->waker.kernel = take_stack(parser, in);
+		event->waker.user = take_stack(parser, in);
+	}
+	if (flags & EVENT_PREEMPTOR)
+		take_task(parser, in, &event->preemptor);
+	event->futex = flags & EVENT_FUTEX ? bytes_uleb(in) : 0;
+	event->age_ns = flags & EVENT_AGE ? take_ns(in) : 0;
+	event->parallelism = flags & EVENT_PARALLELISM ? take_u32(in) : 0;
+	if (flags & EVENT_CONTEXT) {
+		take_context(in, &event->context[0]);
+		take_context(in, &event->context[1]);
+	}
+	event->trimmed_ns = flags & EVENT_TRIMMED ?
+				    take_up_to(in, event->time_ns - event->duration_ns) :
+				    0;
+}
+
+static void take_event(struct parser *parser, struct bytes *in)
+{
+	struct event *event = &parser->event;
+	uint64_t flags = bytes_uleb(in);
+
+	*event = (struct event){
+		.time_ns = parser->time_ns + take_up_to(in, MAX_NS - parser->time_ns),
+		.sampled = flags & EVENT_SAMPLED,
+		.open_start = flags & EVENT_OPEN_START,
+		.open_end = flags & EVENT_OPEN_END,
+		.on_cpu = flags & EVENT_ON_CPU,
+		.kernel_thread = flags & EVENT_KERNEL_THREAD,
+		.throttled = flags & EVENT_THROTTLED,
+	};
+	event->cpu = take_u32(in);
+	event->state = take_up_to(in, OFFCPU_NR_STATES - 1);
+	event->duration_ns = take_up_to(in, event->on_cpu ? 0 : event->time_ns);
+	event->weight_ns = take_ns(in);
+	event->sleep_ns = take_up_to(in, event->on_cpu ? 0 : event->weight_ns);
+	take_task(parser, in, &event->task);
+	event->process = take_text(parser, in);
+	event->syscall = take_text_or_null(parser, in);
+	event->cgroup = take_text_or_null(parser, in);
+	event->kernel = take_stack(parser, in);
+	event->user = take_stack(parser, in);
+	take_optional(parser, in, flags);
+	in->broken |= !event->on_cpu && !event->sampled && event->weight_ns != event->duration_ns;
+	if (!in->broken)
+		parser->time_ns = event->time_ns;
+}
+
+static void take_thread(struct parser *parser, struct bytes *in)
+{
+	struct offcpu_totals *totals = &parser->thread.totals;
+
+	parser->thread.kernel_thread = bytes_uleb(in) & THREAD_KERNEL;
+	take_task(parser, in, &parser->thread.task);
+	totals->oncpu_ns = take_ns(in);
+	totals->sleep_ns = take_ns(in);
+	totals->runq_ns = take_ns(in);
+	totals->filtered_ns = take_ns(in);
+	totals->dropped_ns = take_up_to(in, totals->filtered_ns);
+	totals->lost_ns = take_ns(in);
+	totals->waits = bytes_uleb(in);
+	totals->traced_ns = totals->oncpu_ns + totals->sleep_ns + totals->runq_ns;
+}
+
+static void take_end(struct profile_end *end, struct bytes *in)
+{
+	end->cut_short = bytes_uleb(in) & END_CUT_SHORT;
+	end->duration_ns = take_ns(in);
+	end->lost = bytes_uleb(in);
+	end->lost_ns = bytes_uleb(in);
+	end->lost_samples = bytes_uleb(in);
+	end->threshold_ns = take_ns(in);
+	end->max_threshold_ns = take_ns(in);
+	end->untracked_threads = bytes_uleb(in);
+}
+
+static void forget_tables(struct parser *parser)
+{
+	while (parser->nr_stacks)
+		stack_release(parser->stacks[--parser->nr_stacks]);
+	parser->nr_texts = 0;
+}
+
+bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t size)
+{
+	struct bytes in = bytes_at(body, size, 0);
+
+	switch (type) {
+	case RECORD_START:
+		take_start(parser, &in);
+		break;
+	case RECORD_TEXT:
+		*APPEND(parser->texts, parser->nr_texts) = intern_n(body, strnlen(body, size));
+		break;
+	case RECORD_STACK:
+		define_stack(parser, &in);
+		break;
+	case RECORD_FORGET:
+		forget_tables(parser);
+		break;
+	case RECORD_EVENT:
+		take_event(parser, &in);
+		break;
+	case RECORD_THREAD:
+		take_thread(parser, &in);
+		break;
+	case RECORD_END:
+		take_end(&parser->end, &in);
+		break;
+	}
+	return !in.broken;
+}
+
+void parser_deinit(struct parser *parser)
+{
+	forget_tables(parser);
+	free(parser->stacks);
+	free(parser->texts);
+}

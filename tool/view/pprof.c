@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pprof's profile.proto. Fields may come in any order, so each table entry is written when met. */
+#include <stdlib.h>
+
+#include "util/map.h"
+#include "view/protobuf.h"
+#include "view/text.h"
+#include "view/view.h"
+
+/* The numbers of the fields. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_COMMENT,
+	PROFILE_DEFAULT_TYPE
+};
+enum {
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_LINE = 4
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4
+};
+
+struct pprof {
+	struct view view;
+	struct map samples; /* by struct key */
+	struct map strings, mappings, functions, locations;
+	struct buffer profile;
+};
+
+struct key {
+	const struct shape *kernel;
+	const struct shape *user;
+	const char *thread, *process, *state, *cause, *cgroup;
+};
+
+struct sample {
+	uint64_t order;
+	uint64_t values[NR_WEIGHTS];
+};
+
+static void pprof_event(struct view *view, const struct event *event)
+{
+	struct map *samples = &((struct pprof *)view)->samples;
+	struct key key = { stack_shape(event->kernel),
+			   stack_shape(event->user),
+			   event->task.comm,
+			   event->process,
+			   event->on_cpu ? NULL : state_name(event->state),
+			   NULL,
+			   event->cgroup };
+	struct share shares[2];
+	struct sample *sample;
+	size_t weight, count;
+
+	for (weight = 0; weight < NR_WEIGHTS; weight++) {
+		for (count = event_shares(event, weight, shares); count--;) {
+			key.cause = shares[count].cause;
+			sample = map_get(samples, &key, sizeof(key), sizeof(*sample), NULL);
+			sample->order = sample->order ?: samples->count;
+			sample->values[weight] += shares[count].weight;
+		}
+	}
+}
+
+/* Numbers the keys of a table from 1. Returns whether this one is new. */
+static bool find_id(struct map *table, const void *key, size_t size, uint64_t *id)
+{
+	bool added;
+	uint64_t *kept = map_get(table, key, size, sizeof(*kept), &added);
+
+	*kept = added ? table->count : *kept;
+	*id = *kept;
+	return added;
+}
+
+/* @text is NULL, or stays at its address. */
+static uint64_t string_id(struct pprof *pprof, const char *text)
+{
+	struct buffer valid = { 0 };
+	uint64_t id = 0;
+
+	if (text && *text && find_id(&pprof->strings, &text, sizeof(text), &id)) {
+		add_plain(&valid, text, "");
+		protobuf_message(&pprof->profile, PROFILE_STRING, &valid);
+	}
+	return id;
+}
+
+/* A value type, a label and a line are each a pair of numbers. */
+static void add_pair(struct buffer *out, unsigned int field, uint64_t first, uint64_t second)
+{
+	struct buffer pair = { 0 };
+
+	protobuf_number(&pair, 1, first);
+	protobuf_number(&pair, 2, second);
+	protobuf_message(out, field, &pair);
+}
+
+static void add_texts(struct pprof *pprof, struct buffer *out, unsigned int field,
+		      const char *first, const char *second)
+{
+	uint64_t id;
+
+	if (!second || !*second)
+		return;
+	id = string_id(pprof, first);
+	add_pair(out, field, id, string_id(pprof, second));
+}
+
+static uint64_t mapping_id(struct pprof *pprof, const struct frame *frame)
+{
+	const char *const key[] = { frame->dso, frame->build_id };
+	struct buffer mapping = { 0 };
+	uint64_t id;
+
+	if (find_id(&pprof->mappings, key, sizeof(key), &id)) {
+		protobuf_number(&mapping, MAPPING_ID, id);
+		protobuf_number(&mapping, MAPPING_FILE, string_id(pprof, frame->dso));
+		protobuf_number(&mapping, MAPPING_BUILD_ID, string_id(pprof, frame->build_id));
+		protobuf_number(&mapping, MAPPING_HAS_FUNCTIONS, 1);
+		protobuf_message(&pprof->profile, PROFILE_MAPPING, &mapping);
+	}
+	return id;
+}
+
+static uint64_t function_id(struct pprof *pprof, const struct frame *frame)
+{
+	const char *const key[] = { frame->name, frame->file };
+	struct buffer function = { 0 };
+	uint64_t id;
+
+	if (find_id(&pprof->functions, key, sizeof(key), &id)) {
+		protobuf_number(&function, FUNCTION_ID, id);
+		protobuf_number(&function, FUNCTION_NAME, string_id(pprof, frame->name));
+		protobuf_number(&function, FUNCTION_FILE, string_id(pprof, frame->file));
+		protobuf_message(&pprof->profile, PROFILE_FUNCTION, &function);
+	}
+	return id;
+}
+
+static uint64_t location_id(struct pprof *pprof, const struct frame *frame)
+{
+	uint64_t key[] = { mapping_id(pprof, frame), 0, frame->line }, id;
+	struct buffer location = { 0 };
+
+	key[1] = function_id(pprof, frame);
+	if (find_id(&pprof->locations, key, sizeof(key), &id)) {
+		protobuf_number(&location, LOCATION_ID, id);
+		protobuf_number(&location, LOCATION_MAPPING, key[0]);
+		add_pair(&location, LOCATION_LINE, key[1], frame->line);
+		protobuf_message(&pprof->profile, PROFILE_LOCATION, &location);
+	}
+	return id;
+}
+
+static void add_locations(struct pprof *pprof, struct buffer *ids, const struct shape *shape)
+{
+	static const struct frame truncated = { .name = "[truncated]", .dso = "[offcpu]" };
+	size_t i;
+
+	for (i = 0; i < shape->count; i++)
+		buffer_add_uleb(ids, location_id(pprof, &shape->frames[i]));
+	if (shape->truncated)
+		buffer_add_uleb(ids, location_id(pprof, &truncated));
+}
+
+static void add_sample(struct pprof *pprof, const struct sample *sample, size_t nr_values)
+{
+	static const struct frame no_stack = { .name = "[no-stack]", .dso = "[offcpu]" };
+	const struct labels *labels = &pprof->view.start.labels;
+	struct buffer message = { 0 }, packed = { 0 };
+	const struct key *key = map_key(sample);
+	size_t i;
+
+	add_locations(pprof, &packed, key->kernel);
+	add_locations(pprof, &packed, key->user);
+	if (!packed.size)
+		buffer_add_uleb(&packed, location_id(pprof, &no_stack));
+	protobuf_message(&message, SAMPLE_LOCATIONS, &packed);
+	for (i = 0; i < nr_values; i++)
+		buffer_add_uleb(&packed, sample->values[i]);
+	protobuf_message(&message, SAMPLE_VALUES, &packed);
+	add_texts(pprof, &message, SAMPLE_LABEL, "thread", key->thread);
+	add_texts(pprof, &message, SAMPLE_LABEL, "process", key->process);
+	add_texts(pprof, &message, SAMPLE_LABEL, "state", key->state);
+	add_texts(pprof, &message, SAMPLE_LABEL, "cause", key->cause);
+	add_texts(pprof, &message, SAMPLE_LABEL, "cgroup", key->cgroup);
+	for (i = 0; i < labels->count; i++)
+		add_texts(pprof, &message, SAMPLE_LABEL, labels->items[i].key,
+			  labels->items[i].value);
+	protobuf_message(&pprof->profile, PROFILE_SAMPLE, &message);
+}
+
+/* pprof takes the first mapping for the program. */
+static void add_main_mapping(struct pprof *pprof, struct sample *const *samples)
+{
+	const struct sample *heaviest = NULL;
+	const struct shape *user = NULL;
+	const struct key *key;
+	size_t i;
+
+	for (i = 0; i < pprof->samples.count; i++) {
+		key = map_key(samples[i]);
+		if (key->user->count &&
+		    (!heaviest || samples[i]->values[0] > heaviest->values[0])) {
+			heaviest = samples[i];
+			user = key->user;
+		}
+	}
+	for (i = user ? user->count : 0; i--;)
+		if (!frame_is_system(&user->frames[i]))
+			mapping_id(pprof, &user->frames[i]);
+}
+
+static void pprof_end(struct view *view, const struct profile_end *end)
+{
+	size_t nr_values = view->start.has_parallelism ? NR_WEIGHTS : WEIGHT_LATENCY, i;
+	struct pprof *pprof = (struct pprof *)view;
+	struct sample **samples = map_sorted(&pprof->samples, map_by_first_u64);
+	struct buffer *profile = &pprof->profile;
+	struct rounder counts = { WEIGHT_OF_ONE };
+
+	protobuf_message(profile, PROFILE_STRING, &(struct buffer){ 0 });
+	for (i = 0; i < nr_values; i++)
+		add_texts(pprof, profile, PROFILE_SAMPLE_TYPE, weight_names[i],
+			  i == WEIGHT_COUNT ? "count" : "nanoseconds");
+	add_texts(pprof, profile, PROFILE_PERIOD_TYPE, view->start.period_ns ? "wall" : "offcpu",
+		  "nanoseconds");
+	protobuf_number(profile, PROFILE_PERIOD, 1);
+	protobuf_number(profile, PROFILE_DEFAULT_TYPE,
+			string_id(pprof, weight_names[view->options->weight]));
+	protobuf_number(profile, PROFILE_COMMENT, string_id(pprof, view->start.host));
+	protobuf_number(profile, PROFILE_TIME, view->start.realtime_ns);
+	protobuf_number(profile, PROFILE_DURATION, end->duration_ns);
+	add_main_mapping(pprof, samples);
+	for (i = 0; i < pprof->samples.count; i++) {
+		samples[i]->values[WEIGHT_COUNT] = round_next(&counts,
+							      samples[i]->values[WEIGHT_COUNT]);
+		add_sample(pprof, samples[i], nr_values);
+	}
+	free(samples);
+	add_gzipped(&view->out, profile);
+}
+
+static void pprof_deinit(struct view *view)
+{
+	struct pprof *pprof = (struct pprof *)view;
+
+	map_clear(&pprof->samples);
+	map_clear(&pprof->strings);
+	map_clear(&pprof->mappings);
+	map_clear(&pprof->functions);
+	map_clear(&pprof->locations);
+	buffer_deinit(&pprof->profile);
+}
+
+const struct view_type pprof_view = {
+	.name = "pprof",
+	.extension = ".pb.gz",
+	.help = "for pprof, and the profile stores that read it",
+	.binary = true,
+	.whole_file = true,
+	.size = sizeof(struct pprof),
+	.event = pprof_event,
+	.end = pprof_end,
+	.deinit = pprof_deinit,
+};

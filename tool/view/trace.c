@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A timeline in Trace Event JSON: a slice for each sleep and runq, and an arrow from each waker. */
+#include "util/map.h"
+#include "view/object.h"
+#include "view/trail.h"
+
+/* Interrupts get tracks of their own, with IDs that no thread can have. */
+#define INTERRUPTS_ID (1U << 22)
+
+struct trace {
+	struct view view;
+	struct map tracks; /* by TID */
+	struct map process_names; /* by PID */
+	struct buffer scratch;
+	uint64_t entries;
+	uint64_t arrows;
+};
+
+struct track {
+	const char *name;
+	uint64_t busy_ns; /* the end of its last wait */
+};
+
+static void add_microseconds(struct buffer *out, const char *key, uint64_t ns)
+{
+	add_number(out, key, ns / NS_PER_US);
+	buffer_printf(out, ".%03u", (unsigned int)(ns % NS_PER_US));
+}
+
+/* Times count from the start, so that a double holds each nanosecond. */
+static void open_entry(struct trace *trace, const char *phase, const char *name,
+		       const struct task *task, uint64_t time_ns)
+{
+	uint64_t start_ns = trace->view.start.time_ns;
+	struct buffer *out = &trace->view.out;
+
+	buffer_add_text(out, trace->entries++ ? ",\n{" : "\n{");
+	add_text(out, "ph", phase);
+	add_text(out, "name", name);
+	add_number(out, "pid", task->pid);
+	add_number(out, "tid", task->tid);
+	add_microseconds(out, "ts", max_u64(time_ns, start_ns) - start_ns);
+}
+
+static void keep_name(struct trace *trace, const char *what, const struct task *task,
+		      const char **kept, const char *name)
+{
+	if (*kept == name)
+		return;
+	*kept = name;
+	open_entry(trace, "M", what, task, 0);
+	open_object(&trace->view.out, "args");
+	add_text(&trace->view.out, "name", name);
+	buffer_add_text(&trace->view.out, "}}");
+}
+
+/* @process may be NULL. */
+static struct track *track_of(struct trace *trace, const struct task *task, const char *process)
+{
+	struct track *track = map_get(&trace->tracks, &task->tid, sizeof(task->tid), sizeof(*track),
+				      NULL);
+
+	keep_name(trace, "thread_name", task, &track->name, task->comm);
+	if (process)
+		keep_name(trace, "process_name", task,
+			  map_get(&trace->process_names, &task->pid, sizeof(task->pid),
+				  sizeof(void *), NULL),
+			  process);
+	return track;
+}
+
+static void add_name(void *context, const char *name, bool in_kernel)
+{
+	struct buffer *text = context;
+
+	buffer_printf(text, "%s%s", text->size ? " > " : "", name);
+}
+
+static void add_stacks(struct trace *trace, const char *comm, struct stack *user,
+		       struct stack *kernel)
+{
+	struct trail trail = { comm, stack_path(user), stack_path(kernel) };
+
+	trace->scratch.size = 0;
+	trail_walk(&trail, &(struct trail_walker){ add_name, &trace->scratch, false });
+	add_text(&trace->view.out, "stack", buffer_text(&trace->scratch));
+}
+
+static void add_details(struct trace *trace, const struct event *event)
+{
+	struct buffer *out = &trace->view.out;
+
+	open_object(out, "args");
+	add_number(out, "cpu", event->cpu);
+	add_text(out, "state", event->on_cpu ? NULL : state_name(event->state));
+	add_text(out, "syscall", event->syscall);
+	add_text(out, "preempted_by", event->preemptor.tid ? event->preemptor.comm : NULL);
+	add_flag(out, "sampled", event->sampled);
+	add_flag(out, "open", event_is_open(event));
+	add_stacks(trace, event->task.comm, event->user, event->kernel);
+}
+
+static void add_slice(struct trace *trace, const struct event *event, const struct share *share,
+		      uint64_t begin_ns, uint64_t end_ns)
+{
+	struct buffer *out = &trace->view.out;
+
+	open_entry(trace, event->on_cpu ? "i" : "X", share->cause, &event->task, begin_ns);
+	add_text(out, "cat", event->on_cpu ? "sample" : share->is_sleep ? "sleep" : "runq");
+	if (event->on_cpu)
+		add_text(out, "s", "t");
+	else
+		add_microseconds(out, "dur", end_ns - begin_ns);
+	add_details(trace, event);
+	add_number(out, "weight_ns", share->ns);
+	buffer_add_text(out, "}}");
+}
+
+static void add_arrow_end(struct trace *trace, const char *phase, const struct task *task,
+			  uint64_t time_ns)
+{
+	struct buffer *out = &trace->view.out;
+
+	open_entry(trace, phase, "wakeup", task, time_ns);
+	add_text(out, "cat", "wakeup");
+	add_number(out, "id", trace->arrows);
+	add_text(out, "bp", *phase == 'f' ? "e" : NULL);
+	close_object(out);
+}
+
+/* Both ends must lie in a slice. The waker was running, so it gets one of a nanosecond. */
+static void add_arrow(struct trace *trace, const struct event *event, uint64_t end_ns)
+{
+	const struct waker *waker = &event->waker;
+	uint64_t time_ns = min_u64(waker->time_ns, end_ns - 1);
+	struct buffer *out = &trace->view.out;
+	struct task from = waker->task;
+
+	if (waker->kind != OFFCPU_WAKER_TASK)
+		from = (struct task){ INTERRUPTS_ID, INTERRUPTS_ID + waker->kind,
+				      waker_name(waker) };
+	track_of(trace, &from,
+		 from.pid == INTERRUPTS_ID ? "[interrupts]" :
+		 from.pid == from.tid	   ? from.comm :
+					     NULL);
+	open_entry(trace, "X", "wakeup", &from, time_ns);
+	add_text(out, "cat", "wakeup");
+	add_microseconds(out, "dur", 1);
+	if (waker->kernel) {
+		open_object(out, "args");
+		add_stacks(trace, from.comm, waker->user, waker->kernel);
+		close_object(out);
+	}
+	close_object(out);
+	trace->arrows++;
+	add_arrow_end(trace, "s", &from, time_ns);
+	add_arrow_end(trace, "f", &event->task, end_ns - 1);
+}
+
+static void trace_event(struct view *view, const struct event *event)
+{
+	struct trace *trace = (struct trace *)view;
+	struct track *track = track_of(trace, &event->task, event->process);
+	uint64_t begin_ns = event_begin_ns(event), end_ns = begin_ns + event->duration_ns;
+	uint64_t woken_ns = begin_ns + scale(event->duration_ns, event->sleep_ns, event->weight_ns);
+	struct share shares[2];
+	size_t count = event_shares(event, WEIGHT_TOTAL, shares), i;
+
+	/* A late record's time was moved up, and slices must not overlap. */
+	begin_ns = max_u64(begin_ns, track->busy_ns);
+	woken_ns = max_u64(woken_ns, begin_ns);
+	end_ns = max_u64(end_ns, woken_ns);
+	track->busy_ns = end_ns;
+	for (i = 0; i < count; i++)
+		add_slice(trace, event, &shares[i], shares[i].is_sleep ? begin_ns : woken_ns,
+			  shares[i].is_sleep ? woken_ns : end_ns);
+	if (event->has_waker && end_ns > begin_ns && event->waker.kind != OFFCPU_WAKER_UNKNOWN &&
+	    (event->waker.kind != OFFCPU_WAKER_TASK || event->waker.task.tid))
+		add_arrow(trace, event, end_ns);
+}
+
+static void trace_start(struct view *view, const struct profile_start *start)
+{
+	struct buffer *out = &view->out;
+	size_t i;
+
+	buffer_add_text(out, "{\"displayTimeUnit\":\"ns\"");
+	open_object(out, "otherData");
+	add_text(out, "offcpu.host", start->host);
+	add_text(out, "offcpu.start", human_moment(start->realtime_ns, "%F %T", true).text);
+	for (i = 0; i < start->labels.count; i++)
+		add_text(out, start->labels.items[i].key, start->labels.items[i].value);
+	buffer_add_text(out, "},\"traceEvents\":[");
+}
+
+static void trace_end(struct view *view, const struct profile_end *end)
+{
+	buffer_add_text(&view->out, "\n]}\n");
+}
+
+static void trace_deinit(struct view *view)
+{
+	struct trace *trace = (struct trace *)view;
+
+	map_clear(&trace->tracks);
+	map_clear(&trace->process_names);
+	buffer_deinit(&trace->scratch);
+}
+
+const struct view_type trace_view = {
+	.name = "trace",
+	.extension = ".trace.json",
+	.help = "a timeline for Perfetto, with arrows from wakers",
+	.streamed = true,
+	.whole_file = true,
+	.size = sizeof(struct trace),
+	.start = trace_start,
+	.event = trace_event,
+	.end = trace_end,
+	.deinit = trace_deinit,
+};
