@@ -15,7 +15,7 @@ quiet_cmd_features = PROBE   $@
 	$(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
 	$(KBUILD_CFLAGS_MODULE)
 
-$(obj)/offcpu-features.h: $(src)/kmod/compat/features.c $(src)/kmod/compat/features.sh \
+$(obj)/offcpu-features.h: $(addprefix $(src)/kmod/compat/,features.c features.sh prototype.h) \
 		$(objtree)/include/generated/autoconf.h FORCE
 	$(call if_changed,features)
 

@@ -68,8 +68,8 @@ void context_get(u32 wanted)
 	struct source *source;
 	int cpu;
 
-	check_trace_callback_type_cpu_frequency(on_frequency);
-	check_trace_callback_type_cpu_idle(on_idle);
+	CHECK_PROBE(cpu_frequency, on_frequency);
+	CHECK_PROBE(cpu_idle, on_idle);
 	for (source = sources; wanted; source++, wanted >>= 1) {
 		if (!(wanted & 1) || !source->probe.name || source->users++)
 			continue;

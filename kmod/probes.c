@@ -140,10 +140,9 @@ static int register_all(void)
 {
 	int err;
 
-	/* Registration takes any pointer. These make a wrong prototype stop the build. */
-	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_task_newtask(on_new_task);
-	check_trace_callback_type_sched_process_exec(on_exec);
+	CHECK_PROBE(sched_switch, on_switch);
+	CHECK_PROBE(task_newtask, on_new_task);
+	CHECK_PROBE(sched_process_exec, on_exec);
 
 	err = compat_probes_register(probes, ARRAY_SIZE(probes));
 	if (err)

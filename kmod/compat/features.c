@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * One probe for each kernel interface that has come, gone or changed. Each is
- * compiled alone by features.sh, and never linked. The versions are upstream's.
+ * compiled alone by features.sh, and never linked. A "no" must be an error, and not
+ * a warning. The versions are upstream's.
  */
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
@@ -13,36 +14,30 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "prototype.h"
+
 /* 4.4 */
 #ifdef PROBE_SWITCH_PREEMPT
-void probe(void (*fn)(void *, bool, struct task_struct *, struct task_struct *))
-{
-	check_trace_callback_type_sched_switch(fn);
-}
+void probe(void *, bool, struct task_struct *, struct task_struct *);
+CHECK_PROBE(sched_switch, probe);
 #endif
 
 /* 5.18 */
 #ifdef PROBE_SWITCH_PREV_STATE
-void probe(void (*fn)(void *, bool, struct task_struct *, struct task_struct *, unsigned int))
-{
-	check_trace_callback_type_sched_switch(fn);
-}
+void probe(void *, bool, struct task_struct *, struct task_struct *, unsigned int);
+CHECK_PROBE(sched_switch, probe);
 #endif
 
 /* 4.3 */
 #ifdef PROBE_SCHED_WAKING
-void probe(void (*fn)(void *, struct task_struct *))
-{
-	check_trace_callback_type_sched_waking(fn);
-}
+void probe(void *, struct task_struct *);
+CHECK_PROBE(sched_waking, probe);
 #endif
 
 /* 6.18 */
 #ifdef PROBE_NEWTASK_U64
-void probe(void (*fn)(void *, struct task_struct *, u64))
-{
-	check_trace_callback_type_task_newtask(fn);
-}
+void probe(void *, struct task_struct *, u64);
+CHECK_PROBE(task_newtask, probe);
 #endif
 
 /* 3.15 */

@@ -11,11 +11,12 @@ source=$(dirname "$0")/features.c
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# A warning is no answer: a vendor's headers, or a newer compiler, can give some for any file.
 probe() {
 	name=$1
 	shift
 	"$@" -DKBUILD_MODNAME='"offcpu"' -DKBUILD_BASENAME='"features"' "-DPROBE_$name" \
-		-Werror -Wno-unused -Wno-missing-prototypes -Wno-missing-declarations \
+		-Wno-error -Werror=implicit-function-declaration -Wno-missing-prototypes \
 		-fsyntax-only "$source"
 }
 

@@ -61,7 +61,7 @@ int compat_probes_register(const struct probe *probes, unsigned int count)
 #ifdef HAS_SCHED_WAKING
 int compat_waking_register(void (*probe)(void *sight, struct task_struct *task))
 {
-	check_trace_callback_type_sched_waking(probe);
+	CHECK_PROBE(sched_waking, probe);
 	return compat_probes_register(&(struct probe){ "sched_waking", probe }, 1);
 }
 
@@ -102,7 +102,7 @@ int compat_waking_register(void (*probe)(void *sight, struct task_struct *task))
 {
 	int err;
 
-	check_trace_callback_type_sched_wakeup(on_wakeup);
+	CHECK_PROBE(sched_wakeup, on_wakeup);
 	waking_probe = probe;
 	err = compat_probes_register(&wakeup, 1);
 	kprobe = (struct kprobe){ .symbol_name = "try_to_wake_up",

@@ -4,6 +4,7 @@
 #define OFFCPU_COMPAT_TRACEPOINT_H
 
 #include "compat.h"
+#include "prototype.h"
 
 #include <linux/binfmts.h>
 #include <trace/events/power.h>
@@ -30,11 +31,6 @@
 #define NEWTASK_PARAMS struct task_struct *task, u64 clone_flags
 #else
 #define NEWTASK_PARAMS struct task_struct *task, unsigned long clone_flags
-#endif
-
-/* Before gcc 5 a wrong prototype is a warning that no option can single out. */
-#if defined(__clang__) || __GNUC__ >= 5
-#pragma GCC diagnostic error "-Wincompatible-pointer-types"
 #endif
 
 struct probe {
