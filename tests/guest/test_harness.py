@@ -18,6 +18,7 @@ from vm.qemu import TROUBLE
         ("[    9.100000] Kernel panic - not syncing: Fatal exception", True),
         ("[    9.100000] offcpu: loading out-of-tree module taints kernel.", False),
         ("[    0.100000] RETBleed: WARNING: Spectre v2 mitigation leaves CPU vulnerable", False),
+        ("[    0.000000] Warning: AMD Processor - this hardware has not undergone testing", False),
     ],
 )
 def test_console_trouble_is_recognised(line: str, is_trouble: bool) -> None:

@@ -20,7 +20,7 @@ CMDLINE = (
     "no_timer_check tsc=reliable"
 )
 TROUBLE = re.compile(
-    r"\] (WARNING|BUG|UBSAN):|cut here|Oops|Kernel panic|(soft|hard) lockup"
+    r"\] (?-i:WARNING|BUG|UBSAN):|cut here|Oops|Kernel panic|(soft|hard) lockup"
     r"|detected stall|blocked for more than",
     re.IGNORECASE,
 )
