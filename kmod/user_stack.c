@@ -159,7 +159,7 @@ bool user_stack_add(struct record *record, const struct offcpu_config *config,
 	if (config->user_stack == OFFCPU_USER_NONE)
 		return true;
 
-	compat_user_regs(task, moment == USER_WAITED, &regs);
+	compat_user_regs(task, moment, &regs);
 	/*
 	 * A new thread has its own stack, and still its maker's frame pointer. So may a new
 	 * process, which only unwind tables tell from one that has its parent's stack.

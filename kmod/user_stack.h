@@ -3,14 +3,8 @@
 #ifndef OFFCPU_USER_STACK_H
 #define OFFCPU_USER_STACK_H
 
+#include "compat/user.h"
 #include "record.h"
-
-enum user_moment {
-	USER_WAITED, /* it has done nothing since its last switch-out */
-	USER_NEW, /* it has never run */
-	USER_RUNNING,
-	USER_WAKING, /* running, and perhaps about to wake many more */
-};
 
 /*
  * Adds the system call and the user stack of @task, which is the current thread

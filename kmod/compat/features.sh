@@ -28,7 +28,11 @@ if ! probe NOTHING "$@"; then
 fi
 
 sed -n 's/^#ifdef PROBE_//p' "$source" >"$scratch/names"
+cpus=$(nproc) started=0
 while read -r each; do
+	# A compiler takes 100 MB, and DKMS runs this on servers that are at work.
+	[ $((started % cpus)) != 0 ] || wait
+	started=$((started + 1))
 	if probe "$each" "$@" 2>/dev/null; then
 		echo "#define HAS_$each 1"
 	else

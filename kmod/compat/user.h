@@ -13,17 +13,21 @@
 /* Bytes below the stack pointer that a function may use. */
 #define USER_RED_ZONE 128
 
+enum user_moment {
+	USER_WAITED, /* it has done nothing since its last switch-out */
+	USER_NEW, /* it has never run */
+	USER_RUNNING,
+	USER_WAKING, /* running, and perhaps about to wake many more */
+};
+
 /* Looks for stack_trace_save_user() unless @own_walk. May sleep. */
 void compat_user_init(bool own_walk);
 
 /* stack_trace_save_user(), or NULL if it is absent or not safe to call. */
 extern unsigned int (*compat_kernel_walk)(unsigned long *calls, unsigned int max);
 
-/*
- * In these three, @task is the current one, or is held asleep by its pi_lock. It
- * @has_waited if it has done nothing since its last switch-out.
- */
-void compat_user_regs(struct task_struct *task, bool has_waited, struct offcpu_regs *regs);
+/* In these three, @task is the current one, or is held asleep by its pi_lock. */
+void compat_user_regs(struct task_struct *task, enum user_moment moment, struct offcpu_regs *regs);
 bool compat_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall);
 unsigned long compat_thread_pointer(struct task_struct *task);
 

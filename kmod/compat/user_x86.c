@@ -4,20 +4,19 @@
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
-#include <linux/version.h>
 #include <asm/switch_to.h>
+#include <asm/unistd.h>
 
 #include "compat.h"
 #include "user.h"
 
 /*
- * The entry code is assembly, which no probe can ask. Its fast path, which left
- * out the callee-saved registers, went in 4.16, 4.15.2 and 4.14.18.
+ * Until 4.16 system calls had a fast path, which left out the callee-saved registers. It
+ * is assembly, which no probe can ask, so kernels that may have it are asked when loading.
  */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(4, 14, 18) ||      \
-	(LINUX_VERSION_CODE >= KERNEL_VERSION(4, 15, 0) && \
-	 LINUX_VERSION_CODE < KERNEL_VERSION(4, 15, 2))
-#define PARTIAL_PT_REGS
+#ifndef HAS_STACK_TRACE_SAVE
+#define MAY_HAVE_FAST_PATH
+static bool has_fast_path __read_mostly;
 #endif
 
 /* With any of these, an indirect call to a function that is not exported is a BUG. */
@@ -53,6 +52,11 @@ void compat_user_init(bool own_walk)
 		unregister_kprobe(&probe);
 	}
 #endif
+#ifdef MAY_HAVE_FAST_PATH
+	has_fast_path = !IS_ENABLED(CONFIG_KALLSYMS) ||
+			kallsyms_lookup_name("system_call_fastpath") ||
+			kallsyms_lookup_name("entry_SYSCALL_64_fastpath");
+#endif
 #ifdef HAS_THREAD_USERSP
 	syscall_sp = (unsigned long __percpu *)kallsyms_lookup_name("old_rsp");
 #endif
@@ -84,8 +88,12 @@ static bool is_32bit(struct task_struct *task)
 static unsigned long user_sp(struct task_struct *task, bool has_waited)
 {
 #ifdef HAS_THREAD_USERSP
-	/* Nor sp. A switch-out saves it in the task, but a thread that is running has moved on. */
-	if (in_syscall(task_pt_regs(task)) && !is_32bit(task)) {
+	unsigned long nr = task_pt_regs(task)->orig_ax;
+
+	/* Nor sp, except for a fork, whose child inherits a usersp that is not its own. */
+	if (in_syscall(task_pt_regs(task)) && !is_32bit(task) && nr != __NR_clone &&
+	    nr != __NR_fork && nr != __NR_vfork) {
+		/* A switch-out saves it in the task, but a thread that is running has moved on. */
 		if (has_waited)
 			return task->thread.usersp;
 		return syscall_sp ? *this_cpu_ptr(syscall_sp) : 0;
@@ -94,7 +102,23 @@ static unsigned long user_sp(struct task_struct *task, bool has_waited)
 	return task_pt_regs(task)->sp;
 }
 
-#if defined(PARTIAL_PT_REGS) && defined(CONFIG_FRAME_POINTER)
+static void add_reg(struct offcpu_regs *out, unsigned int number, unsigned long value)
+{
+	out->reg[number] = value;
+	out->valid |= BIT(number);
+}
+
+static void add_callee_saved(struct offcpu_regs *out, const struct pt_regs *regs)
+{
+	add_reg(out, 3, regs->bx);
+	add_reg(out, OFFCPU_X86_BP, regs->bp);
+	add_reg(out, 12, regs->r12);
+	add_reg(out, 13, regs->r13);
+	add_reg(out, 14, regs->r14);
+	add_reg(out, 15, regs->r15);
+}
+
+#if defined(MAY_HAVE_FAST_PATH) && defined(CONFIG_FRAME_POINTER)
 static unsigned long innermost_frame(struct task_struct *task)
 {
 #ifdef HAS_INACTIVE_TASK_FRAME
@@ -105,75 +129,86 @@ static unsigned long innermost_frame(struct task_struct *task)
 }
 
 /*
- * The user's bp is what the outermost kernel frame saved. The user chooses that
- * value, so once on the task's stack the walk only climbs, and only there.
+ * Finds the outermost frame on the task's stack, or 0, and in @saved the bp that it saved.
+ * The user may choose that value, so once on the task's stack the walk only climbs, and
+ * only there.
  */
-static bool recover_bp(struct task_struct *task, u64 *value)
+static unsigned long outermost_frame(struct task_struct *task, unsigned long *saved)
 {
 	unsigned long bottom = (unsigned long)task_stack_page(task);
-	struct pt_regs *regs = task_pt_regs(task);
-	unsigned long top = (unsigned long)&regs->r11;
-	unsigned long bp, next;
+	unsigned long top = (unsigned long)&task_pt_regs(task)->r11;
+	unsigned long bp, frame;
 	int depth;
 
 	bp = task == current ? (unsigned long)__builtin_frame_address(0) : innermost_frame(task);
-	for (depth = 0; bp < bottom || bp >= top; depth++) {
-		/* On the interrupt stack. */
-		if (depth == 32 || bp < TASK_SIZE_MAX ||
-		    probe_kernel_read(&bp, (void *)bp, sizeof(bp)))
-			return false;
-	}
-	for (;; bp = next) {
-		next = *(unsigned long *)(bp & ~7UL);
-		if (next <= bp || next >= top)
+	/* On the interrupt stack. An interrupt from user mode leaves no frame on the task's. */
+	for (depth = 0; bp >= TASK_SIZE_MAX && (bp < bottom || bp >= top); depth++)
+		if (depth == 64 || probe_kernel_read(&bp, (void *)bp, sizeof(bp)))
 			break;
-	}
-	/* Entry code that has saved every register says so with this mark. */
-	if (bp == (unsigned long)regs + 1)
-		next = regs->bp;
-	*value = next;
-	return next < TASK_SIZE_MAX;
+	for (frame = 0; bp > frame && bp >= bottom && bp < top; bp = *(unsigned long *)(bp & ~7UL))
+		frame = bp;
+	*saved = bp;
+	return frame;
 }
-#elif defined(PARTIAL_PT_REGS)
-static bool recover_bp(struct task_struct *task, u64 *value)
+
+/* Whether the entry code that called @frame has filled all of pt_regs. */
+static bool entry_saved_all(struct task_struct *task, unsigned long frame)
 {
-	return false;
+	unsigned long regs = (unsigned long)task_pt_regs(task);
+
+#ifdef HAS_THREAD_USERSP
+	/* This entry code makes room only for what it saves. Late EL7 then clears bp. */
+	if (frame + 2 * sizeof(long) == regs)
+		return true;
+#endif
+	/* From 4.10 it says so with this mark. */
+	return frame == regs + 1;
+}
+
+/* Slots that were not filled hold old contents of the kernel stack. */
+static void recover_callee_saved(struct task_struct *task, struct offcpu_regs *out)
+{
+	unsigned long bp, frame = outermost_frame(task, &bp);
+
+	if (entry_saved_all(task, frame))
+		add_callee_saved(out, task_pt_regs(task));
+	else if (bp < TASK_SIZE_MAX)
+		add_reg(out, OFFCPU_X86_BP, bp);
+}
+#elif defined(MAY_HAVE_FAST_PATH)
+static void recover_callee_saved(struct task_struct *task, struct offcpu_regs *out)
+{
 }
 #endif
 
-void compat_user_regs(struct task_struct *task, bool has_waited, struct offcpu_regs *out)
+void compat_user_regs(struct task_struct *task, enum user_moment moment, struct offcpu_regs *out)
 {
 	const struct pt_regs *regs = task_pt_regs(task);
 
 	memset(out, 0, sizeof(*out));
 	out->flags = is_32bit(task) ? OFFCPU_REGS_32BIT : 0;
-	out->reg[OFFCPU_X86_SP] = user_sp(task, has_waited);
-	out->reg[OFFCPU_X86_IP] = regs->ip;
-	out->reg[1] = regs->dx;
-	out->reg[4] = regs->si;
-	out->reg[5] = regs->di;
-	out->valid = BIT(OFFCPU_X86_SP) | BIT(OFFCPU_X86_IP) | BIT(1) | BIT(4) | BIT(5);
-#ifdef PARTIAL_PT_REGS
-	/* The other slots may hold old contents of the kernel stack. */
-	if (recover_bp(task, &out->reg[OFFCPU_X86_BP]))
-		out->valid |= BIT(OFFCPU_X86_BP);
-	else
-		out->reg[OFFCPU_X86_BP] = 0;
-#else
-	out->reg[0] = regs->ax;
-	out->reg[2] = regs->cx;
-	out->reg[3] = regs->bx;
-	out->reg[OFFCPU_X86_BP] = regs->bp;
-	out->reg[8] = regs->r8;
-	out->reg[9] = regs->r9;
-	out->reg[10] = regs->r10;
-	out->reg[11] = regs->r11;
-	out->reg[12] = regs->r12;
-	out->reg[13] = regs->r13;
-	out->reg[14] = regs->r14;
-	out->reg[15] = regs->r15;
-	out->valid = BIT(OFFCPU_X86_IP + 1) - 1;
+	add_reg(out, OFFCPU_X86_SP, user_sp(task, moment == USER_WAITED));
+	add_reg(out, OFFCPU_X86_IP, regs->ip);
+	add_reg(out, 1, regs->dx);
+	add_reg(out, 4, regs->si);
+	add_reg(out, 5, regs->di);
+#ifdef MAY_HAVE_FAST_PATH
+	if (has_fast_path) {
+		/* A fork saves them all, and the child has a copy. */
+		if (moment == USER_NEW)
+			add_callee_saved(out, regs);
+		else
+			recover_callee_saved(task, out);
+		return;
+	}
 #endif
+	add_callee_saved(out, regs);
+	add_reg(out, 0, regs->ax);
+	add_reg(out, 2, regs->cx);
+	add_reg(out, 8, regs->r8);
+	add_reg(out, 9, regs->r9);
+	add_reg(out, 10, regs->r10);
+	add_reg(out, 11, regs->r11);
 }
 
 bool compat_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall)

@@ -90,13 +90,15 @@ def test_replaced_and_deleted_programs_keep_their_names(guest: Guest, when: str)
     change = f"mv {put(guest, 'chain-impostor')} old && rm gone"
     if when == "before":
         guest.run(change)
+    # Before 3.17 a file that is renamed over takes the other's old name, in all that /proc shows.
+    old = guest.run(f"readlink /proc/{running[0].pid}/exe").stdout.split()[0]
     trace = Trace(guest, f"-p {running[0].pid},{running[1].pid}")
     if when == "during":
         guest.run(change)
     dozes = [doze for workload in running for doze in workload.run()]
     profile = trace.finish()
 
-    for doze, path in zip(dozes, ("/tmp/old", "/tmp/gone"), strict=True):
+    for doze, path in zip(dozes, (old, "/tmp/gone"), strict=True):
         wait = doze.the_sleep(profile)
         assert whole(wait) == CHAIN and wait.line["user"][-1]["dso"] == path
 

@@ -96,6 +96,8 @@ def test_generated_code_is_named_by_its_perf_map(guest: Guest) -> None:
 
 
 def test_perf_map_of_a_container_is_its_own(guest: Guest) -> None:
+    if b"NStgid" not in guest.read("/proc/1/status"):
+        pytest.skip("this kernel's /proc does not give a process's PID in its container")
     guest.write("perf-2.map", b"0 ffffffffffff the host's\n")
     guest.write("container", f"""
         cd /tmp
