@@ -157,8 +157,11 @@ static bool entry_saved_all(struct task_struct *task, unsigned long frame)
 	unsigned long regs = (unsigned long)task_pt_regs(task);
 
 #ifdef HAS_THREAD_USERSP
-	/* This entry code makes room only for what it saves. Late EL7 then clears bp. */
-	if (frame + 2 * sizeof(long) == regs)
+	/*
+	 * This entry code makes room only for what it saves, and late EL7 then clears bp.
+	 * Above the frame lie a return address, and at most one word of the entry code's.
+	 */
+	if (frame + 2 * sizeof(long) == regs || frame + 3 * sizeof(long) == regs)
 		return true;
 #endif
 	/* From 4.10 it says so with this mark. */
@@ -194,11 +197,13 @@ void compat_user_regs(struct task_struct *task, enum user_moment moment, struct 
 	add_reg(out, 5, regs->di);
 #ifdef MAY_HAVE_FAST_PATH
 	if (has_fast_path) {
-		/* A fork saves them all, and the child has a copy. */
-		if (moment == USER_NEW)
+		if (moment == USER_NEW) {
+			/* A fork saves them all. The child has a copy, and its result. */
 			add_callee_saved(out, regs);
-		else
+			add_reg(out, 0, regs->ax);
+		} else {
 			recover_callee_saved(task, out);
+		}
 		return;
 	}
 #endif

@@ -40,6 +40,9 @@ def test_400_messaging_processes_are_all_named(guest: Guest) -> None:
         if has_run(wait.user, "take_part", "start_group", "main") and wait.in_kernel("pipe_")
     }
     assert found >= {(member.pid, member.name) for member in members}
+    # Many are preempted on their way out of a system call, where old kernels keep few registers.
+    leaves = {member.name for member in members}
+    assert all("main" in wait.user for wait in profile.waits if leaves & set(wait.user[:1]))
 
 
 # An emulated guest may be too slow to exceed the default rate, so a lower one is tried too.

@@ -38,7 +38,8 @@ def checkpatch(files: list[str]) -> None:
     command = ("perl", str(_checkpatch_script()), "--file")
     in_kernel = [name for name in files if name.startswith(("kmod/", "include/"))]
     in_user_space = [name for name in files if name not in in_kernel]
-    host.run(*command, *in_kernel, cwd=host.TOP)
+    # Old kernels need what new ones have dropped.
+    host.run(*command, "--ignore=DEPRECATED_API", *in_kernel, cwd=host.TOP)
     host.run(*command, f"--ignore={','.join(KERNEL_ONLY)}", *in_user_space, cwd=host.TOP)
 
 
