@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Drains in rounds. Each ends with a time up to which nothing more can come. */
 #include <poll.h>
+#include <sys/resource.h>
 
 #include "live/drain.h"
 #include "live/signals.h"
@@ -153,6 +154,8 @@ void *drain_run(void *data)
 {
 	struct drain *drain = data;
 
+	/* This thread alone. With an ordinary share, hundreds of busy threads outrun it. */
+	setpriority(PRIO_PROCESS, 0, -20);
 	for (;;) {
 		run_interval(drain);
 		drain->result = finish(drain) ?: drain->result;
