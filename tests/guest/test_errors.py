@@ -17,6 +17,20 @@ def test_missing_module_asks_for_insmod(guest: Guest) -> None:
     assert "insmod" in refusal(guest, "1", status=1)
 
 
+def test_installed_module_is_loaded_for_root_alone(guest: Guest) -> None:
+    guest.run("""set -e
+        rmmod offcpu
+        mkdir -p "/lib/modules/$(uname -r)/extra"
+        cp /offcpu.ko /lib/modules/*/extra
+        busybox depmod
+    """)
+    try:
+        assert "sudo" in guest.run("su user -c 'offcpu-read 1'", status=1).stderr
+        assert Trace(guest, "-- naps 1 50000").finish().under("nap")
+    finally:
+        guest.run("rm -r /lib/modules")
+
+
 def test_device_is_for_root_only(guest: Guest) -> None:
     assert guest.run("stat -c '%a %u' /dev/offcpu").stdout == "600 0\n"
     assert "Permission denied" in guest.run("su user -c 'cat /dev/offcpu'", status=1).stderr

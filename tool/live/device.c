@@ -10,12 +10,13 @@
 #include <unistd.h>
 
 #include "live/device.h"
+#include "live/module.h"
 #include "live/shared.h"
 #include "util/file.h"
 
 #define DEVICE_PATH "/dev/offcpu"
 #define RELOAD \
-	"run `sudo rmmod offcpu`, and `sudo insmod` the offcpu.ko that was built with this reader"
+	"run `sudo rmmod offcpu`, and install or `sudo insmod` the offcpu.ko that was built with this reader"
 
 /* By default all rings together take no more than this, if each can keep the least. */
 #define ALL_RINGS_SIZE (128U << 20)
@@ -25,18 +26,23 @@
 /* Few sleepers at a time, so that their stacks are copied before they wake. */
 #define READ_SIZE 16384
 
+static bool is_absent(int error)
+{
+	return error == ENOENT || error == ENODEV || error == ENXIO;
+}
+
 static int explain_open_failure(void)
 {
 	if (errno == EACCES || errno == EPERM)
 		return fail("no permission to open " DEVICE_PATH "; run offcpu-read with sudo%s",
 			    geteuid() ? "" : ", outside any container that drops CAP_SYS_ADMIN");
-	if (errno != ENOENT && errno != ENODEV && errno != ENXIO)
+	if (!is_absent(errno))
 		return fail("cannot open " DEVICE_PATH ": %s", strerror(errno));
-	if (!access("/sys/module/offcpu", F_OK))
+	if (module_is_loaded())
 		return fail("the module is loaded, but " DEVICE_PATH
 			    " is missing; in a container, pass it in with --device " DEVICE_PATH);
 	return fail(
-		"the module is not loaded; run `sudo insmod offcpu.ko` where it was built, or `sudo modprobe offcpu` if it is installed");
+		"the module is not loaded; run offcpu-read with sudo, which loads an installed one, or `sudo insmod offcpu.ko` where it was built");
 }
 
 int device_open(struct device *device)
@@ -44,6 +50,11 @@ int device_open(struct device *device)
 	struct offcpu_info *info = &device->info;
 
 	*device = (struct device){ .fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC) };
+	if (device->fd < 0 && is_absent(errno) && !geteuid() && !module_is_loaded()) {
+		if (module_load())
+			return -1;
+		device->fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	}
 	if (device->fd < 0)
 		return explain_open_failure();
 	if (ioctl(device->fd, OFFCPU_IOC_INFO, info))
