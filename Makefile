@@ -2,12 +2,11 @@
 # Builds offcpu.ko and offcpu-read. The module's own rules are in Kbuild.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-PREFIX ?= /usr/local
 BUILD ?= build
 READER ?= offcpu-read
 CFLAGS ?= -O2 -g
 
-.PHONY: all offcpu.ko unit install install-reader install-module uninstall clean FORCE
+.PHONY: all offcpu.ko unit clean FORCE
 all: $(READER) offcpu.ko
 
 # The module
@@ -16,11 +15,13 @@ all: $(READER) offcpu.ko
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)
 TARGET_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
 
+CHECK_HEADERS = test -f $(KDIR)/Makefile || { \
+	echo "There are no kernel headers in $(KDIR). Install linux-headers-\$$(uname -r)" \
+		"(Debian, Ubuntu) or kernel-devel-\$$(uname -r) (RHEL), or name them with KDIR=." >&2; \
+	exit 1; }
+
 offcpu.ko:
-	@test -f $(KDIR)/Makefile || { \
-		echo "There are no kernel headers in $(KDIR). Install linux-headers-\$$(uname -r)" \
-			"(Debian, Ubuntu) or kernel-devel-\$$(uname -r) (RHEL), or name them with KDIR=." >&2; \
-		exit 1; }
+	@$(CHECK_HEADERS)
 	+$(KBUILD) modules
 
 # The reader
@@ -35,7 +36,8 @@ $(BUILD)/libraries.mk: FORCE
 	@mkdir -p $(@D)
 	@WITHOUT="$(WITHOUT)" tool/libraries.sh $@ $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
-ifneq ($(filter-out offcpu.ko install-module uninstall clean,$(or $(MAKECMDGOALS),all)),)
+WITHOUT_READER := offcpu.ko install-module install-source uninstall dkms-% static dist deb rpm clean
+ifneq ($(filter-out $(WITHOUT_READER),$(or $(MAKECMDGOALS),all)),)
 -include $(BUILD)/libraries.mk
 endif
 
@@ -85,29 +87,11 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SHARED:%.c=$(BUILD)/sa
 
 -include $(TOOL_OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
 
-# Installing
-
-INSTALLED_MODULE = $(DESTDIR)/lib/modules/$(TARGET_RELEASE)/extra/offcpu.ko
-
-install: install-reader install-module
-
-install-reader: $(READER)
-	install -D -m 755 $(READER) $(DESTDIR)$(PREFIX)/bin/offcpu-read
-	install -D -m 644 include/offcpu.h $(DESTDIR)$(PREFIX)/include/offcpu.h
-
-install-module: offcpu.ko
-	install -D -m 644 offcpu.ko $(INSTALLED_MODULE)
-	$(if $(DESTDIR),,depmod $(TARGET_RELEASE))
-
-uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/bin/offcpu-read $(DESTDIR)$(PREFIX)/include/offcpu.h \
-		$(INSTALLED_MODULE)
-	$(if $(DESTDIR),,depmod $(TARGET_RELEASE))
-
 # By name, because kbuild's own clean needs the headers and would sweep the whole tree.
 clean:
 	rm -rf $(BUILD) $(READER) offcpu.ko offcpu.o offcpu.mod* offcpu-features.h .*.cmd .*.o \
 		.tmp_versions Module.symvers modules.order built-in.o
 	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
+include packaging/install.mk packaging/packages.mk
 -include tests/tests.mk

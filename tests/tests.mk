@@ -39,7 +39,7 @@ bench:
 	@$(HARNESS) -m bench.switch_cost --kernel='$(KERNEL)'
 
 C_FILES = $(sort $(shell find include kmod tool tests -name '*.[ch]' ! -name '*.mod.c'))
-SHELL_FILES = $(shell grep -rlE '^.!/bin/(busybox )?(ba)?sh' .ci kmod tool tests)
+SHELL_FILES = $(shell grep -rlE '^.!/bin/(busybox )?(ba)?sh' .ci kmod packaging tool tests) packaging/completion.bash
 PYTHON_FILES = $(shell find tests -name '*.py')
 LINTS := format tidy checkpatch module warnings shell python
 

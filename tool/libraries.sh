@@ -20,20 +20,37 @@ int main(void) { void *volatile used = (void *)$2; return !used; }"
 	libraries=$3
 	shift 3
 	# shellcheck disable=SC2086 # a list of words
-	echo "$program" | "$@" -DHAVE_DECL_BASENAME -x c - -o "$output.probe" $libraries 2>/dev/null
+	echo "$program" | "$@" -DHAVE_DECL_BASENAME -x c - -o "$output.probe" $libraries -pthread \
+		2>/dev/null
 }
 
 defines='' libs='' with='' without='' missing=''
 
+# A static link must also name what these need, which depends on how they were built.
+machine=$("$@" -dumpmachine)
+machine=${machine%%-*}
+for theirs in "" -llzma -lzstd "-llzma -lzstd" none; do
+	required="-lunwind-$machine -lunwind -lelf -lz $theirs"
+	if [ "$theirs" = none ]; then
+		required=''
+		missing="offcpu-read needs libelf, zlib and libunwind. Install libelf-dev,"
+		missing="$missing zlib1g-dev and libunwind-dev (Debian, Ubuntu), or"
+		missing="$missing elfutils-libelf-devel, zlib-devel and libunwind-devel (RHEL)."
+	elif links "libunwind-$machine.h" unw_step "$required" "$@" -include libelf.h \
+		-Wl,-u,elf_begin,-u,elf_compress; then
+		break
+	fi
+done
+
 # optional NAME MACRO HEADER FUNCTION LIBRARIES COMPILER [FLAG...]
 optional() {
-	name=$1 macro=$2
-	shift 2
+	name=$1 macro=$2 header=$3 function=$4 own=$5
+	shift 5
 	case " ${WITHOUT:-} " in
 	*" $name "*) ;;
 	*)
-		if links "$@"; then
-			defines="$defines -D$macro" libs="$libs $3" with="$with $name"
+		if links "$header" "$function" "$own $required" "$@"; then
+			defines="$defines -D$macro" libs="$libs $own" with="$with $name"
 			return
 		fi
 		;;
@@ -47,12 +64,6 @@ optional libiberty HAVE_LIBIBERTY libiberty/demangle.h cplus_demangle_v3_callbac
 optional libiberty-rust HAVE_RUST_DEMANGLE libiberty/demangle.h rust_demangle_callback "-liberty" "$@"
 optional debuginfod HAVE_DEBUGINFOD elfutils/debuginfod.h "sizeof(&debuginfod_begin)" "-ldl" "$@"
 
-required="-lunwind-x86_64 -lunwind -lelf -lz"
-if ! links libunwind-x86_64.h unw_step "$required" "$@"; then
-	missing="offcpu-read needs libelf, zlib and libunwind. Install libelf-dev, zlib1g-dev and"
-	missing="$missing libunwind-dev (Debian, Ubuntu), or elfutils-libelf-devel, zlib-devel and"
-	missing="$missing libunwind-devel (RHEL)."
-fi
 rm -f "$output.probe"
 
 cat >"$output" <<END
