@@ -60,6 +60,12 @@ $(STACKS)/%.mini: $(STACKS)/% $(STACKS)/%.debug
 	xz -f $@.symbols
 	objcopy --strip-all --add-section .gnu_debugdata=$@.symbols.xz $< $@
 
+# As in Debian's debug packages, what two programs have in common lies in a third file.
+$(STACKS)/chain-pie.dwz: $(STACKS)/chain-pie $(STACKS)/chain-fixed
+	cp $< $@.1 && cp $(word 2,$^) $@.2
+	dwz -m $(@D)/shared.debug -M /shared.debug $@.1 $@.2
+	mv $@.1 $@
+
 $(STACKS)/names-c++: $(STACKS_SRC)/names.cc $(STOCK_DEPS)
 	@mkdir -p $(@D)
 	$(CXX) $(STOCK_FLAGS) -fno-exceptions -Wl,--as-needed -o $@ $<
@@ -84,11 +90,13 @@ $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 .PRECIOUS: $(STACKS)/%.debug
 
 unit: $(addprefix $(STACKS)/,chain-pie chain-32 chain-debug-frame chain-exported.mini \
-	chain-no-id chain-no-id.linked chain-no-id.debug names-go loops.so)
+	chain-pie.dwz chain-no-id chain-no-id.linked chain-no-id.debug names-go loops.so)
 
 .PHONY: test-real
 test-real:
 	@tests/vm/need real
 	@rm -rf build/real
 	@$(HARNESS) -m vm.suite --only=tests/real --kernel='$(or $(KERNEL),6.1)' --pattern='$(T)' \
-		--jobs=$(or $(JOBS),1); status=$$?; cat build/real/*; exit $$status
+		--jobs=$(or $(JOBS),1); status=$$?; \
+		echo '| server | records | all | ended | offcputime | threads compared |'; \
+		cat build/real/*; exit $$status

@@ -118,3 +118,40 @@ def test_library_loaded_in_anothers_place(guest: Guest) -> None:
     assert [whole(wait) for wait in waits] == [
         [name, "run_plugin", "main", "_start"] for name in ("in_a", "in_b", "in_a")
     ]
+
+
+def test_programs_on_overlayfs_as_containers_have_them(guest: Guest) -> None:
+    guest.load_drivers("overlay")
+    if b"overlay" not in guest.read("/proc/filesystems"):
+        pytest.skip("this kernel has no overlayfs")
+    guest.write("layers", f"""
+        mkdir lower upper work merged
+        mount -t tmpfs none lower
+        cp {put(guest, "chain-pie")} lower/early
+        cp chain-pie lower/late
+        mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged
+        cp chain-pie merged/written
+        merged/early
+        unset GATE
+        merged/late
+        merged/written
+        echo finished
+        exec sleep 1000
+    """.encode())
+    workload = Gated(guest, "unshare -m sh -e layers")
+    trace = Trace(guest, f"-p {workload.pid}")
+    workload.release()
+    workload.job.wait_for("finished")
+    profile = trace.stop()
+    dozes = workloads.measurements(workload.job.stdout())
+    assert [whole(doze.the_sleep(profile)) for doze in dozes] == [CHAIN] * 3
+
+
+@pytest.mark.one_kernel
+def test_without_perf_events_mappings_come_from_proc(guest: Guest) -> None:
+    workload = Gated(guest, put(guest, "chain-pie"))
+    reader = guest.start(f"exec {put(guest, 'no_perf')} offcpu-read -o out.jsonl -p {workload.pid}")
+    reader.wait_for("Tracing")
+    [doze] = workload.run()
+    assert "perf events are refused" in reader.wait().stderr
+    assert whole(doze.the_sleep(Profile(guest.read("out.jsonl").decode()))) == CHAIN

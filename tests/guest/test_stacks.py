@@ -69,7 +69,9 @@ def test_processes_gone_before_the_reader_looks_are_named(guest: Guest) -> None:
     assert len({nap.pid for nap in naps}) == 200
     assert profile.summary["lost"] == 0
     named = {
-        wait.pid for wait in profile.waits if wait.comm == "naps" and has_run(wait.user, *NAP_STACK)
+        wait.pid for wait in profile.waits
+        # Only unwind tables lead through the C library to _start.
+        if wait.comm == "naps" and has_run(wait.user, *NAP_STACK) and wait.user[-1] == "_start"
     }
     # A host that stalls the guest can leave a child less than a threshold of its sleep.
     slept = {nap.pid for nap in naps if nap.least_ns > 5 * MS}

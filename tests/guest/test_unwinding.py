@@ -98,7 +98,8 @@ def test_page_faults_in_a_function_and_in_the_vdso(guest: Guest) -> None:
 
 
 def test_first_waits_have_the_new_threads_own_stack(guest: Guest) -> None:
-    command = f"{put(guest, 'contexts')} thread child spawn"
+    # On one CPU, a parent cannot miss its wait for a spawned child.
+    command = f"taskset 1 {put(guest, 'contexts')} thread child spawn"
     profile = Trace(guest, f"--threshold 0 -- {command}").finish()
     first = {wait.tid: wait for wait in reversed(profile.waits)}
     maker, thread, child, spawned = (first[tid] for tid in sorted(first))
@@ -107,7 +108,7 @@ def test_first_waits_have_the_new_threads_own_stack(guest: Guest) -> None:
     # These two begin on stacks of their own, with their maker's registers.
     assert whole(thread) == whole(spawned) == []
     assert len(thread.user) == len(spawned.user) == 1
-    cloning = [w for w in profile.waits if w.tid == maker.tid and w.in_kernel("_sys_clone")]
+    cloning = [w for w in profile.waits if w.tid == maker.tid and w.in_kernel("_clone")]
     assert cloning and all(whole(wait)[-2:] == ["main", "_start"] for wait in cloning)
 
 

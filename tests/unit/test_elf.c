@@ -293,6 +293,32 @@ static void debuglink_leads_only_to_its_own_regular_file(void **state)
 	buffer_deinit(&debug);
 }
 
+static bool has_inlined_doze(struct specimen *specimen, const struct buffer *file)
+{
+	uint64_t inner = offset_of("chain-pie", "inner"), offset;
+	bool found = false;
+
+	load(specimen, file->data, file->size);
+	for (offset = inner; offset < inner + 64; offset++)
+		found |= !strcmp(name_at(specimen, offset), "doze");
+	return found;
+}
+
+static void shared_debug_file_is_opened_with_the_same_care(void **state)
+{
+	struct buffer file = specimen_program("chain-pie.dwz");
+	struct buffer shared = specimen_program("shared.debug");
+	struct specimen *specimen = *state;
+
+	specimen->processes.binaries.options.lines = true;
+	specimen_write("shared.debug", shared.data, shared.size);
+	assert_true(has_inlined_doze(specimen, &file));
+	assert_false(unlink("shared.debug") || mkfifo("shared.debug", 0600));
+	assert_false(has_inlined_doze(specimen, &file));
+	buffer_deinit(&file);
+	buffer_deinit(&shared);
+}
+
 /* Each template argument refers twice to the one before it. */
 static void name_that_expands_without_end_stays_mangled(void **state)
 {
@@ -322,6 +348,7 @@ int main(void)
 		specimen_test(stack_seen_before_is_not_unwound_again),
 		specimen_test(program_swapped_for_a_fifo_or_a_link),
 		specimen_test(debuglink_leads_only_to_its_own_regular_file),
+		specimen_test(shared_debug_file_is_opened_with_the_same_care),
 		cmocka_unit_test(name_that_expands_without_end_stays_mangled),
 	};
 
