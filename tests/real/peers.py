@@ -3,44 +3,38 @@
 
 import re
 import signal
-from dataclasses import dataclass
 
 from vm.guest import Guest
 
-
-@dataclass(frozen=True)
-class Frame:
-    address: int
-    dso: str
+KERNEL_START = 1 << 63
 
 
-def eu_stack(guest: Guest, pid: int) -> dict[int, list[Frame]]:
+def _addresses(frames: str) -> list[int]:
+    return [int(address, 16) for address in re.findall(r"^ *#\d+ +0x([0-9a-f]+)", frames, re.M)]
+
+
+def eu_stack(guest: Guest, pid: int) -> dict[int, list[int]]:
     """Each thread's frames, leaf first. It fails on some threads, and still shows the others."""
-    guest.install("elfutils")
-    text = guest.run(f"eu-stack -q -m -n 0 -p {pid}", status=None).stdout
-    return {
-        int(tid): [
-            Frame(int(address, 16), dso)
-            for address, dso in re.findall(r"^#\d+ +0x([0-9a-f]+)(?: +- (\S+))?", frames, re.M)
-        ]
-        for tid, frames in re.findall(r"^TID (\d+):\n((?:#.*\n)+)", text, re.M)
-    }
+    text = guest.run(f"eu-stack -q -n 0 -p {pid}", status=None).stdout
+    threads = re.findall(r"^TID (\d+):\n((?:#.*\n)+)", text, re.M)
+    return {int(tid): _addresses(frames) for tid, frames in threads}
 
 
 class Offcputime:
     """A running offcputime, on all user threads."""
 
     def __init__(self, guest: Guest) -> None:
-        guest.install("libbpf-tools")
-        guest.run(
-            "grep -q debugfs /proc/mounts || mount -t debugfs none /sys/kernel/debug"
-        )
-        self._job = guest.start("exec /usr/sbin/offcputime -u --stack-storage-size 16384")
+        guest.run("grep -q debugfs /proc/mounts || mount -t debugfs none /sys/kernel/debug")
+        self._job = guest.start("exec /usr/sbin/offcputime -v -u --stack-storage-size 16384")
         # It says nothing when it is ready.
         guest.run(f"until ls -l /proc/{self._job.pid}/fd | grep -q bpf.link; do sleep 0.2; done")
 
-    def stop(self, tids: set[int]) -> list[tuple[int, int]]:
-        """The number of user frames, and the microseconds, of each stack of these threads."""
+    def stop(self, tids: set[int]) -> list[tuple[list[int], int]]:
+        """The user frames and the microseconds of each stack of these threads."""
         self._job.signal(signal.SIGINT)
-        self.text = self._job.wait().stdout
-        return []
+        text = self._job.wait(timeout=600).stdout
+        return [
+            ([address for address in _addresses(frames) if address < KERNEL_START], int(us))
+            for frames, tid, us in re.findall(r"((?: +#.*\n)+) +- .*\((\d+)\)\n +(\d+)\n", text)
+            if int(tid) in tids
+        ]

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+"""On stock servers under load, stacks reach their thread's entry and equal eu-stack's."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import pytest
+
+from guest import workloads
+from guest.outputs import Wait, weight
+from guest.programs import put, sleeps_of
+from guest.reader import Trace
+from vm import host
+from vm.guest import Guest
+
+from . import peers, servers
+from .servers import Server
+
+pytestmark = pytest.mark.machine(memory_mb=4096)
+
+# Where a goroutine, a thread, or the scheduler's turn on a thread begins.
+GO_ENTRIES = {"runtime.goexit", "runtime.mstart", "runtime.mcall", "runtime.morestack"}
+
+
+def addresses(wait: Wait) -> list[int]:
+    return [int(frame["addr"], 16) for frame in wait.line["user"]]
+
+
+def reaches_entry(wait: Wait, clone: str) -> bool:
+    """Goes by the outermost frame, which must be an entry as well as pass for one."""
+    if wait.line["truncated"] or not wait.user:
+        return False
+    return (
+        wait.user[-2:-1] == ["__libc_start_main"] or wait.user[-1] == clone
+        or wait.user[-1] in GO_ENTRIES
+        or (len(wait.user) == 1 and wait.in_kernel("schedule_tail"))
+    )
+
+
+def compare_stopped(guest: Guest, server: Server) -> int:
+    """Stops the server, so that both tools see one stack in each thread, and counts those."""
+    trace = Trace(guest, f"-p {server.pid} --state T --threshold 0")
+    pids = [server.pid, *map(int, guest.run(
+        f"grep -ls '^PPid:.{server.pid}$' /proc/[0-9]*/status | cut -d/ -f3"
+    ).stdout.split())]
+    guest.run(f"kill -STOP {' '.join(map(str, pids))}")
+    theirs = {}
+    for pid in pids:
+        workloads.await_rest(guest, pid)
+        theirs.update(peers.eu_stack(guest, pid))
+        workloads.await_rest(guest, pid)
+    ours = trace.stop().waits
+    guest.run(f"kill -CONT {' '.join(map(str, pids))}")
+
+    assert set(pids) <= theirs.keys() == {wait.tid for wait in ours}
+    for wait in ours:
+        frames = theirs[wait.tid]
+        if wait.user[-1].startswith("runtime."):
+            # eu-stack goes on past Go's entries, into what earlier calls left on the stack.
+            assert wait.user[-1] in GO_ENTRIES, wait
+            frames = frames[:len(wait.user)]
+        assert addresses(wait) == frames, wait
+    return len(theirs)
+
+
+def thread_entry(guest: Guest) -> str:
+    """The place in clone() at which threads begin. A stock C library has no name for it."""
+    _, [wait] = sleeps_of(guest, f"{put(guest, 'contexts')} thread")
+    assert wait.user[-3] == "thread"
+    return wait.user[-1]
+
+
+def share_of_ours(waits: list[Wait], clone: str) -> float:
+    misses: Counter[str] = Counter()
+    for wait in waits:
+        if not reaches_entry(wait, clone):
+            misses[" < ".join(wait.user or wait.kernel)] += wait.weight_ns
+    for stack, ns in misses.most_common(3):
+        print(f"{ns / weight(waits):.3%} {stack}")
+    return 1 - misses.total() / weight(waits)
+
+
+def share_of_theirs(stacks: list[tuple[list[int], int]], whole: list[Wait]) -> float:
+    """Lets a stack end in the C library's start-up code, and leaves out those that it lost."""
+    entries = {
+        address for wait in whole
+        for address in addresses(wait)[-3 if "__libc_start_main" in wait.user else -2:]
+    }
+    total = sum(us for frames, us in stacks if frames)
+    return sum(us for frames, us in stacks if entries.intersection(frames)) / total
+
+
+@pytest.mark.parametrize("start", servers.ALL)
+def test_stacks_are_whole(guest: Guest, start: Callable[[Guest], Server]) -> None:
+    guest.install("elfutils", "libbpf-tools")
+    server = start(guest)
+    compared = compare_stopped(guest, server) if server.native else "-"
+    clone = thread_entry(guest)
+
+    offcputime = peers.Offcputime(guest)
+    trace = Trace(guest, f"-p {server.pid}")
+    guest.run(server.load, timeout=servers.SETUP_S)
+    profile = trace.stop()
+    theirs = offcputime.stop(profile.tids)
+    print(profile.stderr)
+
+    # Threads that idle throughout would hide what befalls the busy ones.
+    busy = [wait for wait in profile.waits if wait.time_ns < profile.end_ns]
+    shares = share_of_ours(profile.waits, clone), share_of_ours(busy, clone)
+    whole = [wait for wait in profile.waits if reaches_entry(wait, clone)]
+    row = (
+        f"| {start.__name__} | {len(profile.waits):,} | {shares[0]:.2%} | {shares[1]:.2%} "
+        f"| {share_of_theirs(theirs, whole):.2%} | {compared} |\n"
+    )
+    (host.BUILD / "real").mkdir(exist_ok=True)
+    (host.BUILD / "real" / start.__name__).write_text(row)
+    assert profile.summary["lost"] == 0
+    if start is servers.go:
+        # These go on in a goroutine's stack, which is not copied.
+        switched = [wait for wait in profile.waits if wait.user[-1:] == ["runtime.systemstack"]]
+        assert all(wait.line["truncated"] for wait in switched)
+        assert weight(whole + switched) >= 0.99 * weight(profile.waits)
+    else:
+        assert min(shares) >= 0.99
+    if not server.native:
+        frames = [frame for wait in whole for frame in wait.line["user"]]
+        assert any(frame["dso"] == "[jit]" and "handle" in frame["name"] for frame in frames)
+
+
+@pytest.mark.parametrize(
+    "start, remedies",
+    [
+        (servers.openjdk, ["-XX:+PreserveFramePointer", "Compiler.perfmap"]),
+        (servers.node, ["--perf-basic-prof"]),
+    ],
+    ids=["openjdk", "node"],
+)
+def test_summary_names_a_runtimes_flags(
+    guest: Guest, start: Callable[[Guest, bool], Server], remedies: list[str]
+) -> None:
+    server = start(guest, False)
+    trace = Trace(guest, f"-p {server.pid}")
+    guest.run(server.load)
+    summary = trace.stop().stderr
+    assert all(remedy in summary for remedy in remedies), summary
