@@ -319,6 +319,31 @@ static void shared_debug_file_is_opened_with_the_same_care(void **state)
 	buffer_deinit(&shared);
 }
 
+/* Go 1.26 moved the start of the code to .go.module. An older program is given that layout. */
+static void go_names_with_either_layout(void **state)
+{
+	struct buffer file = specimen_program("names-go");
+	const Elf64_Shdr *table = section_header(&file, ".gopclntab");
+	const Elf64_Shdr *spare = section_header(&file, ".noptrdata");
+	const Elf64_Shdr *text = section_header(&file, ".text");
+	uint64_t entry = ((Elf64_Ehdr *)file.data)->e_entry - text->sh_addr + text->sh_offset;
+	uint64_t *header = (void *)(file.data + table->sh_offset);
+	uint64_t *module = (void *)(file.data + spare->sh_offset);
+	char *names = file.data + section_header(&file, ".shstrtab")->sh_offset;
+
+	load(*state, file.data, file.size);
+	assert_string_equal(name_at(*state, entry), "_rt0_amd64_linux");
+	if (header[3]) {
+		memcpy(names + spare->sh_name, ".go.module", sizeof(".go.module"));
+		module[0] = table->sh_addr;
+		module[22] = header[3];
+		header[3] = 0;
+	}
+	load(*state, file.data, file.size);
+	assert_string_equal(name_at(*state, entry), "_rt0_amd64_linux");
+	buffer_deinit(&file);
+}
+
 /* Each template argument refers twice to the one before it. */
 static void name_that_expands_without_end_stays_mangled(void **state)
 {
@@ -349,6 +374,7 @@ int main(void)
 		specimen_test(program_swapped_for_a_fifo_or_a_link),
 		specimen_test(debuglink_leads_only_to_its_own_regular_file),
 		specimen_test(shared_debug_file_is_opened_with_the_same_care),
+		specimen_test(go_names_with_either_layout),
 		cmocka_unit_test(name_that_expands_without_end_stays_mangled),
 	};
 

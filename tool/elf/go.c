@@ -14,6 +14,8 @@
 #define FLAGS_AT_1_18 37
 #define FLAGS_AT_1_20 41
 
+#define MODULE_TEXT_AT 176
+
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
 
@@ -39,6 +41,16 @@ static uint64_t field_of(const struct go_table *table, uint64_t index, size_t at
 	return number_at(table, table->functions + entry + at, size);
 }
 
+/* From Go 1.26 the table leaves this to the runtime's own record, which points back at it. */
+static uint64_t text_from_module(const struct go_table *table, struct elf_file *file)
+{
+	struct section module = elf_file_section(file, ".go.module");
+	struct bytes first = bytes_at(module.data, module.size, 0);
+	struct bytes text = bytes_at(module.data, module.size, MODULE_TEXT_AT);
+
+	return bytes_unsigned(&first, 8) == table->section.address ? bytes_unsigned(&text, 8) : 0;
+}
+
 void go_table_init(struct go_table *table, struct elf_file *file)
 {
 	Elf_Scn *scn = elf_file_find(file, ".gopclntab") ?:
@@ -47,7 +59,7 @@ void go_table_init(struct go_table *table, struct elf_file *file)
 
 	*table = (struct go_table){ .section = section_copy(elf_file_read(file, scn)) };
 	magic = number_at(table, 0, 4);
-	table->text = number_at(table, 24, 8);
+	table->text = number_at(table, 24, 8) ?: text_from_module(table, file);
 	/* Where the start of the text is left to a relocation, nothing here can be placed. */
 	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || number_at(table, 7, 1) != 8 ||
 	    !table->text)
