@@ -74,9 +74,9 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_MAINS := $(wildcard tests/unit/test_*.c)
 UNIT_SHARED := $(filter-out tool/main.c,$(TOOL_SRCS)) \
 	$(filter-out $(UNIT_MAINS),$(wildcard tests/unit/*.c))
-UNIT_OBJS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(UNIT_SHARED) $(UNIT_MAINS))
+UNIT_OBJS := $(patsubst %.c,$(BUILD)/sanitized/%.o,tool/main.c $(UNIT_SHARED) $(UNIT_MAINS))
 
-unit: $(UNIT_MAINS:tests/unit/%.c=$(BUILD)/unit/%)
+unit: $(UNIT_MAINS:tests/unit/%.c=$(BUILD)/unit/%) $(BUILD)/sanitized/offcpu-read
 
 $(UNIT_OBJS): $(BUILD)/sanitized/%.o: %.c $(BUILD)/libraries.mk
 	$(call compile,$(SANITIZE))
@@ -84,6 +84,9 @@ $(UNIT_OBJS): $(BUILD)/sanitized/%.o: %.c $(BUILD)/libraries.mk
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SHARED:%.c=$(BUILD)/sanitized/%.o)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
+
+$(BUILD)/sanitized/offcpu-read: $(TOOL_SRCS:%.c=$(BUILD)/sanitized/%.o)
+	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 -include $(TOOL_OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
 

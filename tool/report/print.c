@@ -152,7 +152,8 @@ static void print_causes(struct report *report, const struct profile_end *end)
 		print_set_apart(report, report->idle_ns, "idle (--cause idle lists it), most in ",
 				((const struct where *)map_key(idle[0]))->place);
 	print_set_apart(report, report->blocked_ns, "blocked throughout", "");
-	print_set_apart(report, report->totals.filtered_ns, "filtered out by the options", "");
+	print_set_apart(report, report->totals.filtered_ns, "filtered out by options",
+			report->view.start.system_wide ? ", and by default the idle kernel workers" : "");
 	print_set_apart(report, end->lost_ns, "lost: raise --buffer-size", "");
 	free(heading);
 	free(idle);
@@ -197,7 +198,7 @@ void report_print(struct report *report, const struct profile_end *end)
 	print_list(report, "PLACE", &report->places, top, describe_where);
 	print_list(report, "PROCESS", &report->processes, top, describe_who);
 	/* Or it would repeat the list above. */
-	if (report->threads.count > report->processes.count)
+	if (report->has_further_threads)
 		print_list(report, "THREAD", &report->threads, top, describe_who);
 	if (!urgent)
 		report_print_blocked(report);

@@ -100,6 +100,7 @@ static void account(struct report *report, const struct event *event)
 	}
 	if (!shown.weight)
 		return;
+	report->has_further_threads |= who.tid != who.pid;
 	tallies_add(&report->threads, &who, sizeof(who), &shown);
 	who = (struct who){ event->task.pid, 0, event->process };
 	tallies_add(&report->processes, &who, sizeof(who), &shown);

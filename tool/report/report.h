@@ -70,6 +70,7 @@ struct report {
 	/* All but idle sleeps and threads that were blocked throughout. */
 	uint64_t weight;
 	struct map causes, processes, threads, places, wakers, stacks; /* of tallies */
+	bool has_further_threads; /* than the first of each process */
 	struct long_wait *longest; /* in order */
 	size_t nr_longest;
 

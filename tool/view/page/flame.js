@@ -79,6 +79,8 @@ const number = (value) => Math.round(value).toLocaleString("en");
 const amount = (weight) => (profile.weight === "count" ? number(weight / 1000) : time(weight));
 
 function time(ns) {
+	if (!ns)
+		return "0 s";
 	const [unit, size] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, least]) => ns >= least) ||
 		["ns", 1];
 	return `${ns >= 100 * size ? number(ns / size) : (ns / size).toPrecision(3)} ${unit}`;
