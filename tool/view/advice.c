@@ -27,7 +27,8 @@ static enum runtime runtime_of(const struct stack *stack)
 
 	for (i = 0; i < stack->count; i++) {
 		name = base_name(stack->frames[i].dso);
-		if (!strcmp(name, "libjvm.so"))
+		if (!strcmp(name, "libjvm.so") || !strcmp(name, "libjava.so") ||
+		    !strcmp(name, "libnio.so"))
 			return RUNTIME_JVM;
 		if (!strcmp(name, "node") || starts_with(name, "libnode.so"))
 			return RUNTIME_NODE;
@@ -135,14 +136,14 @@ void advice_write(struct advice *advice, struct buffer *out)
 			"stacks had too many frames: the limit is 512 with --unwind fp, and 4,096 with --unwind dwarf.",
 		[CUT_RING] = "the ring had no room for a whole stack: raise --buffer-size.",
 		[CUT_MEMORY] =
-			"stacks could not be read to their end: they were swapped out, or go on in other memory, as after a signal on an alternate stack.",
+			"stacks could not be read to their end: they were swapped out, or go on in other memory, as on an alternate stack for signals, or below Go's systemstack.",
 		[CUT_UNMAPPED] = "stacks led to code whose mapping is not known.",
 		[CUT_MOVED] =
 			"the thread could not be read, or had run on, before its open wait's stack was copied.",
 	};
 	static const char *const unnamed[NR_RUNTIMES] = {
 		"generated code has no names: have its JIT write /tmp/perf-PID.map.",
-		"Java code has no names: run `jcmd PID Compiler.perfmap` before the trace.",
+		"Java code has no names: run java with -XX:+PreserveFramePointer, and `jcmd PID Compiler.perfmap` before the trace.",
 		"JavaScript has no names: run node with --perf-basic-prof.",
 	};
 	static const char *const lost_in_jit[NR_RUNTIMES] = {
