@@ -183,6 +183,9 @@ static bool inherits(const struct trace *trace, struct task_struct *task)
 
 void select_new(struct trace *trace, struct task_struct *task)
 {
+	/* A process that shares the reader's memory is a part of it, until it executes. */
+	if (task_tgid(current) == trace->reader && task->mm == current->mm)
+		return;
 	rcu_read_lock();
 	if (is_eligible(trace, task) && (inherits(trace, task) || is_in_scope(trace, task)))
 		add(trace, task, THREAD_NEW);

@@ -8,9 +8,11 @@
 #include "maps/procfs.h"
 #include "merge/decode.h"
 #include "util/deadline.h"
+#include "util/scout.h"
 
 struct job {
 	uint32_t tid;
+	bool is_first; /* of its process */
 	uint64_t switches;
 	uint64_t address;
 	size_t wanted;
@@ -23,9 +25,12 @@ static void copy_stack(void *data)
 	struct job *job = data;
 	struct iovec local = { job->bytes, job->wanted };
 	struct iovec remote = { (void *)job->address, job->wanted };
-	ssize_t got = process_vm_readv(job->tid, &local, 1, &remote, 1, 0);
 	struct proc_status status;
+	ssize_t got;
 
+	if (job->is_first)
+		scout_memory(job->tid);
+	got = process_vm_readv(job->tid, &local, 1, &remote, 1, 0);
 	if (got > 0 && procfs_status(job->tid, &status) && status.state != 'R' &&
 	    status.switches == job->switches)
 		job->copied = got & ~7UL;
@@ -40,14 +45,16 @@ static void add_stack(struct sleepers *sleepers, const struct decoded *record, s
 	size_t wanted = (whole ? top - sp + 7 : sleepers->stack_size) & ~7UL;
 	struct offcpu_field field = { .id = OFFCPU_FIELD_USER_STACK };
 	const struct offcpu_task *task = &record->header->task;
+	bool *hung, is_first;
 	struct job *job;
 
-	if (map_find(&sleepers->hung, &task->pid, sizeof(task->pid)))
+	hung = map_get(&sleepers->hung, &task->pid, sizeof(task->pid), sizeof(*hung), &is_first);
+	if (*hung)
 		return;
 	job = xzalloc(sizeof(*job) + wanted);
-	*job = (struct job){ task->tid, record->asleep->switches, sp, wanted, 0 };
+	*job = (struct job){ task->tid, is_first, record->asleep->switches, sp, wanted, 0 };
 	if (!deadline_run(copy_stack, free, job, DEADLINE_MS)) {
-		map_get(&sleepers->hung, &task->pid, sizeof(task->pid), 0, NULL);
+		*hung = true;
 		warn_later(WARNING_STUCK, task->pid);
 		return;
 	}

@@ -7,7 +7,7 @@
 
 struct sleepers {
 	uint32_t stack_size;
-	struct map hung; /* processes that are not asked again */
+	struct map hung; /* by PID: whether it is not to be asked again */
 };
 
 /* Adds @records to @out, each with a copy of its stack where it asks for one and that can be had. */

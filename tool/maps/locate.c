@@ -17,6 +17,7 @@
 #include "maps/locate.h"
 #include "util/deadline.h"
 #include "util/file.h"
+#include "util/scout.h"
 
 /* <linux/fs.h> clashes with the C library's headers on some systems. */
 #define GET_GENERATION _IOR('v', 1, long)
@@ -116,8 +117,10 @@ static void search(void *data)
 		 sighting->line.start, sighting->line.end);
 	snprintf(program, sizeof(program), "/proc/%u/exe", sighting->pid);
 	/* The path comes first: it needs no lock that the target could be holding. */
-	if ((job->root >= 0 && accept_file(job, open_in_root(job->root, job->path, false))) ||
-	    accept_path(job, mapping) || accept_path(job, program))
+	if (job->root >= 0 && accept_file(job, open_in_root(job->root, job->path, false)))
+		return;
+	scout_memory(sighting->pid);
+	if (accept_path(job, mapping) || accept_path(job, program))
 		return;
 	own_root = open("/", O_PATH | O_CLOEXEC);
 	accept_file(job, open_in_root(own_root, job->path, false));

@@ -8,6 +8,7 @@
 #include "maps/process.h"
 #include "util/deadline.h"
 #include "util/file.h"
+#include "util/scout.h"
 
 #define REREAD_NS (200 * NS_PER_MS)
 #define SWEEP_NS NS_PER_S
@@ -145,6 +146,7 @@ static void take_snapshot(void *data)
 	snapshot->inner_pid = status.inner_pid;
 	if (!snapshot->want_maps)
 		return;
+	scout_memory(snapshot->id);
 	/* The same image before and after, so that no exec came in between. */
 	snapshot->image = read_image(snapshot->id);
 	if (!snapshot->image || procfs_read(snapshot->id, "maps", &snapshot->maps) ||

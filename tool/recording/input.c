@@ -51,6 +51,11 @@ static bool only_zeros_follow(struct input *input)
 	return byte < 0;
 }
 
+static bool is_complete(const struct input *input)
+{
+	return input->has_end && input->checked == input->done;
+}
+
 static int read_record(struct input *input)
 {
 	uint64_t type, size;
@@ -58,6 +63,8 @@ static int read_record(struct input *input)
 	void *body;
 
 	input->record.size = 0;
+	if (is_complete(input))
+		return getc_unlocked(input->file) < 0 ? NO_MORE : DAMAGED;
 	if (!read_number(input, &type) || !read_number(input, &size))
 		return NO_MORE;
 	if (!type || size > MAX_RECORD_SIZE)
@@ -134,7 +141,7 @@ static int explain_end(struct input *input, bool damaged)
 {
 	if (ferror(input->file))
 		return fail("cannot read %s: %s", input->path, strerror(errno));
-	if (damaged && input->has_end && input->checked == input->done)
+	if (damaged && is_complete(input))
 		return fail("%s goes on after its end; to read several recordings, repeat -i",
 			    input->path);
 	if (damaged)
@@ -142,7 +149,7 @@ static int explain_end(struct input *input, bool damaged)
 			"%s is damaged between bytes %s and %s; the output ends there, and its last records may be wrong",
 			input->path, human_count(input->checked).text,
 			human_count(input->done).text);
-	if (!input->has_end || input->checked != input->done)
+	if (!is_complete(input))
 		warn_later("%s is cut short; its %s whole record%s read", input->path,
 			   human_count(input->events).text, input->events == 1 ? " was" : "s were");
 	return 0;
@@ -155,8 +162,7 @@ enum record_type input_next(struct input *input, int *result)
 
 	for (;;) {
 		type = read_record(input);
-		if (type == NO_MORE || type == DAMAGED ||
-		    (input->has_end && type != RECORD_CHECK && type != UNKNOWN))
+		if (type == NO_MORE || type == DAMAGED || (input->has_end && type != RECORD_CHECK))
 			break;
 		input->has_end |= type == RECORD_END;
 		input->events += type == RECORD_EVENT;

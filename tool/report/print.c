@@ -153,7 +153,9 @@ static void print_causes(struct report *report, const struct profile_end *end)
 				((const struct where *)map_key(idle[0]))->place);
 	print_set_apart(report, report->blocked_ns, "blocked throughout", "");
 	print_set_apart(report, report->totals.filtered_ns, "filtered out by options",
-			report->view.start.system_wide ? ", and by default the idle kernel workers" : "");
+			report->view.start.system_wide ?
+				", and by default the idle kernel workers" :
+				"");
 	print_set_apart(report, end->lost_ns, "lost: raise --buffer-size", "");
 	free(heading);
 	free(idle);

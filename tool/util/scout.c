@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Most waits for an mmap lock cannot be killed, and a process does not end before all its
+ * threads have. So a process of its own goes first, and the thread waits for that, killably.
+ * It shares our memory, which makes it cheap, and keeps the module from tracing it.
+ */
+#include <sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/scout.h"
+
+#define STACK_SIZE 16384
+
+static unsigned int nr_out;
+
+/* Nothing is mapped at 0, but the lock is taken to find that out. */
+static __attribute__((no_sanitize_address)) int touch(void *tid)
+{
+	char byte;
+	struct iovec local = { &byte, 1 }, remote = { NULL, 1 };
+
+	syscall(SYS_process_vm_readv, *(uint32_t *)tid, &local, 1L, &remote, 1L, 0L);
+	return 0;
+}
+
+void scout_memory(uint32_t tid)
+{
+	char stack[STACK_SIZE] __attribute__((aligned(16)));
+	sigset_t all, before;
+	pid_t scout;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	__atomic_add_fetch(&nr_out, 1, __ATOMIC_SEQ_CST);
+	scout = clone(touch, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | CLONE_FILES, &tid);
+	if (scout > 0)
+		waitpid(scout, NULL, __WCLONE);
+	__atomic_sub_fetch(&nr_out, 1, __ATOMIC_SEQ_CST);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* One that stays behind shares our descriptors, and must not keep a pipe open. */
+static __attribute__((destructor)) void close_standard_fds(void)
+{
+	int fd;
+
+	for (fd = 0; fd <= STDERR_FILENO && __atomic_load_n(&nr_out, __ATOMIC_SEQ_CST); fd++)
+		close(fd);
+}
