@@ -41,7 +41,7 @@ bench:
 C_FILES = $(sort $(shell find include kmod tool tests -name '*.[ch]' ! -name '*.mod.c'))
 SHELL_FILES = $(shell grep -rlE '^.!/bin/(busybox )?(ba)?sh' .ci kmod packaging tool tests) packaging/completion.bash
 PYTHON_FILES = $(shell find tests -name '*.py')
-LINTS := format tidy checkpatch module warnings shell python
+LINTS := format tidy checkpatch module warnings shell python script
 
 .PHONY: format lint lint-tools $(LINTS:%=lint-%)
 format: lint-tools
@@ -73,6 +73,9 @@ lint-warnings:
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
+
+lint-script:
+	@$(HARNESS) -m vm.lint script $(wildcard tool/view/page/*.js)
 
 lint-python:
 	@$(PYTHON) -m flake8 $(PYTHON_FILES)

@@ -3,4 +3,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite("guest.outputs", "guest.reader", "guest.workloads")
+pytest.register_assert_rewrite(
+    "guest.outputs", "guest.reader", "guest.summaries", "guest.workloads"
+)

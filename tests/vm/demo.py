@@ -2,8 +2,7 @@
 """Profiles sqlite3 committing to a slow disk in a guest, and shows where it waited."""
 
 import argparse
-import textwrap
-from collections import Counter
+import shutil
 
 from . import host, initramfs, kernels
 from .guest import boot
@@ -11,25 +10,7 @@ from .qemu import Machine
 
 IOPS = 200
 COMMITS = 60
-COMMAND = "offcpu-read -f -d -- sqlite3 /mnt/shop.db <orders.sql"
-SHOWN = 4
-
-
-def show(folded: str) -> None:
-    stacks: Counter[str] = Counter()
-    for line in folded.splitlines():
-        stack, _, microseconds = line.rpartition(" ")
-        stacks[stack] += int(microseconds)
-    total = stacks.total()
-    print(f"sqlite3 waited {total / 1e6:.2f} s in {len(stacks)} places. The longest:")
-    for stack, weight in stacks.most_common(SHOWN):
-        print(f"\n{weight / total:6.1%}  {weight / 1000:.0f} ms")
-        user, _, kernel = stack.partition(";")[2].rpartition(";-;")
-        for side, frames in (("user", user), ("kernel", kernel)):
-            print(textwrap.fill(
-                frames.replace(";", " > "), width=100,
-                initial_indent=f"  {side:8}", subsequent_indent=" " * 10,
-            ))
+COMMAND = "offcpu-read -o demo.offcpu -o demo.html -- sqlite3 /mnt/shop.db <orders.sql"
 
 
 def main() -> int:
@@ -37,6 +18,7 @@ def main() -> int:
     parser.add_argument("--kernel", default="")
     kernel = kernels.find(parser.parse_args().kernel or "6.1")
     orders = "CREATE TABLE orders (item);\n" + "INSERT INTO orders VALUES ('tea');\n" * COMMITS
+    width = shutil.get_terminal_size((100, 24)).columns
     with host.scratch() as folder:
         root = initramfs.create(kernel, folder / "root")
         print(f"Booting Linux {kernel.name} in QEMU, with a disk of {IOPS} requests a second.")
@@ -44,14 +26,17 @@ def main() -> int:
             guest.install("sqlite3")
             guest.write("orders.sql", orders.encode())
             print(f"sqlite3 commits {COMMITS} rows there, one at a time.\n")
-            for command in ("insmod /offcpu.ko", COMMAND):
+            for command in (
+                "insmod /offcpu.ko",
+                COMMAND,
+                "offcpu-read -i demo.offcpu --format report",
+            ):
                 print(f"guest# {command}", flush=True)
-                result = guest.run(command)
-    print(result.stderr)
-    show(result.stdout)
-    saved = host.BUILD / "demo.folded"
-    saved.write_text(result.stdout)
-    print(f"\nThe whole profile is in {saved.relative_to(host.TOP)}, for flamegraph.pl.")
+                result = guest.run(f"export COLUMNS={width}; {command}")
+                print(result.stdout or result.stderr, end="")
+            for name in ("demo.offcpu", "demo.html"):
+                (host.BUILD / name).write_bytes(guest.read(name))
+    print("The flame graph is build/demo.html, and the recording build/demo.offcpu.")
     return 0
 
 

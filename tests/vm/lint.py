@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The parts of `make lint` that need a kernel: checkpatch, sparse and the module's warnings."""
+"""The parts of `make lint` that fetch something: checkpatch, sparse, -Werror and eslint."""
 
 import argparse
 import shutil
 from pathlib import Path
 
-from . import build, debian, host, kernels
+from . import build, debian, host, kernels, npm
 
 SOURCE = "linux-source-6.1"
 CHECKPATCH = ("checkpatch.pl", "spelling.txt", "const_structs.checkpatch")
@@ -51,11 +51,13 @@ def module() -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=("checkpatch", "module"))
+    parser.add_argument("check", choices=("checkpatch", "module", "script"))
     parser.add_argument("files", nargs="*")
     args = parser.parse_args()
     if args.check == "checkpatch":
         checkpatch(args.files)
+    elif args.check == "script":
+        host.run("node", npm.package("eslint") / "bin/eslint.js", *args.files, cwd=host.TOP)
     else:
         module()
     return 0

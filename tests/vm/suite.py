@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs the unit programs and the guest scenarios, and counts them together."""
+"""Runs the unit programs, the guest scenarios and the tests of views, and counts them together."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ import pytest
 from . import host, initramfs, kernels, unit
 
 SCENARIOS = host.TOP / "tests/guest"
+VIEWS = host.TOP / "tests/views"
 
 
 class Tally:
@@ -24,15 +25,15 @@ class Tally:
             self.outcomes[report.nodeid] = report.outcome
 
 
-def run_scenarios(specs: str, pattern: str, jobs: int, folder: Path = SCENARIOS) -> Counter[str]:
+def run_pytest(folders: list[Path], specs: str, pattern: str, jobs: int) -> Counter[str]:
     tally = Tally()
     with host.scratch() as roots:
         # Built once, so that a whole run tests one state of the sources.
-        for kernel in kernels.find_all(specs):
+        for kernel in kernels.find_all(specs) if folders != [VIEWS] else []:
             initramfs.create(kernel, roots / kernel.name)
         status = pytest.main(
             [
-                str(folder), "-p", "vm.plugin", f"--kernels={specs}", f"--roots={roots}",
+                *map(str, folders), "-p", "vm.plugin", f"--kernels={specs}", f"--roots={roots}",
                 "-k", pattern, f"--numprocesses={jobs if jobs > 1 else 0}",
             ],
             plugins=[tally],
@@ -53,9 +54,12 @@ def main() -> int:
     args = parser.parse_args()
 
     counts = Counter[str]() if args.only else unit.run(args.pattern)
-    if not args.pattern.startswith("unit/"):
-        specs = args.kernel or kernels.DEFAULT
-        counts += run_scenarios(specs, args.pattern, args.jobs, args.only or SCENARIOS)
+    specs = args.kernel or kernels.DEFAULT
+    if args.pattern.startswith("views/"):
+        counts += run_pytest([VIEWS], specs, args.pattern.removeprefix("views/"), args.jobs)
+    elif not args.pattern.startswith("unit/"):
+        folders = [args.only] if args.only else [SCENARIOS, VIEWS]
+        counts += run_pytest(folders, specs, args.pattern, args.jobs)
     if not counts:
         host.note(f"no test matches '{args.pattern}'")
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Parses the formats that add a profile up, and the timeline."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from .outputs import MS, SECOND
+
+UNITS = {"ns": 1, "us": 1000, "ms": MS, "s": SECOND}
+TIME = r"[\d.]+ (?:ns|us|ms|s)"
+
+
+def parse_time(text: str) -> float:
+    number, unit = text.split()
+    return float(number) * UNITS[unit]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of one of the report's lists. Samples have no count or percentiles, here 0."""
+
+    total_ns: float
+    count: float
+    p50_ns: float
+    p99_ns: float
+    max_ns: float
+    label: str
+
+
+@dataclass(frozen=True)
+class LongWait:
+    ns: float
+    began: str
+    label: str
+
+
+class Report:
+    """Made of a report that is wide enough for no line to wrap."""
+
+    def __init__(self, text: str) -> None:
+        self.head, *sections = text.strip("\n").split("\n\n")
+        self.sections: dict[str, list[str]] = {}
+        for section in sections:
+            heading, *lines = section.split("\n")
+            name = re.search(r"[A-Z]{2}[A-Z ]+", heading)
+            self.sections[name[0] if name else heading] = lines
+
+    def rows(self, section: str) -> list[Row]:
+        pattern = rf" *({TIME}) +[\d.]+% +([\d,]+|-)" + rf" +({TIME}|-)" * 3 + "  (.*)"
+        return [
+            Row(
+                parse_time(row[1]),
+                float(row[2].replace(",", "").replace("-", "0")),
+                *(parse_time(row[i].replace("-", "0 s")) for i in (3, 4, 5)),
+                label=row[6],
+            )  # type: ignore[misc]
+            for line in self.sections[section]
+            if (row := re.fullmatch(pattern, line))
+        ]
+
+    def row(self, section: str, part: str) -> Row:
+        [found] = [row for row in self.rows(section) if part in row.label]
+        return found
+
+    def set_apart(self) -> dict[str, float]:
+        """The time that the lists leave out, by the first word of its reason."""
+        lines = self.sections.get("CAUSE") or self.sections["There is no wait to list."]
+        found = re.findall(rf"^ *({TIME}) +-  (\w+)", "\n".join(lines), re.MULTILINE)
+        return {reason: parse_time(time) for time, reason in found}
+
+    def longest(self) -> list[LongWait]:
+        text = "\n".join(self.sections["LONGEST WAITS"])
+        return [
+            LongWait(parse_time(time), began, label)
+            for time, began, label in re.findall(
+                rf"^ *({TIME})[+ ] ([\d:.]+)  (.*)$", text, re.MULTILINE
+            )
+        ]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    frames: list[str]
+    comm: str
+    tid: int
+    microseconds: int
+
+
+def parse_bcc(text: str) -> list[Paragraph]:
+    pattern = r"((?:    (?!- {16}).*\n)*)    - {16}(.*) \((\d+)\)\n {8}(\d+)\n\n"
+    assert re.sub(pattern, "", text) == ""
+    return [
+        Paragraph([line[4:] for line in frames.split("\n")[:-1]], comm, int(tid), int(number))
+        for frames, comm, tid, number in re.findall(pattern, text)
+    ]
+
+
+def parse_prom(text: str) -> dict[str, Decimal]:
+    series = [line.rpartition(" ") for line in text.split("\n")[:-1] if not line.startswith("#")]
+    assert len({name for name, _, _ in series}) == len(series)
+    return {name: Decimal(value) for name, _, value in series}
+
+
+def prom_cause_ns(text: str) -> int:
+    values = parse_prom(text).items()
+    return int(SECOND * sum(v for name, v in values if name.startswith("offcpu_cause_seconds")))
+
+
+def parse_trace(text: str) -> list[dict[str, Any]]:
+    """Checks that no slices overlap in part, and that each arrow ends in one at both ends."""
+    entries: list[dict[str, Any]] = json.loads(text, parse_float=Decimal)["traceEvents"]
+    slices = defaultdict(list)
+    for entry in entries:
+        if entry["ph"] == "X":
+            slices[entry["tid"]].append((entry["ts"], entry["ts"] + entry["dur"]))
+    for track in slices.values():
+        open_ends: list[Decimal] = []
+        for begin, end in sorted(track, key=lambda span: (span[0], -span[1])):
+            open_ends = [other for other in open_ends if other > begin]
+            assert not open_ends or end <= open_ends[-1], (begin, end)
+            open_ends.append(end)
+    starts = {entry["id"]: entry for entry in entries if entry["ph"] == "s"}
+    finishes = {entry["id"]: entry for entry in entries if entry["ph"] == "f"}
+    assert starts.keys() == finishes.keys()
+    for entry in [*starts.values(), *finishes.values()]:
+        assert any(begin <= entry["ts"] < end for begin, end in slices[entry["tid"]]), entry
+        assert starts[entry["id"]]["ts"] <= finishes[entry["id"]]["ts"]
+    named = {entry["tid"] for entry in entries if entry["name"] == "thread_name"}
+    assert named >= slices.keys()
+    return entries
+
+
+def flame_data(page: str) -> dict[str, Any]:
+    [text] = re.findall(r'id="profile">(.*?)</script>', page, re.DOTALL)
+    data: dict[str, Any] = json.loads(text)
+    return data

@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A cgroup selects its subtree, and waits name theirs, under either version."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from vm.guest import Guest
+
+from . import workloads
+from .outputs import Profile
+from .reader import Trace, refusal
+from .workloads import Gated
+
+ROOT = "/sys/fs/cgroup"
+MOUNTS = {
+    "v2": "-t cgroup2", "systemd": "-t cgroup -o none,name=systemd", "cpu": "-t cgroup -o cpu"
+}
+# A name that starts as another does must not pass for its child.
+GROUPS = ("/shop", "/shop/db", "/shopping")
+
+
+@pytest.fixture
+def hierarchy(guest: Guest, request: pytest.FixtureRequest) -> Iterator[str]:
+    if guest.run(f"mount {MOUNTS[request.param]} none {ROOT}", status=None).status:
+        pytest.skip(f"this kernel has no {request.param} hierarchy")
+    paths = [ROOT + group for group in GROUPS]
+    guest.run(f"mkdir {' '.join(paths)}")
+    yield request.param
+    if guest.qemu.alive:
+        guest.reset()
+        # A hierarchy outlives its mount, and keeps its controller, while a group is still dying.
+        guest.run(
+            f"rmdir {' '.join(reversed(paths))} && for name in $(cat {ROOT}/cgroup.subtree_control);"
+            f" do echo -$name >{ROOT}/cgroup.subtree_control; done &&"
+            " while awk '$1 == \"cpu\" && $2 && $3 > 1' /proc/cgroups | grep -q .; do sleep 0.05;"
+            f" done && umount {ROOT}"
+        )
+
+
+def move(guest: Guest, pid: int, group: str) -> None:
+    guest.run(f"echo {pid} >{ROOT}{group}/cgroup.procs")
+
+
+@pytest.mark.parametrize("hierarchy", MOUNTS, indirect=True)
+def test_cgroup_selects_its_subtree_and_later_children(guest: Guest, hierarchy: str) -> None:
+    members = {group: Gated(guest, "spawn 1 naps 1 50000") for group in GROUPS}
+    for group, workload in members.items():
+        move(guest, workload.pid, group)
+    wanted = {
+        f"--cgroup {ROOT}/shop": ("/shop", "/shop/db"),
+        "--cgroup /shop/db": ("/shop/db",),
+        f"--cgroup-of {members['/shop'].pid}": ("/shop", "/shop/db"),
+    }
+    traces = {option: Trace(guest, option) for option in wanted}
+    naps = {group: workload.run()[0] for group, workload in members.items()}
+    for option, groups in wanted.items():
+        profile = traces[option].stop()
+        assert profile.tids == {t for g in groups for t in (members[g].pid, naps[g].tid)}, option
+        for group in groups:
+            assert naps[group].the_sleep(profile).line["cgroup"] == group
+
+
+@pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
+def test_process_is_traced_from_when_it_joins_the_cgroup(guest: Guest, hierarchy: str) -> None:
+    trace = Trace(guest, "--cgroup /shop")
+    outside, inside = workloads.run(
+        guest, f"exec sh -c 'naps 1 50000; sleep 0.2; echo $$ >{ROOT}/shop/cgroup.procs;"
+        " exec naps 1 50000'"
+    )
+    profile = trace.stop()
+    assert profile.tids == {inside.tid}
+    assert inside.the_sleep(profile).line["cgroup"] == "/shop"
+    assert {wait.line["cgroup"] for wait in profile.waits} == {"/shop"}
+    assert profile.thread(inside.tid)["filtered_ns"] >= outside.least_ns
+
+
+@pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
+def test_what_is_not_a_cgroup_is_named(guest: Guest, hierarchy: str) -> None:
+    for path in ("/no/such", f"{ROOT}/shop/none", "/tmp", f"{ROOT}/shop/cgroup.procs"):
+        assert path in refusal(guest, f"--cgroup {path} 1", status=1)
+    dead = guest.run("echo $$").stdout.strip()
+    assert dead in refusal(guest, f"--cgroup-of {dead} 1", status=1)
+    assert "self" in refusal(guest, "--cgroup-of self 1", status=2)
+
+
+def enable(guest: Guest, controller: str) -> None:
+    enabling = f"echo +{controller} | tee {ROOT}/cgroup.subtree_control {ROOT}/shop/cgroup.subtree_control"
+    if guest.run(enabling, status=None).status:
+        pytest.skip(f"this kernel has no {controller} controller in version 2")
+
+
+def limit(guest: Guest, hierarchy: str, group: str, percent: int) -> None:
+    name = "cpu.max" if hierarchy == "v2" else "cpu.cfs_quota_us"
+    if guest.run(f"echo {percent * 1000} >{ROOT}{group}/{name}", status=None).status:
+        pytest.skip("this kernel has no CPU quotas")
+
+
+def share_throttled(profile: Profile, group: str) -> float:
+    waits = [w for w in profile.waits if w.line.get("cgroup") == group and w.runq_ns and not w.open]
+    throttled = sum(wait.runq_ns for wait in waits if wait.line["runq_cause"] == "throttled")
+    return throttled / sum(wait.runq_ns for wait in waits)
+
+
+@pytest.mark.parametrize("hierarchy", ["v2", "cpu"], indirect=True)
+def test_quota_is_told_from_contention(guest: Guest, hierarchy: str) -> None:
+    if hierarchy == "v2":
+        enable(guest, "cpu")
+    # The quota lies a level above its victim. The others' cgroup was throttled only earlier.
+    limit(guest, hierarchy, "/shop", 10)
+    limit(guest, hierarchy, "/shopping", 10)
+    join = f"echo $$ >{ROOT}{{}}/cgroup.procs; exec "
+    guest.run(join.format("/shopping") + "spinners 1 500")
+    limit(guest, hierarchy, "/shopping", 400)
+    victim = guest.start(join.format("/shop/db") + "taskset 1 sh -c 'echo in; while :; do :; done'")
+    others = guest.start(join.format("/shopping") + "sh -c 'echo in; exec spinners 1 100000'")
+    victim.wait_for("in")
+    others.wait_for("in")
+    profile = Trace(guest, "-u 2").finish()
+    assert share_throttled(profile, "/shop/db") > 0.9 and share_throttled(profile, "/shopping") == 0
+
+
+@pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
+def test_memory_limit_shows_as_reclaim(guest: Guest, hierarchy: str) -> None:
+    enable(guest, "memory")
+    guest.run(f"echo 8M >{ROOT}/shop/memory.high")
+    hog = guest.start(f"echo $$ >{ROOT}/shop/db/cgroup.procs; exec dd if=/dev/zero of=hog bs=4k")
+    guest.run(f"until grep -q ') D ' /proc/{hog.pid}/stat; do sleep 0.1; done")
+    waits = Trace(guest, f"-p {hog.pid} --threshold 0 0.5").finish().waits
+    assert max(waits, key=lambda wait: wait.sleep_ns).line["cause"] == "reclaim"

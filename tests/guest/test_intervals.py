@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--interval cuts a trace into files, and not a nanosecond falls between them."""
+
+import signal
+
+import pytest
+
+from vm.guest import Guest
+
+from . import reader
+from .outputs import SECOND, Profile, weight
+from .reader import Trace, refusal
+from .summaries import parse_prom, prom_cause_ns
+from .workloads import Gated
+
+
+def listing(guest: Guest, pattern: str = "") -> list[str]:
+    return [name for name in guest.run("ls -A out").stdout.split() if pattern in name]
+
+
+def await_files(guest: Guest, count: int) -> None:
+    guest.run(f"until [ $(ls out | grep -c jsonl) -ge {count} ]; do sleep 0.2; done")
+
+
+def test_intervals_leave_no_gap_even_when_the_reader_is_held_up(guest: Guest) -> None:
+    guest.run("mkdir out")
+    workload = Gated(guest, "spawn 1 naps 1000 130000")
+    whole = Trace(guest, f"-p {workload.pid} --threshold 0")
+    job = reader.start(
+        guest,
+        f"-p {workload.pid} --threshold 0 --wall --interval 1s -o out/a.jsonl -o out/a.offcpu -o out/a.prom",
+    )
+    workload.release()
+    await_files(guest, 2)
+    guest.run(f"kill -STOP {job.pid}; sleep 2.5; kill -CONT {job.pid}")
+    await_files(guest, len(listing(guest, "jsonl")) + 1)
+    job.signal(signal.SIGTERM)
+    job.wait()
+    reference = whole.stop()
+    pieces = [Profile(guest.read(f"out/{name}").decode()) for name in listing(guest, "jsonl")]
+    inputs = " ".join(f"-i out/{name}" for name in listing(guest, "offcpu"))
+    merged = Profile(guest.run(f"offcpu-read {inputs} --format json").stdout)
+
+    assert len(pieces) >= 4 and not listing(guest, ".part")
+    assert [piece.end_ns for piece in pieces[:-1]] == [
+        piece.start["time_ns"] for piece in pieces[1:]
+    ]
+    assert {piece.summary["duration_ns"] % SECOND for piece in pieces[:-1]} == {0}
+    assert [wait.line for wait in merged.waits] == [w.line for piece in pieces for w in piece.waits]
+    for piece in pieces[1:]:
+        assert piece.thread(workload.pid)["traced_ns"] == piece.summary["duration_ns"]
+
+    # Each nap of the uncut trace is there, in pieces that have its stack and its length.
+    naps = [
+        nap for nap in reference.under("nap") if nap.state == "S" and nap.time_ns <= merged.end_ns
+    ]
+    cuts = 0
+    for nap in naps:
+        parts = [
+            w for w in merged.waits if w.tid == nap.tid and nap.begin_ns < w.time_ns <= nap.time_ns
+        ]
+        assert weight(parts) == nap.weight_ns and "nap" in parts[-1].user
+        cuts += len(parts) - 1
+    assert cuts > 0
+
+    prom = guest.read("out/a.prom").decode()
+    assert prom_cause_ns(prom) == weight(merged.waits) + weight(merged.samples)
+    assert parse_prom(prom)["offcpu_traced_seconds_total"] * SECOND == merged.summary["duration_ns"]
+
+
+@pytest.mark.one_kernel
+def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) -> None:
+    old = "20200101T000000.000Z"
+    foreign = [f"ab-{old}.jsonl", f"a-{old}.jsonl.gz", "a-notes.jsonl", "a.jsonl", f"b-{old}.jsonl"]
+    ours = [f"a-{old}.jsonl", f".a-{old}.jsonl.part"]
+    link = f"a-{old.replace('2020', '2019')}.jsonl"
+    guest.run(
+        f"mkdir out && cd out && for f in {' '.join(foreign + ours)}; do head -c 9000 /dev/zero >$f; done"
+        f" && ln -s a.jsonl {link}"
+    )
+    guest.write("check", b'#!/bin/sh\necho "$(tail -n 1 "$1" | cut -c 10-16) $1" >>log\n')
+    workload = Gated(guest, "naps 1 1")
+    job = reader.start(
+        guest,
+        f"-p {workload.pid} --interval 1s --keep 4K --exec ./check --label zone=eu -o out/a.jsonl",
+    )
+    guest.run("until [ $(cat log | wc -l) -ge 4 ]; do sleep 0.2; done")
+    job.signal(signal.SIGINT)
+    job.wait()
+    seen = [line.split() for line in guest.read("log").decode().splitlines()]
+    kept = sorted(set(listing(guest)) - {*foreign, link})
+
+    assert {*foreign, link} <= set(listing(guest)) and 1 <= len(kept) < len(seen)
+    assert [f"out/{name}" for name in kept] == [path for _, path in seen[-len(kept) :]]
+    assert {ending for ending, _ in seen} == {"summary"}
+    assert sum(len(guest.read(f"out/{name}")) for name in kept) <= 4096
+    assert Profile(guest.read(f"out/{kept[0]}").decode()).start["labels"] == {"zone": "eu"}
+    assert "nowhere/" in refusal(guest, "--interval 1s -o nowhere/a.offcpu", 1)
+    assert "-o FILE" in refusal(guest, "--interval 1s --format pprof", 2)
+
+
+@pytest.mark.one_kernel
+def test_recording_reads_the_same_without_module_root_or_binaries(guest: Guest) -> None:
+    guest.run(
+        "cp $(which handoff) gone && offcpu-read --wakers --wall --context load -o a.offcpu -o a.jsonl"
+        " -- ./gone 5 1 pipe; rm gone; rmmod offcpu; chmod 644 a.offcpu"
+    )
+    shown = guest.run("su user -c 'offcpu-read -i /tmp/a.offcpu --format json'").stdout
+    assert shown == guest.read("a.jsonl").decode() and Profile(shown).under("consume")

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The report of a real trace has the answer on its first screen."""
+
+import re
+import time
+
+import pytest
+
+from vm.guest import Guest
+
+from .outputs import MS, SECOND, Profile
+from .summaries import Report
+from .workloads import Gated, await_rest, measurements
+
+WIDE = "COLUMNS=300 offcpu-read --format report"
+# Its idle time passes at once, and its clock knows nothing of a busy host.
+exact_time = pytest.mark.machine(cpus=1, count_instructions=True)
+
+
+@pytest.mark.one_kernel
+def test_two_deadlocked_threads_stand_out_among_five_hundred(guest: Guest) -> None:
+    workload = Gated(guest, "deadlock 500")
+    await_rest(guest, workload.pid)
+    shown = guest.run(f"NO_COLOR=1 on_terminal offcpu-read -p {workload.pid} 0.3").stdout
+    screen = "\n".join(shown.replace("\r", "").split("\n")[:24])
+    screen = re.sub(r"\n {19}", " ", screen)
+    marked = re.findall(
+        r"^! +1 .* \d+/(\d+), lock: (\w+) > .*\(futex (\w+)\)$", screen, re.MULTILINE
+    )
+    wanted = re.findall(r"wants (\S+) (\d+) (\S+)", workload.job.stdout())
+    assert sorted(marked) == sorted((tid, function, lock) for function, tid, lock in wanted) != []
+    assert screen.count("!") == 2 and re.search(r"^ +500 .* idle: await_work", screen, re.MULTILINE)
+
+
+@exact_time
+@pytest.mark.one_kernel
+def test_count_and_median_survive_sampling(guest: Guest) -> None:
+    result = guest.run(f"{WIDE} -- mixture 100")
+    brief, lengthy = measurements(result.stderr)
+    row = Report(result.stdout).row("CAUSE", "sleep")
+    assert (brief.sleeps, lengthy.sleeps) == (9900, 100)
+    assert row.count == pytest.approx(10000, rel=0.05)
+    assert row.p50_ns == pytest.approx(100_000, rel=0.1) and row.max_ns == pytest.approx(
+        50 * MS, rel=0.02
+    )
+
+
+def time_of_day(realtime_ns: int) -> str:
+    clock = time.strftime("%H:%M:%S", time.gmtime(realtime_ns // SECOND))
+    return f"{clock}.{realtime_ns % SECOND // MS:03}"
+
+
+@exact_time
+@pytest.mark.one_kernel
+def test_three_stalls_are_found_in_ten_minutes(guest: Guest) -> None:
+    said = guest.run("offcpu-read -o night.offcpu -- stalls 600", timeout=600).stdout
+    stalls = [int(ns) for ns in re.findall(r"stalled (\d+)", said)]
+    guest.run("rmmod offcpu")
+    *longest, next_one = Report(guest.run(f"{WIDE} -i night.offcpu --top 4").stdout).longest()
+
+    assert len(stalls) == 3 and next_one.ns < 100 * MS
+    for wait in longest:
+        assert wait.ns == pytest.approx(400 * MS, rel=0.01) and "lock: main > look_up" in wait.label
+    for ns in stalls:
+        assert {wait.began for wait in longest} & {
+            time_of_day(ns + step * MS) for step in (-1, 0, 1)
+        }
+        window = f"--from {time_of_day(ns - SECOND)} --to {time_of_day(ns + SECOND)}"
+        profile = Profile(guest.run(f"offcpu-read -i night.offcpu --format json {window}").stdout)
+        assert profile.summary["duration_ns"] > 590 * SECOND
+        assert sum(wait.duration_ns > 100 * MS for wait in profile.waits) == 1

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Uninterruptible waits are `IO` if they wait for a device, and otherwise `D`."""
+
+import pytest
+
+from vm.guest import Guest
+
+from . import workloads
+from .outputs import weight
+
+
+def test_vfork_parent_waits_in_state_d(guest: Guest) -> None:
+    profile, [parent] = workloads.profile_of(guest, "vforker 300", "--threshold 0")
+    waits = parent.waits(profile)
+    held = max(waits, key=lambda wait: wait.sleep_ns)
+    [child] = profile.tids - {parent.tid}
+    assert (held.state, held.line["syscall"], held.user[0]) == ("D", "vfork", "held_by_child")
+    assert held.line["waker"]["tid"] == child
+    assert parent.allows(weight(waits))
+
+
+@pytest.mark.machine(disk_iops=50)
+def test_direct_write_waits_in_state_io_until_an_interrupt(guest: Guest) -> None:
+    profile, [writer] = workloads.profile_of(guest, "direct_writes 30 /mnt/block", "--threshold 0")
+    waits = writer.waits(profile)
+    in_io = [wait for wait in waits if wait.state == "IO"]
+    assert writer.allows(weight(waits)) and weight(in_io) > weight(waits) / 2
+    for wait in in_io:
+        assert (wait.line["syscall"], wait.user[0]) == ("pwrite64", "overwrite")
+    assert {wait.line["waker"]["kind"] for wait in in_io} & {"hardirq", "softirq"}

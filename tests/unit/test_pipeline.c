@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From ring data to events, with no module. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "specimen.h"
+
+#include "pipeline.h"
+
+/* The kernel's functions lie 0x100 apart, from 0x100 on. */
+static const char *const functions[] = {
+	"on_waking", "try_to_wake_up", "hrtimer_wakeup", "sysvec_apic_timer_interrupt",
+	"bystander", "__schedule",     "schedule",
+};
+
+static struct pipeline *pipeline;
+static struct batch *batch;
+static size_t record_start;
+static struct buffer seen;
+
+static bool look_up(void *context, struct offcpu_symbol *symbol)
+{
+	snprintf(symbol->text, sizeof(symbol->text), "%s+0x1/0x100",
+		 functions[symbol->address / 0x100 - 1]);
+	return true;
+}
+
+static void note_stack(const struct stack *stack)
+{
+	size_t i;
+
+	for (i = 0; stack && i < stack->count; i++)
+		buffer_printf(&seen, " %s", stack->frames[i].name);
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	buffer_printf(&seen, "%u", (unsigned int)event->time_ns);
+	note_stack(event->kernel);
+	note_stack(event->waker.kernel);
+	if (event->context[1].known)
+		buffer_printf(&seen, " context %x", event->context[1].known);
+	buffer_add_text(&seen, ";");
+}
+
+static void add_record(uint16_t type, uint64_t time_ns, const void *body, size_t size)
+{
+	struct offcpu_record header = { sizeof(header) + size, type, 0, time_ns, { 1, 1, "app" } };
+
+	batch = batch ?: batch_create();
+	record_start = batch->records.size;
+	buffer_add(&batch->records, &header, sizeof(header));
+	buffer_add(&batch->records, body, size);
+}
+
+static void add_field(uint16_t id, const void *body, size_t size)
+{
+	struct offcpu_field header = { sizeof(header) + size, id, 0 };
+
+	buffer_add(&batch->records, &header, sizeof(header));
+	buffer_add(&batch->records, body, size);
+	((struct offcpu_record *)(batch->records.data + record_start))->size += header.size;
+}
+
+static void add_wait(uint64_t time_ns)
+{
+	struct offcpu_wait wait = { 5, 5, 5, OFFCPU_STATE_S };
+
+	add_record(OFFCPU_RECORD_WAIT, time_ns, &wait, sizeof(wait));
+}
+
+static int feed(uint64_t complete_ns)
+{
+	struct batch *full = batch;
+
+	batch = NULL;
+	full->complete_ns = complete_ns;
+	return pipeline_feed(pipeline, full);
+}
+
+static int set_up(void **state)
+{
+	static struct sink sink = { .event = on_event };
+
+	pipeline = pipeline_create(&sink, true);
+	pipeline->kernel.look_up = look_up;
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	pipeline_destroy(pipeline);
+	buffer_deinit(&seen);
+	return 0;
+}
+
+static void records_come_in_order_and_only_once_complete(void **state)
+{
+	add_wait(30);
+	add_wait(10);
+	assert_int_equal(feed(20), 0);
+	assert_string_equal(buffer_text(&seen), "10;");
+	add_wait(25);
+	add_wait(9);
+	assert_int_equal(feed(40), 0);
+	assert_string_equal(buffer_text(&seen), "10;10;25;30;");
+}
+
+static void what_a_newer_module_adds_is_skipped(void **state)
+{
+	const struct offcpu_context context[] = { { 31, 1, 7 }, { OFFCPU_CONTEXT_FREQ, 1, 7 } };
+	const uint64_t calls[] = { 0x602, 0x702 };
+
+	add_record(999, 5, calls, sizeof(calls));
+	add_wait(10);
+	add_field(999, calls, sizeof(calls));
+	add_field(OFFCPU_FIELD_CONTEXT, context, sizeof(context));
+	add_field(OFFCPU_FIELD_KERNEL_CALLS, calls, sizeof(calls));
+	assert_int_equal(feed(20), 0);
+	assert_string_equal(buffer_text(&seen), "10 schedule context 2;");
+}
+
+static void wakers_stack_goes_to_its_own_wait_without_the_bystander(void **state)
+{
+	const struct offcpu_wakeup wakeup = { 1, OFFCPU_WAKER_HARDIRQ };
+	struct offcpu_waker waker = { .time_ns = 8, .kind = OFFCPU_WAKER_HARDIRQ };
+	const uint64_t calls[] = { 0x102, 0x202, 0x302, 0x402, 0x502 };
+
+	add_record(OFFCPU_RECORD_WAKEUP, 8, &wakeup, sizeof(wakeup));
+	add_field(OFFCPU_FIELD_KERNEL_CALLS, calls, sizeof(calls));
+	for (; waker.time_ns < 20; waker.time_ns += 10) {
+		add_wait(waker.time_ns + 2);
+		add_field(OFFCPU_FIELD_WAKER, &waker, sizeof(waker));
+	}
+	assert_int_equal(feed(30), 0);
+	assert_string_equal(buffer_text(&seen),
+			    "10 try_to_wake_up hrtimer_wakeup sysvec_apic_timer_interrupt;20;");
+}
+
+static void short_field_is_a_failure(void **state)
+{
+	const uint64_t word = 0;
+	char *message;
+
+	add_wait(10);
+	add_field(OFFCPU_FIELD_WAKER, &word, sizeof(word));
+	assert_int_equal(feed(20), -1);
+	message = failure_take();
+	assert_non_null(strstr(message, "broken record"));
+	assert_int_equal(seen.size, 0);
+	free(message);
+}
+
+#define pipeline_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		pipeline_test(records_come_in_order_and_only_once_complete),
+		pipeline_test(what_a_newer_module_adds_is_skipped),
+		pipeline_test(wakers_stack_goes_to_its_own_wait_without_the_bystander),
+		pipeline_test(short_field_is_a_failure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+/* vforker MS: a child holds its parent in vfork for so long. */
+#include "workload.h"
+
+static FRAME void held_by_child(long ns)
+{
+	struct watch watch = { 0 };
+
+	watch_start(&watch);
+	/* The child makes no call, so it can run in its parent's frame. */
+	if (!inline_syscall(SYS_vfork, 0, 0, 0, 0, 0)) {
+		sleep_for(ns);
+		inline_syscall(SYS_exit, 0, 0, 0, 0, 0);
+	}
+	watch_stop(&watch);
+	report("parent", &watch);
+}
+
+int main(int argc, char **argv)
+{
+	held_by_child(argument(argc, argv, 1) * MS);
+	wait_for_children();
+	return 0;
+}
