@@ -81,7 +81,7 @@ def test_random_workload_adds_up_and_agrees_with_ftrace(guest: Guest, seed: int)
     witness.read()
     # The shell that became the workload had a child of its own.
     start_ns = exact.start["time_ns"]
-    family = {tid for tid in witness.family(workload.pid) if witness.absences[tid][-1].out_ns > start_ns}
+    family = {t for t in witness.family(workload.pid) if witness.absences[t][-1].out_ns > start_ns}
 
     assert [profile.summary["max_threshold_ns"] for profile in profiles] == [0, MS, 10 * MS]
     for profile in profiles:

@@ -20,7 +20,7 @@ def test_totals_agree_with_offcputime(guest: Guest) -> None:
     guest.install("libbpf-tools")
     guest.run("grep -q debugfs /proc/mounts || mount -t debugfs none /sys/kernel/debug")
     workload = Gated(guest, "naps 20 50000")
-    arguments = f"--pid {workload.pid} --min-block-time 1 --state 1"
+    arguments = f"--pid {workload.pid} --min-block-time 1"
     theirs = guest.start(f"exec /usr/sbin/offcputime {arguments}")
     guest.run(f"until ls -l /proc/{theirs.pid}/fd | grep -q bpf.link; do sleep 0.2; done")
     ours = reader.start(guest, f"{arguments} --format bcc")

@@ -31,8 +31,8 @@ def hierarchy(guest: Guest, request: pytest.FixtureRequest) -> Iterator[str]:
         guest.reset()
         # A hierarchy outlives its mount, and keeps its controller, while a group is still dying.
         guest.run(
-            f"rmdir {' '.join(reversed(paths))} && for name in $(cat {ROOT}/cgroup.subtree_control);"
-            f" do echo -$name >{ROOT}/cgroup.subtree_control; done &&"
+            f"rmdir {' '.join(reversed(paths))} && control={ROOT}/cgroup.subtree_control &&"
+            " for name in $(cat $control); do echo -$name >$control; done &&"
             " while awk '$1 == \"cpu\" && $2 && $3 > 1' /proc/cgroups | grep -q .; do sleep 0.05;"
             f" done && umount {ROOT}"
         )
@@ -85,8 +85,8 @@ def test_what_is_not_a_cgroup_is_named(guest: Guest, hierarchy: str) -> None:
 
 
 def enable(guest: Guest, controller: str) -> None:
-    enabling = f"echo +{controller} | tee {ROOT}/cgroup.subtree_control {ROOT}/shop/cgroup.subtree_control"
-    if guest.run(enabling, status=None).status:
+    enabling = (f"echo +{controller} >{ROOT}{top}/cgroup.subtree_control" for top in ("", "/shop"))
+    if guest.run(" && ".join(enabling), status=None).status:
         pytest.skip(f"this kernel has no {controller} controller in version 2")
 
 

@@ -28,7 +28,8 @@ def test_intervals_leave_no_gap_even_when_the_reader_is_held_up(guest: Guest) ->
     whole = Trace(guest, f"-p {workload.pid} --threshold 0")
     job = reader.start(
         guest,
-        f"-p {workload.pid} --threshold 0 --wall --interval 1s -o out/a.jsonl -o out/a.offcpu -o out/a.prom",
+        f"-p {workload.pid} --threshold 0 --wall --interval 1s"
+        " -o out/a.jsonl -o out/a.offcpu -o out/a.prom",
     )
     workload.release()
     await_files(guest, 2)
@@ -75,14 +76,15 @@ def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) ->
     ours = [f"a-{old}.jsonl", f".a-{old}.jsonl.part"]
     link = f"a-{old.replace('2020', '2019')}.jsonl"
     guest.run(
-        f"mkdir out && cd out && for f in {' '.join(foreign + ours)}; do head -c 9000 /dev/zero >$f; done"
+        f"mkdir out && cd out && head -c 9000 /dev/zero | tee {' '.join(foreign + ours)}"
         f" && ln -s a.jsonl {link}"
     )
     guest.write("check", b'#!/bin/sh\necho "$(tail -n 1 "$1" | cut -c 10-16) $1" >>log\n')
     workload = Gated(guest, "naps 1 1")
     job = reader.start(
         guest,
-        f"-p {workload.pid} --interval 1s --keep 4K --exec ./check --label zone=eu -o out/a.jsonl",
+        f"-p {workload.pid} --interval 1s --keep 4K --exec ./check"
+        " --label zone=eu -o out/a.jsonl",
     )
     guest.run("until [ $(cat log | wc -l) -ge 4 ]; do sleep 0.2; done")
     job.signal(signal.SIGINT)
@@ -91,7 +93,7 @@ def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) ->
     kept = sorted(set(listing(guest)) - {*foreign, link})
 
     assert {*foreign, link} <= set(listing(guest)) and 1 <= len(kept) < len(seen)
-    assert [f"out/{name}" for name in kept] == [path for _, path in seen[-len(kept) :]]
+    assert kept == [path.removeprefix("out/") for _, path in seen[-len(kept):]]
     assert {ending for ending, _ in seen} == {"summary"}
     assert sum(len(guest.read(f"out/{name}")) for name in kept) <= 4096
     assert Profile(guest.read(f"out/{kept[0]}").decode()).start["labels"] == {"zone": "eu"}
@@ -102,8 +104,8 @@ def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) ->
 @pytest.mark.one_kernel
 def test_recording_reads_the_same_without_module_root_or_binaries(guest: Guest) -> None:
     guest.run(
-        "cp $(which handoff) gone && offcpu-read --wakers --wall --context load -o a.offcpu -o a.jsonl"
-        " -- ./gone 5 1 pipe; rm gone; rmmod offcpu; chmod 644 a.offcpu"
+        "cp $(which handoff) gone && offcpu-read --wakers --wall --context load"
+        " -o a.offcpu -o a.jsonl -- ./gone 5 1 pipe; rm gone; rmmod offcpu; chmod 644 a.offcpu"
     )
     shown = guest.run("su user -c 'offcpu-read -i /tmp/a.offcpu --format json'").stdout
     assert shown == guest.read("a.jsonl").decode() and Profile(shown).under("consume")

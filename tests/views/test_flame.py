@@ -32,7 +32,8 @@ class Page:
         assert self.browser.get_log("browser") == []
         return dict(
             self.browser.execute_script(
-                "return Array.from(graph.children).filter(box => box.offsetTop === 20 * arguments[0])"
+                "return Array.from(graph.children)"
+                ".filter(box => box.offsetTop === 20 * arguments[0])"
                 ".map(box => [box.textContent, box.offsetWidth / graph.offsetWidth])",
                 row,
             )

@@ -54,7 +54,7 @@ def test_each_cut_gives_all_whole_records_and_a_warning() -> None:
             assert (
                 "is cut short" in said and "nothing was lost" not in said or size == len(whole) - 1
             )
-    Path("cut").write_bytes(whole[: sizes[1]])
+    Path("cut").write_bytes(whole[:sizes[1]])
     assert "cut short" in reader.output("-i cut --format report")
 
 
@@ -66,7 +66,7 @@ def test_what_is_no_recording_is_named() -> None:
         (b"app 1/1 [000] 1.0: 5 x:\n", "not a recording"),
         (gzip.compress(good), "zcat"),
         (good.replace(b"\r\n", b"\n"), "not a recording"),
-        (MAGIC + b"\x07" + good[len(MAGIC) + 1 :], "version 7"),
+        (MAGIC + b"\x07" + good[len(MAGIC) + 1:], "version 7"),
     ):
         Path("bad").write_bytes(content)
         Path("old.txt").write_text("precious")
@@ -161,9 +161,9 @@ def test_slow_reading_shows_progress_on_a_terminal() -> None:
     ) as process:
         assert process.stdin
         # More than a pipe holds, so that the reader has begun when the pause does.
-        process.stdin.write(data[: len(data) // 2])
+        process.stdin.write(data[:len(data) // 2])
         time.sleep(0.6)
-        process.communicate(data[len(data) // 2 :])
+        process.communicate(data[len(data) // 2:])
     assert b"\rReading: " in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)

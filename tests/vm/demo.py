@@ -8,8 +8,8 @@ from . import host, initramfs, kernels
 from .guest import boot
 from .qemu import Machine
 
-IOPS = 200
-COMMITS = 60
+IOPS = 50
+COMMITS = 30
 COMMAND = "offcpu-read -o demo.offcpu -o demo.html -- sqlite3 /mnt/shop.db <orders.sql"
 
 

@@ -85,6 +85,8 @@ static const char *describe(const struct shape *user, const struct shape *kernel
 	size_t count = choose_user(user, names) ?: choose_kernel(kernel, names, FRAMES_IN_PLACE);
 	struct buffer text = { 0 };
 
+	if (!count && user->count)
+		names[count++] = user->frames[0].name;
 	while (count--)
 		buffer_printf(&text, "%s%s", names[count], count ? " > " : "");
 	place = intern(text.size ? buffer_text(&text) : "[no stack]");
