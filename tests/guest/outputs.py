@@ -46,7 +46,8 @@ class Wait:
         return self.time_ns - self.duration_ns
 
     def in_kernel(self, part_of_name: str) -> bool:
-        return any(part_of_name in name for name in self.kernel)
+        # Before 4.17 a system call is SyS_NAME.
+        return any(part_of_name in name.replace("SyS_", "sys_") for name in self.kernel)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import functools
 import re
 from pathlib import Path
 
+import pytest
+
 from vm import build, host
 from vm.guest import Guest
 
@@ -26,6 +28,11 @@ def put(guest: Guest, name: str, path: str = "") -> str:
     path = path or f"/tmp/{name}"
     guest.write(path, built(name).read_bytes())
     return path
+
+
+def need_inner_pids(guest: Guest) -> None:
+    if b"NStgid" not in guest.read("/proc/1/status"):
+        pytest.skip("this kernel's /proc does not give a process's PID in its container")
 
 
 def build_id(name: str) -> str:

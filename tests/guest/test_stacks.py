@@ -75,7 +75,8 @@ def test_processes_gone_before_the_reader_looks_are_named(guest: Guest) -> None:
     }
     # A host that stalls the guest can leave a child less than a threshold of its sleep.
     slept = {nap.pid for nap in naps if nap.least_ns > 5 * MS}
-    assert len(slept) > 150 and slept <= named
+    assert len(slept) > 150
+    assert slept <= named, [(nap, nap.waits(profile)) for nap in naps if nap.pid in slept - named]
 
 
 @pytest.mark.machine(disk_iops=50)

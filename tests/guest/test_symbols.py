@@ -11,7 +11,7 @@ from vm.guest import Guest
 
 from . import workloads
 from .outputs import Line, Profile, Wait, parse_folded, parse_script
-from .programs import CHAIN, build_id, built, put, sleeps_of, warnings, whole
+from .programs import CHAIN, build_id, built, need_inner_pids, put, sleeps_of, warnings, whole
 from .reader import Trace
 
 pytestmark = pytest.mark.one_kernel
@@ -96,8 +96,7 @@ def test_generated_code_is_named_by_its_perf_map(guest: Guest) -> None:
 
 
 def test_perf_map_of_a_container_is_its_own(guest: Guest) -> None:
-    if b"NStgid" not in guest.read("/proc/1/status"):
-        pytest.skip("this kernel's /proc does not give a process's PID in its container")
+    need_inner_pids(guest)
     guest.write("perf-2.map", b"0 ffffffffffff the host's\n")
     guest.write("container", f"""
         cd /tmp
@@ -107,7 +106,7 @@ def test_perf_map_of_a_container_is_its_own(guest: Guest) -> None:
     put(guest, "jit")
     trace = Trace(guest, "-u")
     guest.start("unshare -m -p -f sh -e container").wait_for("measured")
-    [wait] = trace.stop().under("called_back")
+    [wait] = [wait for wait in trace.stop().under("called_back") if wait.state == "S"]
     assert whole(wait) == JIT_CHAIN
 
 

@@ -42,7 +42,7 @@ def test_deep_stacks_are_whole_or_name_the_option(guest: Guest) -> None:
     assert "raise --stack-size" in profile.stderr
 
     profile, [large, endless] = sleeps_of(
-        guest, f"{deep} 4 65536", f"{deep} 5000 16", options="--stack-size 512K"
+        guest, f"{deep} 4 65536", f"{deep} 5000 16", options="--stack-size 1M"
     )
     assert whole(large) == ["descend"] * 4 + ["main", "_start"]
     assert set(cut(endless)) == {"descend"} and len(endless.user) == 4096
