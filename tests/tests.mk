@@ -25,10 +25,18 @@ $(GUEST_BUILD)/%: tests/workloads/%.c tests/workloads/workload.h tests/tests.mk
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) $(WORKLOAD_CFLAGS) -o $@ $<
 
-.PHONY: test demo bench
+.PHONY: test test-matrix test-install demo bench
 test:
 	@tests/vm/need test
 	@$(HARNESS) -m vm.suite --kernel='$(KERNEL)' --pattern='$(T)' $(JOBS:%=--jobs=%)
+
+test-matrix:
+	@tests/vm/need test
+	@$(HARNESS) -m vm.suite --only=tests/guest --kernel=all --pattern='$(T)' $(JOBS:%=--jobs=%)
+
+test-install:
+	@tests/vm/need install
+	@$(HARNESS) -m vm.suite --only=tests/install --kernel=6.1 --pattern='$(T)' --jobs=1
 
 demo:
 	@tests/vm/need guest

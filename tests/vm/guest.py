@@ -171,7 +171,7 @@ def boot(kernel: Kernel, initramfs: Path, machine: Machine = Machine()) -> Itera
         try:
             qemu.receive(REPLY.size, TIMEOUT_S)
             guest = Guest(kernel, machine, qemu)
-            if machine.disk_iops:
+            if machine.disk_iops or machine.disk_image:
                 # ext4 asks for its checksum by name, so it is not among its dependencies.
                 guest.load_drivers("virtio_blk", "crc32c_generic", "ext4")
                 guest.run("mkdir /mnt && mount -t ext4 /dev/vda /mnt")

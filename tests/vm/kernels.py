@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, host
+from . import debian, host, toolchain
 
 # Short name: the suite, and the flavour in its linux-image-FLAVOUR metapackage.
 PACKAGED = {
@@ -16,7 +16,10 @@ PACKAGED = {
     "6.1": ("bookworm", "amd64"),
     "6.12": ("bookworm", "6.12-amd64"),
     "6.12-rt": ("bookworm", "6.12-rt-amd64"),
+    "newest": ("sid", "amd64"),
 }
+# Their headers need their own compiler, and their programs their own C library.
+OWN_TOOLCHAIN = ("sid",)
 DEFAULT = "5.10,6.1,6.12"
 
 
@@ -27,6 +30,10 @@ class Kernel:
     kdir: Path
     drivers: Path | None = None
     make_args: tuple[str, ...] = ()
+
+    @property
+    def release(self) -> str:
+        return (self.kdir / "include/generated/utsrelease.h").read_text().split('"')[1]
 
     def driver_files(self, *names: str) -> dict[str, bytes]:
         """These drivers and those they need, in loading order. Built-in ones are left out."""
@@ -57,8 +64,15 @@ def _fetch(name: str, root: Path) -> str:
     image = next(p for p in suite.depends(f"linux-image-{flavour}") if "linux-image-" in p)
     release = image.removeprefix("linux-image-")
     headers = f"linux-headers-{release}"
-    parts = [p for p in suite.depends(headers) if re.match("linux-(headers|kbuild)-", p)]
-    suite.unpack([image, headers, *parts], root)
+    parts = {
+        name for name in (*suite.depends(image), *suite.depends(headers))
+        if re.match(r"linux-(headers|kbuild|binary|modules|base-\d)", name)
+    }
+    if suite_name in OWN_TOOLCHAIN:
+        parts |= toolchain.packages(suite, headers)
+    suite.unpack([image, headers, *sorted(parts)], root)
+    if suite_name in OWN_TOOLCHAIN:
+        toolchain.relocate(root)
     makefile = root / "usr/src" / headers / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
     return release
@@ -71,12 +85,14 @@ def _packaged(name: str, compiler: str) -> Kernel:
         if not stamp.exists():
             stamp.write_text(_fetch(name, root))
     release = stamp.read_text()
+    tools = toolchain.make_args(root) if PACKAGED[name][0] in OWN_TOOLCHAIN else ()
+    images = (root / "boot" / f"vmlinuz-{release}", root / "usr/lib/modules" / release / "vmlinuz")
     return Kernel(
         name,
-        image=root / "boot" / f"vmlinuz-{release}",
+        image=next(image for image in images if image.exists()),
         kdir=root / "usr/src" / f"linux-headers-{release}",
         drivers=next(d for d in (root / "lib/modules", root / "usr/lib/modules") if d.exists()),
-        make_args=(f"CC={compiler}", "CONFIG_DEBUG_INFO_BTF_MODULES="),
+        make_args=(f"CC={compiler}", *tools, "CONFIG_DEBUG_INFO_BTF_MODULES="),
     )
 
 
@@ -97,4 +113,4 @@ def find(spec: str) -> Kernel:
 
 
 def find_all(specs: str) -> list[Kernel]:
-    return [find(spec) for spec in specs.split(",")]
+    return [find(spec) for spec in (PACKAGED if specs == "all" else specs.split(","))]

@@ -38,6 +38,8 @@ class Machine:
     memory_mb: int = 1024
     # Above 0, /mnt is ext4 on a disk that completes so many requests a second.
     disk_iops: int = 0
+    # A file that is /dev/vda instead. What the guest writes to it is thrown away.
+    disk_image: Path | None = None
     # A guest nanosecond is one instruction.
     count_instructions: bool = False
     cmdline: str = ""
@@ -68,6 +70,8 @@ def _processor(machine: Machine, image: Path) -> list[str]:
 
 
 def _disk(machine: Machine, path: Path) -> list[str]:
+    if machine.disk_image:
+        return ["-drive", f"file={machine.disk_image},format=raw,if=virtio,snapshot=on"]
     if not machine.disk_iops:
         return []
     # Only features that the oldest kernel knows, and no background initialisation.
