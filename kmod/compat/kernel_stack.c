@@ -27,14 +27,44 @@ unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls,
 	return n;
 }
 #else
+#if !defined(HAS_SCHED_WAKING) && defined(CONFIG_FRAME_POINTER)
+#include "frames.h"
+#include "tracepoint.h"
+
+/* The kernel's unwinder stops at a kprobe's trampoline. The probed function has no frame yet. */
+static unsigned int from_kprobe(unsigned long *calls, unsigned int max)
+{
+	const struct pt_regs *regs = compat_probed_regs();
+	struct frames frames;
+	unsigned int n = 0;
+
+	if (!regs || max < 2)
+		return 0;
+	calls[n++] = regs->ip;
+	calls[n++] = *(unsigned long *)regs->sp;
+	frames_start(&frames, current, regs->sp, regs->bp);
+	while (n < max && frames_next(&frames) && frames.call >= __START_KERNEL_map)
+		calls[n++] = frames.call;
+	return n;
+}
+#else
+static unsigned int from_kprobe(unsigned long *calls, unsigned int max)
+{
+	return 0;
+}
+#endif
+
 unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
 {
 	struct stack_trace trace = { .entries = calls, .max_entries = max };
 
-	if (task == current)
-		save_stack_trace(&trace);
-	else
+	if (task != current) {
 		save_stack_trace_tsk(task, &trace);
+	} else {
+		trace.nr_entries = from_kprobe(calls, max);
+		if (!trace.nr_entries)
+			save_stack_trace(&trace);
+	}
 	if (trace.nr_entries && calls[trace.nr_entries - 1] == ULONG_MAX)
 		trace.nr_entries--;
 	return trace.nr_entries;

@@ -77,13 +77,26 @@ void compat_waking_unregister(void (*probe)(void *sight, struct task_struct *tas
  */
 static void (*waking_probe)(void *sight, struct task_struct *task);
 static struct kprobe kprobe;
+static DEFINE_PER_CPU(const struct pt_regs *, probed_regs);
+
+const struct pt_regs *compat_probed_regs(void)
+{
+	return this_cpu_read(probed_regs);
+}
 
 static int on_try_to_wake_up(struct kprobe *unused, struct pt_regs *regs)
 {
 	struct task_struct *task = (struct task_struct *)regs->di;
+	unsigned long flags;
 
-	if (compat_task_state(task) & regs->si)
-		waking_probe((void *)WAKEUP_BY_WAKER, task);
+	if (!(compat_task_state(task) & (unsigned int)regs->si))
+		return 0;
+	/* No interrupt may take these registers for its own. */
+	local_irq_save(flags);
+	this_cpu_write(probed_regs, regs);
+	waking_probe((void *)WAKEUP_BY_WAKER, task);
+	this_cpu_write(probed_regs, NULL);
+	local_irq_restore(flags);
 	return 0;
 }
 

@@ -53,6 +53,16 @@ enum wakeup_sight {
 int compat_waking_register(void (*probe)(void *sight, struct task_struct *task));
 void compat_waking_unregister(void (*probe)(void *sight, struct task_struct *task));
 
+/* While that probe is called from a kprobe, the registers on entry to the probed function. */
+#ifdef HAS_SCHED_WAKING
+static inline const struct pt_regs *compat_probed_regs(void)
+{
+	return NULL;
+}
+#else
+const struct pt_regs *compat_probed_regs(void);
+#endif
+
 /* The first argument of that probe. */
 static inline enum wakeup_sight compat_wakeup_sight(void *sight)
 {

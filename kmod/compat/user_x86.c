@@ -8,6 +8,7 @@
 #include <asm/unistd.h>
 
 #include "compat.h"
+#include "tracepoint.h"
 #include "user.h"
 
 /*
@@ -119,7 +120,9 @@ static void add_callee_saved(struct offcpu_regs *out, const struct pt_regs *regs
 }
 
 #if defined(MAY_HAVE_FAST_PATH) && defined(CONFIG_FRAME_POINTER)
-static unsigned long innermost_frame(struct task_struct *task)
+#include "frames.h"
+
+static unsigned long sleepers_bp(struct task_struct *task)
 {
 #ifdef HAS_INACTIVE_TASK_FRAME
 	return ((struct inactive_task_frame *)task->thread.sp)->bp;
@@ -128,27 +131,20 @@ static unsigned long innermost_frame(struct task_struct *task)
 #endif
 }
 
-/*
- * Finds the outermost frame on the task's stack, or 0, and in @saved the bp that it saved.
- * The user may choose that value, so once on the task's stack the walk only climbs, and
- * only there.
- */
-static unsigned long outermost_frame(struct task_struct *task, unsigned long *saved)
+/* The outermost frame has saved the user's bp, unless the entry code had changed it. */
+static void find_outermost(struct frames *frames, struct task_struct *task)
 {
-	unsigned long bottom = (unsigned long)task_stack_page(task);
-	unsigned long top = (unsigned long)&task_pt_regs(task)->r11;
-	unsigned long bp, frame;
-	int depth;
+	unsigned long here = (unsigned long)__builtin_frame_address(0);
+	const struct pt_regs *probed = compat_probed_regs();
 
-	bp = task == current ? (unsigned long)__builtin_frame_address(0) : innermost_frame(task);
-	/* On the interrupt stack. An interrupt from user mode leaves no frame on the task's. */
-	for (depth = 0; bp >= TASK_SIZE_MAX && (bp < bottom || bp >= top); depth++)
-		if (depth == 64 || probe_kernel_read(&bp, (void *)bp, sizeof(bp)))
-			break;
-	for (frame = 0; bp > frame && bp >= bottom && bp < top; bp = *(unsigned long *)(bp & ~7UL))
-		frame = bp;
-	*saved = bp;
-	return frame;
+	if (task != current)
+		frames_start(frames, task, task->thread.sp, sleepers_bp(task));
+	else if (probed)
+		frames_start(frames, task, probed->sp, probed->bp);
+	else
+		frames_start(frames, task, here, here);
+	while (frames_next(frames))
+		;
 }
 
 /* Whether the entry code that called @frame has filled all of pt_regs. */
@@ -171,12 +167,14 @@ static bool entry_saved_all(struct task_struct *task, unsigned long frame)
 /* Slots that were not filled hold old contents of the kernel stack. */
 static void recover_callee_saved(struct task_struct *task, struct offcpu_regs *out)
 {
-	unsigned long bp, frame = outermost_frame(task, &bp);
+	struct frames frames;
 
-	if (entry_saved_all(task, frame))
+	find_outermost(&frames, task);
+	if (entry_saved_all(task, frames.frame))
 		add_callee_saved(out, task_pt_regs(task));
-	else if (bp < TASK_SIZE_MAX)
-		add_reg(out, OFFCPU_X86_BP, bp);
+	/* At an interrupted kernel function's mark, the chain has broken off. */
+	else if (!(frames.frame & 1) && frames.bp < TASK_SIZE_MAX)
+		add_reg(out, OFFCPU_X86_BP, frames.bp);
 }
 #elif defined(MAY_HAVE_FAST_PATH)
 static void recover_callee_saved(struct task_struct *task, struct offcpu_regs *out)
