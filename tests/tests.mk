@@ -64,9 +64,18 @@ lint-tools:
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
-lint-tidy: $(GENERATED)
-	@clang-tidy --quiet $(TOOL_SRCS) $(wildcard tests/unit/*.c) -- $(TOOL_CPPFLAGS)
-	@clang-tidy --quiet tests/vm/agent.c $(WORKLOAD_SRCS) -- $(GUEST_CPPFLAGS)
+# A target for each file, so that make -j shares them out.
+TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c))
+TIDY_GUEST := $(addprefix tidy/,tests/vm/agent.c $(WORKLOAD_SRCS))
+
+.PHONY: $(TIDY_TOOL) $(TIDY_GUEST)
+lint-tidy: $(TIDY_TOOL) $(TIDY_GUEST)
+
+$(TIDY_TOOL): tidy/%: $(GENERATED) lint-tools
+	@clang-tidy --quiet $* -- $(TOOL_CPPFLAGS) -fno-caret-diagnostics
+
+$(TIDY_GUEST): tidy/%: lint-tools
+	@clang-tidy --quiet $* -- $(GUEST_CPPFLAGS) -fno-caret-diagnostics
 
 lint-checkpatch:
 	@$(HARNESS) -m vm.lint checkpatch $(C_FILES)

@@ -15,7 +15,7 @@ TIME = r"[\d.]+ (?:ns|us|ms|s)"
 
 
 def parse_time(text: str) -> float:
-    number, unit = text.split()
+    number, unit = text.replace("-", "0 s").split()
     return float(number) * UNITS[unit]
 
 
@@ -55,9 +55,11 @@ class Report:
             Row(
                 parse_time(row[1]),
                 float(row[2].replace(",", "").replace("-", "0")),
-                *(parse_time(row[i].replace("-", "0 s")) for i in (3, 4, 5)),
+                parse_time(row[3]),
+                parse_time(row[4]),
+                parse_time(row[5]),
                 label=row[6],
-            )  # type: ignore[misc]
+            )
             for line in self.sections[section]
             if (row := re.fullmatch(pattern, line))
         ]

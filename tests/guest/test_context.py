@@ -14,7 +14,7 @@ def test_context_has_what_was_asked_for_and_can_be_had(guest: Guest) -> None:
     available = {"load", "idle_state"}
     if guest.run(f"test -e {CPU}/cpufreq", status=None).status == 0:
         available.add("freq_khz")
-    asked = {
+    asked: dict[str, set[str]] = {
         "": set(),
         "--context load": {"load"},
         "--context freq,idle": {"freq_khz", "idle_state"},

@@ -19,9 +19,9 @@ static void hybrid_host(void **state)
 	static const char member[] =
 		"5:cpuset:/set\n4:cpu,cpuacct:/limit:s\n1:name=systemd:/db.service\n0::/\n";
 	char mounts[] = "1 0 0:1 / / rw - ext4 /dev/a rw\n"
-			"2 1 0:2 / /cg/cpuset rw shared:3 - cgroup cgroup rw,cpuset\n"
-			"3 1 0:3 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n"
-			"4 1 0:4 / /cg/systemd rw - cgroup cgroup rw,xattr,name=systemd\n"
+			"2 1 0:2 / /cg/cpuset rw shared:3 - cgroup none rw,cpuset\n"
+			"3 1 0:3 / /cg/cpu,cpuacct rw - cgroup none rw,cpu,cpuacct\n"
+			"4 1 0:4 / /cg/systemd rw - cgroup none rw,xattr,name=systemd\n"
 			"broken - cgroup\n"
 			"5 1 0:5 / /cg/all\\040in\\040one rw - cgroup2 none rw\n";
 	struct hierarchies all;

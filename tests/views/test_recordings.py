@@ -21,12 +21,10 @@ from .recording import EVENT, MAGIC, STACK, Recording, numbers, shop
 def is_within(old: object, new: object) -> bool:
     """Later releases may add keys, and know causes better."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(
-            is_within(value, new.get(key)) for key, value in old.items() if "cause" not in key
-        )
+        return all(is_within(old[key], new.get(key)) for key in old if "cause" not in key)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(is_within, old, new))
-    return old == new
+    return bool(old == new)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_idle_is_listed_when_it_is_asked_for() -> None:
         == shown.row("PROCESS", "shop 20").total_ns
         == SECOND
     )
-    assert shown.set_apart() == {"filtered": pytest.approx(10850 * MS, rel=0.005)}
+    assert shown.set_apart() == pytest.approx({"filtered": 10850 * MS}, rel=0.005)
 
 
 def test_percentiles_count_a_sample_as_all_that_it_stands_for() -> None:

@@ -135,7 +135,7 @@ const char *hierarchy_path_in(const struct hierarchy *hierarchy, const char *tex
 void walk_folders(const char *folder, void (*visit)(const char *folder, void *context),
 		  void *context)
 {
-	char *roots[] = { (char *)folder, NULL };
+	char *const roots[] = { (char *)folder, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
 	const FTSENT *entry;
 

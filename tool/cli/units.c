@@ -16,28 +16,28 @@ struct unit {
 };
 
 /* Takes digits and a fraction, and gives them in billionths. Exact, and free of the locale. */
-static bool take_decimal(const char **text, unsigned __int128 *billionths)
+static bool take_decimal(const char **text, __uint128_t *billionths)
 {
 	const char *next = *text;
 	uint64_t place = BILLION;
 	bool any = false;
 
 	for (*billionths = 0; isdigit((unsigned char)*next); next++, any = true)
-		if (*billionths <= (unsigned __int128)UINT64_MAX * BILLION)
+		if (*billionths <= (__uint128_t)UINT64_MAX * BILLION)
 			*billionths = *billionths * 10 + (*next - '0') * BILLION;
 	if (*next == '.') {
 		for (next++; isdigit((unsigned char)*next); next++, any = true) {
 			place /= 10;
-			*billionths += (unsigned __int128)(*next - '0') * place;
+			*billionths += (__uint128_t)(*next - '0') * place;
 		}
 	}
 	*text = next;
 	return any;
 }
 
-static uint64_t times(unsigned __int128 billionths, uint64_t worth)
+static uint64_t times(__uint128_t billionths, uint64_t worth)
 {
-	if (worth && billionths > (unsigned __int128)UINT64_MAX * BILLION / worth)
+	if (worth && billionths > (__uint128_t)UINT64_MAX * BILLION / worth)
 		return UINT64_MAX;
 	return billionths * worth / BILLION;
 }
@@ -51,7 +51,7 @@ int parse_duration(const char *option, const char *text, uint64_t bare_ns, uint6
 		{ "m", 60 * NS_PER_S },	  { "min", 60 * NS_PER_S },
 		{ "h", 3600 * NS_PER_S },
 	};
-	unsigned __int128 number;
+	__uint128_t number;
 	const char *unit = text;
 	size_t i = 0;
 
@@ -73,7 +73,7 @@ int parse_size(const char *option, const char *text, uint64_t least, uint64_t mo
 {
 	static const char prefixes[] = "KMGT";
 	const char *unit = text, *prefix;
-	unsigned __int128 number;
+	__uint128_t number;
 	bool good = take_decimal(&unit, &number);
 
 	prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;

@@ -36,7 +36,7 @@ static int check_proc(void)
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
 	    strtol(self, NULL, 10) != getpid())
 		return fail(
-			"/proc is missing, or shows another PID namespace; run `mount -t proc proc /proc`, or give unshare --mount-proc");
+			"/proc is missing, or shows another PID namespace; run `mount -t proc none /proc`, or give unshare --mount-proc");
 	return 0;
 }
 
@@ -118,7 +118,7 @@ static void announce(const struct live *live)
 	buffer_deinit(&text);
 }
 
-static const char *boot_id(void)
+static const char *this_boot(void)
 {
 	struct buffer text = { 0 };
 	const char *id = read_file("/proc/sys/kernel/random/boot_id", &text) ? "" : text.data;
@@ -133,7 +133,7 @@ static void start_profile(struct live *live)
 	const struct offcpu_config *config = &live->scope.config;
 	struct profile_start start = {
 		.time_ns = live->status.start_ns,
-		.boot = boot_id(),
+		.boot = this_boot(),
 		.user_walk = live->symbols.info.flags & OFFCPU_INFO_KERNEL_WALK ? "kernel" : "own",
 		.period_ns = live->options->period_ns,
 		.has_waker_stacks = config->flags & OFFCPU_WAKER_STACKS,

@@ -58,7 +58,7 @@ void hook_add(struct hook *hook, const char *path)
 /* In a group of its own, so that Ctrl-C ends the trace and not an upload. */
 static int spawn(struct hook *hook)
 {
-	char *arguments[] = { hook->program, hook->paths[0], NULL };
+	char *const arguments[] = { hook->program, hook->paths[0], NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t ignored;

@@ -18,7 +18,7 @@ struct map_slot {
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	__uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }

@@ -34,7 +34,7 @@ static inline int compare_u64(uint64_t a, uint64_t b)
 /* @value * @part / @whole, without overflow. */
 static inline uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
 {
-	return whole ? (unsigned __int128)value * part / whole : 0;
+	return whole ? (__uint128_t)value * part / whole : 0;
 }
 
 uint64_t clock_ns(clockid_t clock);
