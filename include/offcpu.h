@@ -302,6 +302,9 @@ enum offcpu_stack_end {
 	OFFCPU_END_RING, /* the ring was short of room */
 };
 
+/* Every byte of a page in OFFCPU_FIELD_USER_STACK that was not in memory. */
+#define OFFCPU_STACK_HOLE 0xff
+
 struct offcpu_field {
 	__u32 size;
 	__u16 id;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Takes a user stack: by frame pointer, or as a copy for the reader to unwind.
- * Interrupts are off. Only the current thread's memory is read, and a page that
- * is not present ends the stack.
+ * Interrupts are off. Only the current thread's memory is read, and no page is
+ * faulted in.
  */
 #include <linux/uaccess.h>
 
@@ -86,15 +86,21 @@ static unsigned long stack_top(struct task_struct *task, unsigned long sp)
 	return first > sp ? first : 0;
 }
 
-/* Page by page, because old kernels miscount a copy that faults half way. */
-static u32 copy_pages(void *to, unsigned long from, u32 size)
+/*
+ * Page by page, because old kernels miscount a copy that faults half way. A large local
+ * array can leave pages untouched in the middle of a stack: those are the @holes.
+ */
+static u32 copy_pages(void *to, unsigned long from, u32 size, bool holes)
 {
 	u32 done, step;
 
 	for (done = 0; done < size; done += step) {
 		step = min_t(u32, size - done, PAGE_SIZE - ((from + done) & ~PAGE_MASK));
-		if (compat_copy_user(to + done, from + done, step) != step)
+		if (compat_copy_user(to + done, from + done, step) == step)
+			continue;
+		if (!holes)
 			break;
+		memset(to + done, OFFCPU_STACK_HOLE, step);
 	}
 	return done;
 }
@@ -104,6 +110,8 @@ static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 
 {
 	unsigned long sp = round_down(regs->reg[USER_REG_SP], 8), start = sp - USER_RED_ZONE;
 	u32 before = record->size, size = round_down(limit, 8), copied;
+	/* With no top in sight, the first missing page is the best sign of a stack's end. */
+	bool holes = regs->stack_top && regs->stack_top - sp <= OFFCPU_MAX_STACK_SIZE;
 	u16 end = OFFCPU_END_LIMIT;
 	u64 *contents, word;
 
@@ -123,7 +131,7 @@ static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 
 	}
 	contents = record_next(record);
 	contents[0] = start;
-	copied = copy_pages(contents + 1, start, size);
+	copied = copy_pages(contents + 1, start, size, holes);
 	record_close_field(record, OFFCPU_FIELD_USER_STACK, copied < size ? OFFCPU_END_FAULT : end,
 			   sizeof(*contents) + copied);
 	return true;

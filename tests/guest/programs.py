@@ -40,11 +40,26 @@ def build_id(name: str) -> str:
     return str(found)
 
 
+def sleep_in(profile: Profile, doze: workloads.Measured) -> Wait:
+    """The one sleep in a measured stretch. A busy machine adds waits for a CPU around it."""
+    [sleep] = [wait for wait in doze.waits(profile) if wait.state == "S"]
+    return sleep
+
+
+def sleep_of(profile: Profile, comm: str) -> Wait:
+    """The same, of a program that knows itself by another PID than the reader does."""
+    [sleep] = [
+        wait for wait in profile.waits
+        if (wait.comm, wait.state) == (comm, "S") and wait.in_kernel("nanosleep")
+    ]
+    return sleep
+
+
 def sleeps_of(guest: Guest, *commands: str, options: str = "") -> tuple[Profile, list[Wait]]:
     """Runs the commands in turn under one trace, and gives each sleep that they measured."""
     guest.write("commands", "".join(f"{command}\n" for command in commands).encode())
     profile, dozes = workloads.profile_of(guest, "sh -e commands", options)
-    return profile, [doze.the_sleep(profile) for doze in dozes]
+    return profile, [sleep_in(profile, doze) for doze in dozes]
 
 
 def own_frames(wait: Wait) -> list[str]:

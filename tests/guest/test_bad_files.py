@@ -7,7 +7,7 @@ import pytest
 
 from vm.guest import Guest
 
-from .programs import CHAIN, built, need_inner_pids, put, sleeps_of, warnings, whole
+from .programs import CHAIN, built, need_inner_pids, put, sleep_of, sleeps_of, warnings, whole
 from .reader import Trace
 
 pytestmark = pytest.mark.one_kernel
@@ -47,7 +47,7 @@ def test_perf_map_planted_by_another(guest: Guest, plant: str, reason: str) -> N
     guest.start(f"{plant} && LINGER=1 exec unshare -p -f ./jit").wait_for("measured")
     profile = trace.stop()
 
-    [wait] = [wait for wait in profile.under("called_back") if wait.state == "S"]
+    wait = sleep_of(profile, "jit")
     assert whole(wait)[:3] == ["called_back", "[unknown]", "run_generated"]
     [warning] = warnings(profile)
     assert "/tmp/perf-2.map is ignored" in warning and reason in warning

@@ -9,7 +9,7 @@ from vm.guest import Guest
 
 from . import workloads
 from .outputs import Profile
-from .programs import CHAIN, own_frames, put, sleeps_of, warnings, whole
+from .programs import CHAIN, own_frames, put, sleep_in, sleep_of, sleeps_of, warnings, whole
 from .reader import Trace
 from .workloads import Gated
 
@@ -40,7 +40,7 @@ def test_container_is_named_from_its_own_files(guest: Guest, when: str) -> None:
     guest.run("rm /run/program")
 
     [doze] = workloads.measurements(job.stdout())
-    [wait] = [w for w in profile.waits if w.comm == "program" and w.in_kernel("nanosleep")]
+    wait = sleep_of(profile, "program")
     assert whole(wait) == CHAIN and wait.pid != doze.pid
 
 
@@ -54,7 +54,7 @@ def test_container_that_has_gone_gets_none_of_the_hosts_names(guest: Guest) -> N
     profile = trace.stop()
     guest.run("rm /run/program")
 
-    [wait] = [w for w in profile.waits if w.comm == "program" and w.in_kernel("nanosleep")]
+    wait = sleep_of(profile, "program")
     [name] = own_frames(wait)
     assert name.startswith("program+0x") and wait.line["truncated"]
     [warning] = warnings(profile)
@@ -79,7 +79,7 @@ def test_reader_in_a_pid_namespace_uses_its_pids(guest: Guest) -> None:
 
     [doze] = workloads.measurements(guest.read("measured").decode())
     one, everything = (Profile(guest.read(f"{name}.jsonl").decode()) for name in ("one", "all"))
-    assert whole(doze.the_sleep(one)) == whole(doze.the_sleep(everything)) == CHAIN
+    assert whole(sleep_in(one, doze)) == whole(sleep_in(everything, doze)) == CHAIN
     assert one.tids == {doze.tid}
     assert everything.thread(1)["comm"] == "sh"
 
@@ -99,7 +99,7 @@ def test_replaced_and_deleted_programs_keep_their_names(guest: Guest, when: str)
     profile = trace.finish()
 
     for doze, path in zip(dozes, (old, "/tmp/gone"), strict=True):
-        wait = doze.the_sleep(profile)
+        wait = sleep_in(profile, doze)
         assert whole(wait) == CHAIN and wait.line["user"][-1]["dso"] == path
 
 
@@ -144,7 +144,7 @@ def test_programs_on_overlayfs_as_containers_have_them(guest: Guest) -> None:
     workload.job.wait_for("finished")
     profile = trace.stop()
     dozes = workloads.measurements(workload.job.stdout())
-    assert [whole(doze.the_sleep(profile)) for doze in dozes] == [CHAIN] * 3
+    assert [whole(sleep_in(profile, doze)) for doze in dozes] == [CHAIN] * 3
 
 
 @pytest.mark.one_kernel
@@ -154,4 +154,4 @@ def test_without_perf_events_mappings_come_from_proc(guest: Guest) -> None:
     reader.wait_for("Tracing")
     [doze] = workload.run()
     assert "perf events are refused" in reader.wait().stderr
-    assert whole(doze.the_sleep(Profile(guest.read("out.jsonl").decode()))) == CHAIN
+    assert whole(sleep_in(Profile(guest.read("out.jsonl").decode()), doze)) == CHAIN

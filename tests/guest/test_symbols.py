@@ -11,7 +11,9 @@ from vm.guest import Guest
 
 from . import workloads
 from .outputs import Line, Profile, Wait, parse_folded, parse_script
-from .programs import CHAIN, build_id, built, need_inner_pids, put, sleeps_of, warnings, whole
+from .programs import (
+    CHAIN, build_id, built, need_inner_pids, put, sleep_in, sleep_of, sleeps_of, warnings, whole,
+)
 from .reader import Trace
 
 pytestmark = pytest.mark.one_kernel
@@ -67,7 +69,7 @@ def test_debuginfod_is_asked_where_the_user_names_it(guest: Guest) -> None:
         f" offcpu-read -o out.jsonl -- {put(guest, 'chain-pie.stripped')}"
     )
     [doze] = workloads.measurements(result.stdout)
-    assert whole(doze.the_sleep(Profile(guest.read("out.jsonl").decode()))) == CHAIN
+    assert whole(sleep_in(Profile(guest.read("out.jsonl").decode()), doze)) == CHAIN
 
 
 def source_of(frame: Line) -> str:
@@ -106,7 +108,7 @@ def test_perf_map_of_a_container_is_its_own(guest: Guest) -> None:
     put(guest, "jit")
     trace = Trace(guest, "-u")
     guest.start("unshare -m -p -f sh -e container").wait_for("measured")
-    [wait] = [wait for wait in trace.stop().under("called_back") if wait.state == "S"]
+    wait = sleep_of(trace.stop(), "jit")
     assert whole(wait) == JIT_CHAIN
 
 

@@ -9,7 +9,7 @@ from vm import host
 from vm.guest import Guest
 
 from .outputs import has_run
-from .programs import CHAIN, cut, put, sleeps_of, warnings, whole
+from .programs import CHAIN, cut, put, sleep_in, sleeps_of, warnings, whole
 from .reader import Trace
 from .workloads import Gated
 
@@ -49,6 +49,11 @@ def test_deep_stacks_are_whole_or_name_the_option(guest: Guest) -> None:
     assert "--stack-size" not in profile.stderr and "too many frames" in profile.stderr
 
 
+def test_pages_that_a_large_frame_never_touched_are_passed_over(guest: Guest) -> None:
+    _, [wait] = sleeps_of(guest, f"{put(guest, 'deep')} 2 24000 untouched")
+    assert whole(wait) == ["descend", "descend", "main", "_start"]
+
+
 def contexts(guest: Guest, bits: int) -> str:
     if bits == 64:
         return put(guest, "contexts")
@@ -65,7 +70,7 @@ def test_signals_coroutines_threads_and_children(guest: Guest, bits: int) -> Non
     trace = Trace(guest, f"-p {workload.pid}")
     dozes = workload.run()
     profile = trace.finish()
-    signal, altstack, coroutine, thread, child = (doze.the_sleep(profile) for doze in dozes)
+    signal, altstack, coroutine, thread, child = (sleep_in(profile, doze) for doze in dozes)
 
     assert whole(signal) == ["handler", "interrupted", "in_signal", "main", "_start"]
     assert "kill" in signal.user

@@ -51,7 +51,8 @@ static inline uint64_t snapshot_peek(const struct snapshot *snapshot, uint64_t p
 		memcpy(&value, copy->bytes + offset, 4);
 	else
 		memcpy(&value, copy->bytes + offset, 8);
-	return value;
+	/* No address looks like a word of OFFCPU_STACK_HOLE. */
+	return value == UINT64_MAX >> (64 - 8 * snapshot->word_size) ? VALUE_ABSENT : value;
 }
 
 static inline bool snapshot_read(struct snapshot *snapshot, uint64_t place, uint64_t *value)

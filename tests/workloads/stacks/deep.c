@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* deep FRAMES BYTES: sleeps below so many frames of that size. */
+/* deep FRAMES BYTES [untouched]: sleeps below so many frames of that size. */
 #include "doze.h"
+
+static int untouched;
 
 static FRAME void descend(long frames, long size)
 {
 	char room[size];
 
-	memset(room, 0x55, size);
+	if (!untouched)
+		memset(room, 0x55, size);
 	if (frames > 1)
 		descend(frames - 1, size);
 	else
@@ -16,8 +19,9 @@ static FRAME void descend(long frames, long size)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3)
-		errx(2, "deep FRAMES BYTES");
+	if (argc < 3)
+		errx(2, "deep FRAMES BYTES [untouched]");
+	untouched = argc > 3;
 	descend(strtol(argv[1], NULL, 10), strtol(argv[2], NULL, 10));
 	return 0;
 }
