@@ -8,14 +8,22 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
 public class Server {
+    static void pause(long nanoseconds) {
+        LockSupport.parkNanos(nanoseconds);
+    }
+
     static synchronized void handle(HttpExchange exchange) throws IOException {
-        LockSupport.parkNanos(2_000_000);
+        pause(2_000_000);
         exchange.sendResponseHeaders(200, 4096);
         exchange.getResponseBody().write(new byte[4096]);
         exchange.close();
     }
 
     public static void main(String[] args) throws IOException {
+        // An emulated guest serves too few requests for the JIT to notice them.
+        for (int i = 0; i < 1000; i++) {
+            pause(0);
+        }
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 8080), 0);
         server.createContext("/", Server::handle);
         server.setExecutor(Executors.newFixedThreadPool(4));

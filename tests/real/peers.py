@@ -29,12 +29,11 @@ class Offcputime:
         # It says nothing when it is ready.
         guest.run(f"until ls -l /proc/{self._job.pid}/fd | grep -q bpf.link; do sleep 0.2; done")
 
-    def stop(self, tids: set[int]) -> list[tuple[list[int], int]]:
-        """The user frames and the microseconds of each stack of these threads."""
+    def stop(self) -> list[tuple[int, list[int], int]]:
+        """The thread, the user frames and the microseconds of each stack."""
         self._job.signal(signal.SIGINT)
         text = self._job.wait(timeout=600).stdout
         return [
-            ([address for address in _addresses(frames) if address < KERNEL_START], int(us))
+            (int(tid), [at for at in _addresses(frames) if at < KERNEL_START], int(us))
             for frames, tid, us in re.findall(r"((?: +#.*\n)+) +- .*\((\d+)\)\n +(\d+)\n", text)
-            if int(tid) in tids
         ]

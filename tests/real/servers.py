@@ -61,7 +61,7 @@ def mariadb(guest: Guest) -> Server:
 def redis(guest: Guest) -> Server:
     guest.install("redis-server")
     pid = _start(guest, "redis-server --appendonly yes --bind 127.0.0.1", "redis-cli ping")
-    return Server(pid, "redis-benchmark -q -c 1 -n 10000 -t set,get")
+    return Server(pid, "redis-benchmark -q -c 1 -n 2000 -t set,get")
 
 
 def nginx(guest: Guest) -> Server:

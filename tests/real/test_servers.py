@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pytest
 
 from guest import workloads
-from guest.outputs import Wait, weight
+from guest.outputs import SECOND, Wait, weight
 from guest.programs import put, sleeps_of
 from guest.reader import Trace
 from vm import host
@@ -37,16 +37,23 @@ def reaches_entry(wait: Wait, clone: str) -> bool:
     )
 
 
+def stop(guest: Guest, server: Server) -> list[int]:
+    """Stops the server and its children, and gives their PIDs."""
+    children = f"$(grep -ls '^PPid:.{server.pid}$' /proc/[0-9]*/status | cut -d/ -f3)"
+    # The parent first, which then makes no more. A child may end before its signal.
+    guest.run(f"kill -STOP {server.pid} && kill -STOP {server.pid} {children}", status=None)
+    pids = [server.pid, *map(int, guest.run(f"echo {children}").stdout.split())]
+    for pid in pids:
+        workloads.await_rest(guest, pid)
+    return [pid for pid in pids if b"zombie" not in guest.read(f"/proc/{pid}/status")]
+
+
 def compare_stopped(guest: Guest, server: Server) -> int:
     """Stops the server, so that both tools see one stack in each thread, and counts those."""
     trace = Trace(guest, f"-p {server.pid} --state T --threshold 0")
-    pids = [server.pid, *map(int, guest.run(
-        f"grep -ls '^PPid:.{server.pid}$' /proc/[0-9]*/status | cut -d/ -f3"
-    ).stdout.split())]
-    guest.run(f"kill -STOP {' '.join(map(str, pids))}")
+    pids = stop(guest, server)
     theirs = {}
     for pid in pids:
-        workloads.await_rest(guest, pid)
         theirs.update(peers.eu_stack(guest, pid))
         workloads.await_rest(guest, pid)
     ours = trace.stop().waits
@@ -100,16 +107,23 @@ def test_stacks_are_whole(guest: Guest, start: Callable[[Guest], Server]) -> Non
     offcputime = peers.Offcputime(guest)
     trace = Trace(guest, f"-p {server.pid}")
     guest.run(server.load, timeout=servers.SETUP_S)
+    load_end_ns = float(guest.read("/proc/uptime").split()[0]) * SECOND
+    # First, because offcputime 0.26 can crash while it names a stopped server's stacks.
+    stacks = offcputime.stop()
+    # A thread that woke just as the trace ended would take its stack with it.
+    stop(guest, server)
     profile = trace.stop()
-    theirs = offcputime.stop(profile.tids)
+    tids = profile.tids
+    theirs = [(frames, us) for tid, frames, us in stacks if tid in tids]
     print(profile.stderr)
 
     # Threads that idle throughout would hide what befalls the busy ones.
-    busy = [wait for wait in profile.waits if wait.time_ns < profile.end_ns]
-    shares = share_of_ours(profile.waits, clone), share_of_ours(busy, clone)
-    whole = [wait for wait in profile.waits if reaches_entry(wait, clone)]
+    waits = [wait for wait in profile.waits if wait.state != "T"]
+    busy = [wait for wait in waits if wait.time_ns < load_end_ns]
+    shares = share_of_ours(waits, clone), share_of_ours(busy, clone)
+    whole = [wait for wait in waits if reaches_entry(wait, clone)]
     row = (
-        f"| {start.__name__} | {len(profile.waits):,} | {shares[0]:.2%} | {shares[1]:.2%} "
+        f"| {start.__name__} | {len(waits):,} | {shares[0]:.2%} | {shares[1]:.2%} "
         f"| {share_of_theirs(theirs, whole):.2%} | {compared} |\n"
     )
     (host.BUILD / "real").mkdir(exist_ok=True)
@@ -117,14 +131,14 @@ def test_stacks_are_whole(guest: Guest, start: Callable[[Guest], Server]) -> Non
     assert profile.summary["lost"] == 0
     if start is servers.go:
         # These go on in a goroutine's stack, which is not copied.
-        switched = [wait for wait in profile.waits if wait.user[-1:] == ["runtime.systemstack"]]
+        switched = [wait for wait in waits if wait.user[-1:] == ["runtime.systemstack"]]
         assert all(wait.line["truncated"] for wait in switched)
-        assert weight(whole + switched) >= 0.99 * weight(profile.waits)
+        assert weight(whole + switched) >= 0.99 * weight(waits)
     else:
         assert min(shares) >= 0.99
     if not server.native:
         frames = [frame for wait in whole for frame in wait.line["user"]]
-        assert any(frame["dso"] == "[jit]" and "handle" in frame["name"] for frame in frames)
+        assert any(f["dso"] == "[jit]" and "server." in f["name"].lower() for f in frames)
 
 
 @pytest.mark.parametrize(

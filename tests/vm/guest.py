@@ -149,7 +149,8 @@ class Guest:
             # The libraries that the reader was linked with stay as they are.
             self.run(
                 "cd / && tar -cf run/keep.tar $(cat etc/keep) && tar -xf run/package.tar"
-                " && tar -xf run/keep.tar && rm run/*.tar"
+                " && tar -xf run/keep.tar && rm run/*.tar",
+                timeout=5 * TIMEOUT_S,  # a database unpacks to half a gigabyte
             )
             self._packages.add(package)
 
