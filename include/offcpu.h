@@ -316,7 +316,7 @@ struct offcpu_field {
 
 /*
  * reg[] is indexed by the 64-bit architecture's DWARF register numbers, for a
- * 32-bit process too. On x86-64, 16 is the PC.
+ * 32-bit process too. The PC is 16 on x86-64, and 32 on arm64.
  */
 struct offcpu_regs {
 	__u64 valid; /* a bit for each register that the kernel had saved */
@@ -329,6 +329,11 @@ struct offcpu_regs {
 #define OFFCPU_X86_BP 6
 #define OFFCPU_X86_SP 7
 #define OFFCPU_X86_IP 16
+
+#define OFFCPU_ARM64_FP 29
+#define OFFCPU_ARM64_LR 30
+#define OFFCPU_ARM64_SP 31
+#define OFFCPU_ARM64_PC 32
 
 enum offcpu_waker_kind {
 	OFFCPU_WAKER_UNKNOWN,

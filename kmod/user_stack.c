@@ -6,6 +6,7 @@
  */
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "compat/user.h"
 #include "user_stack.h"
 
@@ -43,7 +44,7 @@ static unsigned int own_walk(const struct offcpu_regs *regs, unsigned long *call
 	calls[count++] = regs->reg[USER_REG_PC];
 	while (count < max && fp >= lowest &&
 	       read_frame(fp, regs->flags & OFFCPU_REGS_32BIT, frame) && frame[1]) {
-		calls[count++] = frame[1];
+		calls[count++] = compat_plain_address(frame[1]);
 		lowest = fp + 1;
 		fp = frame[0];
 	}

@@ -22,8 +22,8 @@
 #include <linux/sched/task_stack.h>
 #endif
 
-#ifndef CONFIG_X86_64
-#error "offcpu runs on x86-64 only"
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "offcpu runs on x86-64 and arm64 only"
 #endif
 #if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_STACKTRACE) || !defined(CONFIG_PERF_EVENTS)
 #error "offcpu needs a kernel with CONFIG_TRACEPOINTS, CONFIG_STACKTRACE and CONFIG_PERF_EVENTS"
@@ -142,6 +142,19 @@ static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
 #else
 	return 0;
 #endif
+}
+
+/* A saved return address, without the signature that pointer authentication puts in it. */
+static inline unsigned long compat_plain_address(unsigned long address)
+{
+#ifdef CONFIG_ARM64
+	register unsigned long lr asm("x30") = address;
+
+	/* xpaclri, which does nothing on a CPU without signatures. */
+	asm("hint #7" : "+r"(lr));
+	address = lr;
+#endif
+	return address;
 }
 
 static inline unsigned long compat_total_pages(void)

@@ -5,7 +5,27 @@
 #include "compat.h"
 #include "kernel_stack.h"
 
-#ifdef HAS_STACK_TRACE_SAVE
+#ifdef CONFIG_ARM64
+unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
+{
+	unsigned long lowest = (unsigned long)task_stack_page(task);
+	unsigned long top = (unsigned long)task_pt_regs(task);
+	unsigned long fp = thread_saved_fp(task), *frame;
+	unsigned int n = 0;
+
+	if (task == current)
+		return stack_trace_save(calls, max, 0);
+
+	/* No unwinder is exported. A sleeper's frames climb its own stack, and end in pt_regs. */
+	while (n < max && fp >= lowest && fp <= top - 2 * sizeof(long) && !(fp & 7)) {
+		frame = (unsigned long *)fp;
+		calls[n++] = compat_plain_address(READ_ONCE_NOCHECK(frame[1]));
+		lowest = fp + 2 * sizeof(long);
+		fp = READ_ONCE_NOCHECK(frame[0]);
+	}
+	return n;
+}
+#elif defined(HAS_STACK_TRACE_SAVE)
 #include <asm/unwind.h>
 
 unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)

@@ -7,11 +7,18 @@
 
 #include "offcpu.h"
 
+#ifdef CONFIG_ARM64
+#define USER_REG_FP OFFCPU_ARM64_FP
+#define USER_REG_SP OFFCPU_ARM64_SP
+#define USER_REG_PC OFFCPU_ARM64_PC
+#define USER_RED_ZONE 0
+#else
 #define USER_REG_FP OFFCPU_X86_BP
 #define USER_REG_SP OFFCPU_X86_SP
 #define USER_REG_PC OFFCPU_X86_IP
 /* Bytes below the stack pointer that a function may use. */
 #define USER_RED_ZONE 128
+#endif
 
 enum user_moment {
 	USER_WAITED, /* it has done nothing since its last switch-out */

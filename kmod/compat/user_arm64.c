@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* User-mode registers and memory on arm64, where every entry saves every register. */
+#include <linux/ptrace.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "user.h"
+
+/* Under set_fs(KERNEL_DS), which an interrupt may find in force, reading user memory is an oops. */
+#ifdef KERNEL_DS
+#error "on arm64, offcpu needs Linux 5.11 or later"
+#endif
+
+/* Never set: the kernel's walk is not exported, and under BTI may not be called. */
+unsigned int (*compat_kernel_walk)(unsigned long *calls, unsigned int max);
+
+void compat_user_init(bool own_walk)
+{
+}
+
+/* Not copy_from_user_nofault(), whose check of a vmalloc'ed target takes a lock in some kernels. */
+unsigned long compat_copy_user(void *to, unsigned long from, unsigned long size)
+{
+	const void __user *source = (const void __user *)untagged_addr(from);
+	unsigned long left;
+
+	if (!access_ok(source, size))
+		return 0;
+	pagefault_disable();
+	left = raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return size - left;
+}
+
+void compat_user_regs(struct task_struct *task, enum user_moment moment, struct offcpu_regs *out)
+{
+	const struct pt_regs *regs = task_pt_regs(task);
+
+	memset(out, 0, sizeof(*out));
+	out->reg[OFFCPU_ARM64_PC] = regs->pc;
+	out->valid = BIT(OFFCPU_ARM64_PC);
+	/* 32-bit code has frames of several shapes, and none of them is known here. */
+	if (compat_user_mode(regs)) {
+		out->flags = OFFCPU_REGS_32BIT;
+		return;
+	}
+	memcpy(out->reg, regs->regs, sizeof(regs->regs));
+	out->reg[OFFCPU_ARM64_SP] = regs->sp;
+	out->valid = BIT(OFFCPU_ARM64_PC + 1) - 1;
+}
+
+bool compat_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall)
+{
+	const struct pt_regs *regs = task_pt_regs(task);
+
+	if (!in_syscall(regs))
+		return false;
+	syscall->nr = regs->syscallno;
+	syscall->flags = compat_user_mode(regs) ? OFFCPU_REGS_32BIT : 0;
+	syscall->arg0 = regs->orig_x0;
+	return true;
+}
+
+/* A thread sets its own without telling the kernel, which saves it at each switch-out. */
+unsigned long compat_thread_pointer(struct task_struct *task)
+{
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
+}
