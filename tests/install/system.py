@@ -7,6 +7,7 @@ Its disk is made by unpacking packages, so nothing is mounted or run as root on 
 import contextlib
 import hashlib
 import shlex
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from guest.outputs import parse_script
 from vm import debian, host, initramfs, kernels
 from vm.guest import Guest, Result, boot
 from vm.kernels import Kernel
-from vm.qemu import Machine
+from vm.qemu import Machine, kvm_works
+
+from .compiler import Compiler
 
 PACKAGES = (
     "base-files", "bash", "coreutils", "dash", "diffutils", "findutils", "grep", "gzip", "mawk",
@@ -26,8 +29,7 @@ ASSUMED = ("dpkg", "libc6", "libc-bin", "init-system-helpers")
 # What their packages' scripts would have made.
 LINKS = {"usr/bin/awk": "mawk", "usr/bin/cc": "gcc", "usr/bin/which": "which.debianutils"}
 SECOND_KERNEL = "6.12"
-# One emulated build of the module takes minutes.
-BUILD_TIMEOUT_S = 3600.0
+BUILD_TIMEOUT_S = 1800.0
 
 
 def _header_parts(kernel: Kernel) -> list[str]:
@@ -81,16 +83,23 @@ def _disk(kernel: Kernel) -> Path:
 
 
 class System:
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: Guest, scratch: Path) -> None:
         self.guest = guest
         self.release = guest.kernel.release
         guest.run("ln -s /proc/self/fd /dev/fd")
         guest.run("for each in dev proc sys; do mount --bind /$each /mnt/$each || exit; done")
+        both = [guest.kernel, kernels.find(SECOND_KERNEL)]
+        fast = kvm_works(guest.kernel.image)
+        self._compiler = None if fast else Compiler(guest, "/mnt", scratch, both)
 
     def run(self, command: str, status: int | None = 0) -> Result:
         """Runs a shell command in the system's /tmp."""
         inside = shlex.quote(f"cd /tmp; export PATH=/usr/sbin:/usr/bin:/sbin:/bin; {command}")
-        return self.guest.run(f"chroot /mnt /bin/sh -ec {inside}", status, BUILD_TIMEOUT_S)
+        job = self.guest.start(f"chroot /mnt /bin/sh -ec {inside}")
+        deadline = time.monotonic() + BUILD_TIMEOUT_S
+        while self._compiler and job.poll() is None and time.monotonic() < deadline:
+            self._compiler.serve()
+        return job.wait(status, deadline - time.monotonic())
 
     def put(self, *files: Path) -> str:
         """Copies files in, and returns their names there."""
@@ -141,4 +150,4 @@ def boot_system(kernel: Kernel, cmdline: str = "") -> Iterator[System]:
     machine = Machine(memory_mb=2048, disk_image=_disk(kernel), cmdline=cmdline)
     with host.scratch() as folder:
         with boot(kernel, initramfs.create(kernel, folder / "root", ()), machine) as guest:
-            yield System(guest)
+            yield System(guest, folder)
