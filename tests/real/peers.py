@@ -15,8 +15,9 @@ def _addresses(frames: str) -> list[int]:
 
 def eu_stack(guest: Guest, pid: int) -> dict[int, list[int]]:
     """Each thread's frames, leaf first. It fails on some threads, and still shows the others."""
-    text = guest.run(f"eu-stack -q -n 0 -p {pid}", status=None).stdout
-    threads = re.findall(r"^TID (\d+):\n((?:#.*\n)+)", text, re.M)
+    result = guest.run(f"eu-stack -q -n 0 -p {pid}", status=None)
+    threads = re.findall(r"^TID (\d+):\n((?:#.*\n)+)", result.stdout, re.M)
+    assert threads, result
     return {int(tid): _addresses(frames) for tid, frames in threads}
 
 
