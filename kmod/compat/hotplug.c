@@ -19,8 +19,17 @@ static int state;
 
 int compat_hotplug_init(int (*coming)(unsigned int cpu), int (*gone)(unsigned int cpu))
 {
-	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "offcpu:prepare", coming, gone);
-	return state < 0 ? state : 0;
+	int cpu;
+
+	/* For this state, older kernels make no calls for the CPUs that are online already. */
+	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "offcpu:prepare", coming, gone);
+	if (state < 0)
+		return state;
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		coming(cpu);
+	cpus_read_unlock();
+	return 0;
 }
 
 void compat_hotplug_deinit(void)

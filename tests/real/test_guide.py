@@ -34,6 +34,7 @@ def test_slow_fsync(guest: Guest) -> None:
     assert "flushAppendOnlyFile" in report.rows("PLACE")[0].label
 
 
+@pytest.mark.machine(memory_mb=4096)
 def test_contended_lock(guest: Guest) -> None:
     server = servers.postgres(guest)
     guest.write(
