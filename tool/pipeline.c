@@ -82,7 +82,7 @@ static void describe_wait(struct pipeline *pipeline, struct event *event,
 	event->open_end = wait->flags & OFFCPU_WAIT_OPEN_END;
 	event->age_ns = record->age_ns ? *record->age_ns : 0;
 	/* The futex of these two is their first argument. Others take a list. */
-	if (event->syscall && starts_with(event->syscall, "futex") &&
+	if (record->syscall && starts_with(event->syscall, "futex") &&
 	    (!event->syscall[strlen("futex")] || ends_with(event->syscall, "_time64")))
 		event->futex = record->syscall->arg0;
 	if (record->waker)

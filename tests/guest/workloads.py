@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vm.guest import Guest
 
-from .outputs import MS, Profile, Wait
+from .outputs import MS, Profile, Wait, weight
 from .reader import Trace
 
 _serial = itertools.count()
@@ -49,7 +49,10 @@ class Measured:
         """The one sleep in this stretch, which must be there with its true length."""
         waits = [wait for wait in self.waits(profile) if not wait.sampled]
         [sleep] = [wait for wait in waits if wait.state == "S"]
-        assert self.allows(sum(wait.duration_ns for wait in waits)), (self, waits)
+        assert weight(waits) <= self.ns, (self, waits)
+        # Short preemptions show only as samples, which can lack up to a threshold at each end.
+        unseen_ns = 2 * profile.summary["max_threshold_ns"]
+        assert self.least_ns <= weight(self.waits(profile)) + unseen_ns, (self, waits)
         assert (sleep.pid, sleep.open) == (self.pid, False)
         return sleep
 
