@@ -98,5 +98,6 @@ test-real:
 	@rm -rf build/real
 	@$(HARNESS) -m vm.suite --only=tests/real --kernel='$(or $(KERNEL),6.1)' --pattern='$(T)' \
 		--jobs=$(or $(JOBS),1); status=$$?; \
+		test -d build/real || exit $$status; \
 		echo '| server | records | all | busy | offcputime | threads compared |'; \
 		cat build/real/*; exit $$status

@@ -19,6 +19,7 @@ def diagnose(guest: Guest, name: str, load: str, selection: str) -> Report:
     saved = host.BUILD / "guide" / f"{name}.txt"
     saved.parent.mkdir(exist_ok=True)
     saved.write_text(guest.run(report).stdout)
+    saved.with_suffix(".offcpu").write_bytes(guest.read(f"{name}.offcpu"))
     return Report(guest.run(f"COLUMNS=500 {report}").stdout)
 
 

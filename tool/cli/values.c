@@ -115,7 +115,7 @@ static int add_pattern(struct patterns *patterns, const char *option, const char
 	char problem[128];
 
 	if (!error) {
-		*APPEND(patterns->items, patterns->count) = pattern;
+		APPEND(patterns->items, patterns->count)->compiled = pattern;
 		return 0;
 	}
 	regerror(error, pattern, problem, sizeof(problem));

@@ -10,8 +10,8 @@
 static void patterns_deinit(struct patterns *patterns)
 {
 	while (patterns->count) {
-		regfree(patterns->items[--patterns->count]);
-		free(patterns->items[patterns->count]);
+		regfree(patterns->items[--patterns->count].compiled);
+		free(patterns->items[patterns->count].compiled);
 	}
 	free(patterns->items);
 }
@@ -51,7 +51,7 @@ bool patterns_match(const struct patterns *patterns, const struct path *path)
 
 	for (i = 0; i < patterns->count; i++)
 		for (j = 0; j < path->count; j++)
-			if (!regexec(patterns->items[i], path->names[j], 0, NULL, 0))
+			if (!regexec(patterns->items[i].compiled, path->names[j], 0, NULL, 0))
 				return true;
 	return false;
 }

@@ -18,8 +18,12 @@ struct texts {
 	size_t count;
 };
 
+struct pattern {
+	regex_t *compiled; /* which must not move */
+};
+
 struct patterns {
-	regex_t **items;
+	struct pattern *items;
 	size_t count;
 };
 

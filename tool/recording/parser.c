@@ -98,8 +98,9 @@ static void define_stack(struct parser *parser, struct bytes *in)
 		frame->file = take_text_or_null(parser, in);
 	}
 	/* A newer writer may know more reasons. */
-	*APPEND(parser->stacks, parser->nr_stacks) = stack_create(frames, count,
-								  cut < NR_CUTS ? cut : CUT_MEMORY);
+	parser->stacks = grow_array(parser->stacks, parser->nr_stacks, sizeof(void *));
+	parser->stacks[parser->nr_stacks++] = stack_create(frames, count,
+							   cut < NR_CUTS ? cut : CUT_MEMORY);
 	free(frames);
 }
 

@@ -16,7 +16,7 @@
 struct printer {
 	struct report *report;
 	uint64_t least; /* the weight of a branch that is shown */
-	struct node **pending;
+	void **pending; /* nodes */
 	size_t nr_pending;
 };
 
@@ -87,7 +87,7 @@ static void push_children(struct printer *printer, const struct node *node, size
 		qsort(printer->pending + first, printer->nr_pending - first, sizeof(void *),
 		      by_weight_rising);
 	for (i = first; i < printer->nr_pending; i++)
-		printer->pending[i]->number = depth;
+		((struct node *)printer->pending[i])->number = depth;
 }
 
 static void print_run(struct printer *printer, const struct node *start)

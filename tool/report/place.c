@@ -40,11 +40,18 @@ bool is_kernel_plumbing(const char *name)
 	return false;
 }
 
+/* Functions through which a server does all its waiting say as little as the C library's. */
+static bool is_generic(const struct frame *frame)
+{
+	return frame_is_system(frame) || starts_with(frame->name, "WaitEventSetWait") ||
+	       starts_with(frame->name, "WaitLatch") || starts_with(frame->name, "uv__io_poll");
+}
+
 /* The first of the program's own frames from @start on, or the count. */
 static size_t find_own(const struct shape *user, size_t start, bool named)
 {
-	while (start < user->count && (frame_is_system(&user->frames[start]) ||
-				       (named && !user->frames[start].has_symbol)))
+	while (start < user->count &&
+	       (is_generic(&user->frames[start]) || (named && !user->frames[start].has_symbol)))
 		start++;
 	return start;
 }
