@@ -30,7 +30,7 @@ struct drain {
 
 /* Sets the deadline, and the end of the first interval. @duration_ns may be 0. */
 void drain_schedule(struct drain *drain, uint64_t start_ns, uint64_t duration_ns);
-/* For pthread_create(). Closes the queue after the trace's last record. */
-void *drain_run(void *drain);
+/* For pthread_create(), with the drain. Closes the queue after the trace's last record. */
+void *drain_run(void *data);
 
 #endif
