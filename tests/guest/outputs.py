@@ -113,8 +113,9 @@ class Profile:
             assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
             assert begin <= wait.time_ns - wait.duration_ns, wait
             assert wait.time_ns <= begin + length, wait
-            # Only another reader waits inside the module.
-            own = [frame["dso"] == "[offcpu]" for frame in wait.line["kernel"]]
+            # Only another reader waits inside the module. The newest kernels preempt probes too.
+            probes = ("on_exec", "on_new_task") if wait.state == "R" else ()
+            own = [f["dso"] == "[offcpu]" and f["name"] not in probes for f in wait.line["kernel"]]
             assert not any(own[:1] if wait.comm == "offcpu-read" else own), wait
 
     def _check_samples(self) -> None:
