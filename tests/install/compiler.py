@@ -55,13 +55,15 @@ class Compiler:
 
     def _compile(self, cwd: str, args: list[str]) -> int:
         source = args[-1]
-        [folder] = BUILD_FOLDER.findall(source)
+        # From 6.12 one of the sources is kbuild's own.
+        [folder] = set(BUILD_FOLDER.findall(" ".join(args)))
         if folder not in self._copied:
             self._copied.add(folder)
             for header in (*host.TOP.glob("kmod/**/*.h"), *host.TOP.glob("include/*.h")):
                 self._fetch(f"{folder}/{header.relative_to(host.TOP)}")
         self._fetch(f"{folder}/offcpu-features.h")
-        self._fetch(source)
+        if source.startswith(folder):
+            self._fetch(source)
 
         kdir = self._headers[os.path.basename(cwd)]
         mapped = [
