@@ -115,7 +115,7 @@ struct offcpu_config {
 	__u64 threshold_ns; /* shorter waits are sampled by their time */
 	__u64 max_wait_ns; /* longer waits are filtered; 0 for no limit */
 	__u32 max_rate; /* records a second; 0 fixes the threshold */
-	__u32 ring_size; /* bytes for each CPU, a power of two */
+	__u32 ring_size; /* bytes for each CPU: a power of two, and whole pages */
 	__u32 max_threads; /* a power of two */
 	__u32 user_stack; /* enum offcpu_user_stack */
 	__u32 stack_size; /* the most bytes of a user stack to copy */

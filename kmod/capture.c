@@ -40,10 +40,10 @@ static bool open_record(struct ring *ring, struct record *record, unsigned int s
 	return true;
 }
 
-static void commit(struct trace *trace, struct ring *ring, const struct record *record)
+static void commit(struct ring *ring, const struct record *record)
 {
 	if (ring_commit(ring, record->size))
-		irq_work_queue(&trace->wake_readers);
+		traces_wake_readers();
 }
 
 void capture_totals(struct trace *trace, struct thread *thread)
@@ -59,7 +59,7 @@ void capture_totals(struct trace *trace, struct thread *thread)
 	memcpy(thread->id.comm, current->comm, OFFCPU_COMM_SIZE);
 	written = open_record(ring, &record, 1) && record_totals(&record, thread);
 	if (written)
-		commit(trace, ring, &record);
+		commit(ring, &record);
 	threads_remove(&trace->threads, thread, !written);
 }
 
@@ -71,7 +71,7 @@ bool capture_sample(struct trace *trace, const struct offcpu_sample *sample, str
 
 	if (!open_record(ring, &record, 1) || !record_sample(&record, trace, sample, regs, now))
 		return false;
-	commit(trace, ring, &record);
+	commit(ring, &record);
 	return true;
 }
 
@@ -83,7 +83,7 @@ void capture_wakeup(struct trace *trace, const struct thread *sleeper, u32 kind,
 	struct record record;
 
 	if (open_record(ring, &record, 2) && record_wakeup(&record, trace, &wakeup, now))
-		commit(trace, ring, &record);
+		commit(ring, &record);
 }
 
 static void capture_wait(struct trace_cpu *local, bool stacks, unsigned long leaf)
@@ -94,7 +94,7 @@ static void capture_wait(struct trace_cpu *local, bool stacks, unsigned long lea
 
 	if (open_record(local->ring, &record, wait->body.duration_ns < LONG_WAIT_NS) &&
 	    record_wait(&record, trace, wait, current, stacks, leaf)) {
-		commit(trace, local->ring, &record);
+		commit(local->ring, &record);
 		return;
 	}
 	wait->thread->lost_ns += wait->body.weight_ns;

@@ -93,7 +93,7 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 		    bool asleep, struct wait *wait)
 {
 	struct offcpu_wait *body = &wait->body;
-	u64 end = READ_ONCE(trace->end_ns);
+	u64 end = trace_end(trace);
 	u64 woken = READ_ONCE(thread->waker.time_ns);
 	bool passes;
 
@@ -108,6 +108,9 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 		body->state = READ_ONCE(thread->first_state);
 	} else if (thread->state == THREAD_NEW) {
 		body->flags |= OFFCPU_WAIT_FIRST;
+	} else if (thread->state == THREAD_ON_CPU) {
+		/* Tracepoints are silent on a CPU that is going offline, where its stopper parks. */
+		body->state = OFFCPU_STATE_I;
 	}
 	if (body->state >= OFFCPU_NR_STATES)
 		body->state = OFFCPU_STATE_R;

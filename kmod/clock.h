@@ -41,10 +41,9 @@ static __always_inline u8 clock_state(const struct task_struct *task, unsigned i
 	return bits & TASK_DEAD ? THREAD_DEAD : OFFCPU_STATE_R;
 }
 
-static __always_inline void clock_leave_cpu(const struct trace *trace, struct thread *thread,
-					    u64 now)
+static __always_inline void clock_leave_cpu(struct trace *trace, struct thread *thread, u64 now)
 {
-	u64 end = READ_ONCE(trace->end_ns);
+	u64 end = trace_end(trace);
 
 	now = min(now, end);
 	if (likely(now > thread->since_ns)) {

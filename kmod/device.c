@@ -192,7 +192,7 @@ static __poll_t offcpu_poll(struct file *file, poll_table *table)
 	struct ring *ring;
 	int cpu;
 
-	poll_wait(file, &trace->readers, table);
+	poll_wait(file, &trace_readers, table);
 	for_each_possible_cpu(cpu) {
 		ring = trace_ring(trace, cpu);
 		if (ring && ring_wants_reader(ring))

@@ -60,11 +60,14 @@ static void on_switch(void *unused, SWITCH_PARAMS)
 		if (unlikely(trace->has_extras))
 			note_extras(trace, out, in ? next : NULL);
 		if (out) {
-			/* A pending signal leaves a would-be sleeper running. */
+			/*
+			 * A pending signal leaves a would-be sleeper running. A sleeper that reads
+			 * as state R, which is 0, is already being woken from another CPU.
+			 */
 			if (SWITCH_PREEMPT || compat_task_state(prev) == TASK_RUNNING)
 				state = OFFCPU_STATE_R;
 			else
-				state = clock_state(prev, SWITCH_PREV_STATE);
+				state = clock_state(prev, SWITCH_PREV_STATE) ?: OFFCPU_STATE_S;
 			switch_out(trace, out, state, next, now);
 		}
 		if (in) {

@@ -129,10 +129,13 @@ static bool add_user_stack(struct record *record, const struct trace *trace,
 			   struct task_struct *task, enum user_moment moment)
 {
 	struct offcpu_record *header = record->start;
+	bool signal = compat_set_fault_signal(false), fits;
 
 	/* Only a thread itself replaces its mm, and this one is not running on. */
 	header->image = task->mm ? task->mm->start_stack : 0;
-	return user_stack_add(record, &trace->config, task, moment);
+	fits = user_stack_add(record, &trace->config, task, moment);
+	compat_set_fault_signal(signal);
+	return fits;
 }
 
 bool record_wait(struct record *record, const struct trace *trace, const struct wait *wait,

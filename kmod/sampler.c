@@ -40,7 +40,7 @@ static void on_tick(struct perf_event *event, struct perf_sample_data *data, str
 	local->sampled_ns = now;
 	/* A thread that was running when the trace began may never switch. */
 	sampler_note_running(trace, thread ? current : NULL);
-	if (!thread || now <= trace->start_ns || now > READ_ONCE(trace->end_ns) ||
+	if (!thread || now <= trace->start_ns || now > trace_end(trace) ||
 	    !filter_passes(&trace->filter, current))
 		return;
 	thread->matched = true;

@@ -8,6 +8,8 @@
 #include "clock.h"
 #include "select.h"
 
+#define MAX_ANCESTORS 64
+
 static int resolve(const struct trace *trace, struct pid **targets, u64 address, u32 count)
 {
 	const u32 __user *ids = (const u32 __user *)(unsigned long)address;
@@ -73,17 +75,24 @@ static bool is_target_thread(const struct trace *trace, struct task_struct *task
 			task_pid(task));
 }
 
-/* Under rcu_read_lock(). The parent of a task that has been reaped may be freed. */
+/*
+ * Under rcu_read_lock(). The parent of a task that has been reaped may be freed. Parents get
+ * their slots before their children do, so the limit loses none of a deep family.
+ */
 static bool descends_from_target(const struct trace *trace, struct task_struct *task)
 {
+	unsigned int steps = MAX_ANCESTORS;
+
 	if (trace->config.flags & (OFFCPU_NO_CHILDREN | OFFCPU_NO_OLD_CHILDREN) ||
 	    !trace->config.nr_pids)
 		return false;
-	while (pid_alive(task)) {
+	while (steps-- && pid_alive(task)) {
 		task = rcu_dereference(task->real_parent);
 		if (!task->pid)
 			break;
-		if (pid_alive(task) && is_target_process(trace, task))
+		if (pid_alive(task) &&
+		    (is_target_process(trace, task) ||
+		     (threads_find(&trace->threads, task) && !is_target_thread(trace, task))))
 			return true;
 	}
 	return false;
@@ -112,7 +121,7 @@ static struct thread *add(struct trace *trace, struct task_struct *task, u8 stat
 	struct thread initial;
 
 	clock_start(trace, &initial, task, state);
-	if (initial.start_ns >= READ_ONCE(trace->end_ns))
+	if (initial.start_ns >= trace_end(trace))
 		return NULL;
 	return threads_add(&trace->threads, task, &initial);
 }
@@ -144,10 +153,12 @@ static void add_existing(struct trace *trace, struct task_struct *task)
 static bool is_wanted_at_start(const struct trace *trace, const struct trace *earlier,
 			       struct task_struct *task)
 {
-	if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task))
+	if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task) ||
+	    task->mm == current->mm)
 		return false;
 	if (earlier && trace->config.scope != OFFCPU_SCOPE_SYSTEM)
-		return threads_find(&earlier->threads, task);
+		return threads_find(&earlier->threads, task) ||
+		       (READ_ONCE(earlier->threads.untracked) && is_in_scope(trace, task));
 	return is_in_scope(trace, task);
 }
 

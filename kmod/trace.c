@@ -17,6 +17,10 @@
 
 struct hlist_head traces __read_mostly;
 
+/* All traces share these: on PREEMPT_RT an irq_work is still touched after irq_work_sync(). */
+DECLARE_WAIT_QUEUE_HEAD(trace_readers);
+static struct irq_work wakeup;
+
 /*
  * Guards changes to the list, to live_cpus and to the set of rings. Nests inside
  * the CPU hotplug lock, so no probe is registered under it.
@@ -71,20 +75,28 @@ static int cpu_gone(unsigned int cpu)
 	return 0;
 }
 
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_interruptible(&trace_readers);
+}
+
+/* Writers hold scheduler locks, and cannot wake anyone themselves. */
+void traces_wake_readers(void)
+{
+	irq_work_queue(&wakeup);
+}
+
 int traces_init(void)
 {
+	init_irq_work(&wakeup, wake_readers);
 	return compat_hotplug_init(cpu_coming, cpu_gone);
 }
 
 void traces_deinit(void)
 {
 	compat_hotplug_deinit();
-}
-
-/* Writers hold scheduler locks, and cannot wake anyone themselves. */
-static void wake_readers(struct irq_work *work)
-{
-	wake_up_interruptible(&container_of(work, struct trace, wake_readers)->readers);
+	irq_work_sync(&wakeup);
+	compat_synchronize_atomic();
 }
 
 struct trace *trace_create(void)
@@ -99,8 +111,6 @@ struct trace *trace_create(void)
 		return NULL;
 	}
 	mutex_init(&trace->mutex);
-	init_waitqueue_head(&trace->readers);
-	init_irq_work(&trace->wake_readers, wake_readers);
 	return trace;
 }
 
@@ -135,6 +145,7 @@ static int check_config(const struct offcpu_config *config)
 	    (config->max_rate && !config->threshold_ns) || config->nr_pids > OFFCPU_MAX_TARGETS ||
 	    config->nr_tids > OFFCPU_MAX_TARGETS ||
 	    !is_power_between(config->ring_size, OFFCPU_MIN_RING_SIZE, OFFCPU_MAX_RING_SIZE) ||
+	    config->ring_size < PAGE_SIZE ||
 	    !is_power_between(config->max_threads, 1, OFFCPU_MAX_THREADS))
 		return -EINVAL;
 	/* Rings cannot be swapped or reclaimed, and the machine has work of its own. */
@@ -254,22 +265,35 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 	return 0;
 }
 
+/*
+ * A hypervisor can hold a CPU up between its look at the clock and its store, while the others
+ * account on. So the end is first announced, and then fixed by whoever looks next.
+ */
+noinline u64 trace_fix_end(struct trace *trace)
+{
+	u64 end;
+
+	/* Pairs with the release in trace_stop(), and keeps the clock from being read earlier. */
+	smp_mb();
+	end = clamp_t(u64, ktime_get_mono_fast_ns(), trace->start_ns, trace->latest_end_ns);
+	return cmpxchg64(&trace->end_ns, 0, end) ?: end;
+}
+
 int trace_stop(struct trace *trace)
 {
 	if (trace->phase != TRACE_RUNNING)
 		return trace->phase < TRACE_RUNNING ? -EINVAL : 0;
-	/* So that the end is not long past when the probes learn of it. */
-	local_irq_disable();
-	WRITE_ONCE(trace->end_ns,
-		   clamp_t(u64, ktime_get_mono_fast_ns(), trace->start_ns, trace->end_ns));
-	local_irq_enable();
+	trace->latest_end_ns = trace->end_ns;
+	/* Pairs with trace_fix_end(). */
+	smp_store_release(&trace->end_ns, 0);
+	trace_fix_end(trace);
 	trace->phase = TRACE_ENDING;
 	return 0;
 }
 
 /*
  * Besides the file, these can reach a trace, and none can start one before it in the
- * list: a sampler, a probe, a capture that a probe asked for, and the readers' wakeup.
+ * list: a sampler, a probe, and a capture that a probe asked for.
  */
 void trace_detach(struct trace *trace)
 {
@@ -289,7 +313,6 @@ void trace_detach(struct trace *trace)
 		while (smp_load_acquire(&per_cpu_ptr(trace->cpus, cpu)->pending))
 			usleep_range(100, 1000);
 	}
-	irq_work_sync(&trace->wake_readers);
 	probes_put(trace->config.context);
 	trace->phase = TRACE_DETACHED;
 }

@@ -49,7 +49,7 @@ struct trace_cpu {
 struct trace {
 	/* What each switch reads. */
 	struct hlist_node node;
-	u64 end_ns; /* U64_MAX until it is stopped or followed */
+	u64 end_ns; /* U64_MAX until it is stopped or followed; 0 while it is being fixed */
 	u64 threshold_ns;
 	u64 max_wait_ns;
 	u32 fast_states; /* those whose short waits need no more than adding up */
@@ -64,6 +64,7 @@ struct trace {
 	struct filter filter;
 	u64 period_ns;
 	u64 seed;
+	u64 latest_end_ns; /* while end_ns is being fixed */
 	u64 start_ns; /* a follower's probes are live before it, and account nothing */
 	u32 matched_processes;
 	u32 matched_threads;
@@ -74,8 +75,6 @@ struct trace {
 	u32 cursor;
 	bool saw_runnable;
 
-	wait_queue_head_t readers;
-	struct irq_work wake_readers;
 	struct rate rate ____cacheline_aligned;
 };
 
@@ -86,6 +85,10 @@ extern struct hlist_head traces;
 int traces_init(void);
 void traces_deinit(void);
 
+extern wait_queue_head_t trace_readers;
+/* In any context. */
+void traces_wake_readers(void);
+
 struct trace *trace_create(void);
 void trace_destroy(struct trace *trace);
 
@@ -94,6 +97,14 @@ int trace_start(struct trace *trace, const struct offcpu_config *config);
 int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns);
 int trace_status(struct trace *trace, struct offcpu_status *status);
 int trace_stop(struct trace *trace);
+u64 trace_fix_end(struct trace *trace);
+
+/* Read the clock first: a time that has been accounted then never lies beyond the end. */
+static __always_inline u64 trace_end(struct trace *trace)
+{
+	return READ_ONCE(trace->end_ns) ?: trace_fix_end(trace);
+}
+
 void trace_detach(struct trace *trace);
 
 /* A ring, once there, stays until the trace is destroyed. */

@@ -12,12 +12,15 @@
 #define RUNQ_MARGIN 4
 #define FIRST_RUNQ_NS NSEC_PER_MSEC
 
-/* A wake-all takes the same stack for each sleeper, so each CPU has a ration. */
-#define STACK_COST_NS (20 * NSEC_PER_USEC)
-#define MAX_BURST 64
+/*
+ * A wake-all takes the same stack for each sleeper, with interrupts off. So stacks get a
+ * part of each CPU's time, and can draw only so far ahead on that.
+ */
+#define TIME_PARTS 4
+#define MAX_DEBT_NS (20 * NSEC_PER_MSEC)
 
 /* The sleeper may still be switching out. A stale value costs a stack, and no more. */
-static bool is_likely_recorded(const struct trace *trace, const struct thread *thread, u64 now)
+static bool is_likely_recorded(struct trace *trace, const struct thread *thread, u64 now)
 {
 	u64 waits = READ_ONCE(thread->waits), needed = READ_ONCE(trace->threshold_ns);
 	u64 runq = waits ? RUNQ_MARGIN * div64_u64(READ_ONCE(thread->runq_ns), waits) :
@@ -33,26 +36,21 @@ static bool is_likely_recorded(const struct trace *trace, const struct thread *t
 		return false;
 	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
 		needed = min(needed, READ_ONCE(thread->to_point_ns));
-	return sleep + runq >= needed && sleep <= trace->max_wait_ns &&
-	       now <= READ_ONCE(trace->end_ns);
-}
-
-static bool take_ration(struct trace_cpu *local, u64 now)
-{
-	u64 debt = max(local->waker_debt_ns, now) + STACK_COST_NS;
-
-	if (debt > now + MAX_BURST * STACK_COST_NS)
-		return false;
-	local->waker_debt_ns = debt;
-	return true;
+	return sleep + runq >= needed && sleep <= trace->max_wait_ns && now <= trace_end(trace);
 }
 
 void waker_take_stacks(struct trace *trace, const struct thread *thread, struct task_struct *task,
 		       u32 kind, u64 now)
 {
-	if (kind == OFFCPU_WAKER_UNKNOWN || waker_is_pending_softirq(task))
+	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
+	u64 cost;
+
+	if (kind == OFFCPU_WAKER_UNKNOWN || waker_is_pending_softirq(task) ||
+	    local->waker_debt_ns > now + MAX_DEBT_NS || !is_likely_recorded(trace, thread, now) ||
+	    !filter_passes_task(&trace->filter, task))
 		return;
-	if (is_likely_recorded(trace, thread, now) && filter_passes_task(&trace->filter, task) &&
-	    take_ration(this_cpu_ptr(trace->cpus), now))
-		capture_wakeup(trace, thread, kind, now);
+	capture_wakeup(trace, thread, kind, now);
+	/* One that took far longer was held up by a hypervisor. */
+	cost = min_t(u64, ktime_get_mono_fast_ns() - now, MAX_DEBT_NS / TIME_PARTS / 4);
+	local->waker_debt_ns = max(local->waker_debt_ns, now) + TIME_PARTS * cost;
 }

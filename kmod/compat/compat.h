@@ -46,8 +46,9 @@
 #endif
 #endif
 
+/* ktime_get() would spin for ever in a wakeup that the timekeeping code itself makes. */
 #ifndef HAS_MONO_FAST
-#define ktime_get_mono_fast_ns() ktime_to_ns(ktime_get())
+#error "offcpu needs ktime_get_mono_fast_ns(): Linux 3.17, or an updated EL7"
 #endif
 
 #if defined(CONFIG_PREEMPT_NOTIFIERS) && !defined(HAS_PREEMPT_NOTIFIER_INC)
@@ -155,6 +156,25 @@ static inline unsigned long compat_plain_address(unsigned long address)
 	address = lr;
 #endif
 	return address;
+}
+
+#if defined(HAS_THREAD_FAULT_SIGNAL)
+#define FAULT_SIGNAL (current->thread.sig_on_uaccess_err)
+#elif defined(HAS_INFO_FAULT_SIGNAL)
+#define FAULT_SIGNAL (current_thread_info()->sig_on_uaccess_error)
+#endif
+
+/* In an emulated vsyscall any fault sends SIGSEGV, one of ours too. Returns the old setting. */
+static inline bool compat_set_fault_signal(bool on)
+{
+#ifdef FAULT_SIGNAL
+	bool was = FAULT_SIGNAL;
+
+	FAULT_SIGNAL = on;
+	return was;
+#else
+	return false;
+#endif
 }
 
 static inline unsigned long compat_total_pages(void)

@@ -97,6 +97,22 @@ size_t probe = offsetof(struct thread_struct, usersp);
 size_t probe = offsetof(struct thread_struct, fsbase);
 #endif
 
+/* Until 4.7 */
+#ifdef PROBE_INFO_FAULT_SIGNAL
+int probe(void)
+{
+	return current_thread_info()->sig_on_uaccess_error;
+}
+#endif
+
+/* From then until 6.8, or until a stable series removed it */
+#ifdef PROBE_THREAD_FAULT_SIGNAL
+int probe(void)
+{
+	return current->thread.sig_on_uaccess_err;
+}
+#endif
+
 /* 4.9 */
 #ifdef PROBE_INACTIVE_TASK_FRAME
 #include <asm/switch_to.h>

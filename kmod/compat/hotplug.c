@@ -25,10 +25,9 @@ int compat_hotplug_init(int (*coming)(unsigned int cpu), int (*gone)(unsigned in
 	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "offcpu:prepare", coming, gone);
 	if (state < 0)
 		return state;
-	cpus_read_lock();
+	/* One that comes or goes just now is announced once too often, which costs a ring at most. */
 	for_each_online_cpu(cpu)
 		coming(cpu);
-	cpus_read_unlock();
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
+#include <linux/version.h>
 #include <asm/switch_to.h>
 #include <asm/unistd.h>
 
@@ -63,6 +64,12 @@ void compat_user_init(bool own_walk)
 #endif
 	counts_copied = !copy_from_user_nmi(&byte, (const void __user *)-PAGE_SIZE, 1);
 }
+
+/* There copy_from_user_nmi() takes vmap_area_lock, whose holder a sample may have interrupted. */
+#if defined(CONFIG_HARDENED_USERCOPY) && LINUX_VERSION_CODE >= KERNEL_VERSION(5, 19, 0) && \
+	LINUX_VERSION_CODE < KERNEL_VERSION(5, 19, 14)
+#error "offcpu could deadlock this kernel: update it to 5.19.14 or later"
+#endif
 
 unsigned long compat_copy_user(void *to, unsigned long from, unsigned long size)
 {

@@ -87,3 +87,10 @@ def test_closed_pipe_is_a_quiet_end(guest: Guest) -> None:
     assert result.stdout.endswith("offcpu-time:\n")
     assert int(guest.read("status")) in (0, 128 + signal.SIGPIPE)
     assert "Broken pipe" not in result.stderr
+
+
+def test_capture_inside_an_emulated_vsyscall_sends_no_signal(guest: Guest) -> None:
+    if b"[vsyscall]" not in guest.read("/proc/1/maps"):
+        pytest.skip("this kernel has no vsyscall page")
+    guest.start("exec spinners 0 100000")
+    assert Trace(guest, "--threshold 0 -- taskset 1 vsyscall 5").finish().waits

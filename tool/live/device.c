@@ -110,6 +110,7 @@ static void choose_sizes(struct offcpu_config *config)
 		while (config->ring_size < 4 * config->stack_size)
 			config->ring_size *= 2;
 	}
+	config->ring_size = max_u64(config->ring_size, getpagesize());
 	config->max_threads = LEAST_THREADS;
 	while (config->max_threads < 3 * threads && config->max_threads < OFFCPU_MAX_THREADS)
 		config->max_threads *= 2;

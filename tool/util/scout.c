@@ -14,6 +14,8 @@
 #include "util/scout.h"
 
 #define STACK_SIZE 16384
+/* An old clone() overwrites the TID in the child's thread block, which must then not be ours. */
+#define OWN_TLS (__GLIBC_PREREQ(2, 25) ? 0 : CLONE_SETTLS)
 
 static unsigned int nr_out;
 
@@ -30,13 +32,15 @@ static __attribute__((no_sanitize_address)) int touch(void *tid)
 void scout_memory(uint32_t tid)
 {
 	char stack[STACK_SIZE] __attribute__((aligned(16)));
+	uint64_t tls[STACK_SIZE / 8] = { 0 };
 	sigset_t all, before;
 	pid_t scout;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	__atomic_add_fetch(&nr_out, 1, __ATOMIC_SEQ_CST);
-	scout = clone(touch, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | CLONE_FILES, &tid);
+	scout = clone(touch, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | CLONE_FILES | OWN_TLS,
+		      &tid, NULL, tls + ARRAY_SIZE(tls) / 2, NULL);
 	if (scout > 0)
 		waitpid(scout, NULL, __WCLONE);
 	__atomic_sub_fetch(&nr_out, 1, __ATOMIC_SEQ_CST);
