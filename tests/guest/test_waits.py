@@ -108,7 +108,7 @@ def test_stopped_process_waits_in_state_t(guest: Guest) -> None:
 
 def test_wait_that_spans_the_trace_is_open_or_filtered(guest: Guest) -> None:
     blocked = guest.start("exec sleep 1000")
-    guest.run(f"until grep -q nanosleep /proc/{blocked.pid}/wchan; do :; done")
+    guest.run(f"until grep -q nanosleep /proc/{blocked.pid}/stack; do :; done")
     profile = Trace(guest, f"-p {blocked.pid} 0.3").finish()
     [wait] = profile.waits
     assert wait.open and wait.state == "S"

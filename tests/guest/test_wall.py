@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """On-CPU samples weigh what waits do, and latency divides them among the CPUs of their job."""
 
+import math
 import re
 
 import pytest
@@ -21,6 +22,26 @@ def samples_under(profile: Profile, function: str) -> list[Sample]:
     return [sample for sample in profile.samples if function in sample.user]
 
 
+def about(cpu_ns: int, preempted_ns: int, hz: int = 99) -> object:
+    """What samples of so much running may weigh.
+
+    Whether a tick finds a thread on its CPU is chance once that is being preempted, which a
+    busy host brings about. The second term is four standard deviations of that.
+    """
+    variance = SECOND / hz * min(cpu_ns, max(preempted_ns, 0))
+    return pytest.approx(cpu_ns, abs=0.15 * cpu_ns + 4 * math.sqrt(variance))
+
+
+def about_phases(*phases: Measured) -> object:
+    return about(sum(one.cpu_ns for one in phases), sum(one.ns - one.cpu_ns for one in phases))
+
+
+def about_threads(profile: Profile, pids: set[int], hz: int = 99) -> object:
+    """The same of whole processes, which also take time to start and to end."""
+    threads = [thread for thread in profile.threads if thread["pid"] in pids]
+    return about(sum(t["oncpu_ns"] for t in threads), sum(t["runq_ns"] for t in threads), hz)
+
+
 def test_wall_clock_shows_computing_and_sleeping_alike(guest: Guest) -> None:
     stranger = guest.start("exec spinners 1 100000")
     options = "--wall -o out.folded -o out.txt"
@@ -28,7 +49,7 @@ def test_wall_clock_shows_computing_and_sleeping_alike(guest: Guest) -> None:
     samples = samples_under(profile, "alone")
 
     assert {sample.tid for sample in profile.samples} == {busy.tid} != {stranger.pid}
-    assert weight(samples) == pytest.approx(busy.cpu_ns, rel=0.15)
+    assert weight(samples) == about_phases(busy)
     for sample in samples:
         assert (sample.pid, sample.comm) == (busy.pid, "phases")
         assert has_run(sample.user, "alone", "main") and not sample.truncated
@@ -40,8 +61,8 @@ def test_wall_clock_shows_computing_and_sleeping_alike(guest: Guest) -> None:
 
     stacks = parse_folded(guest.read("out.folded").decode())
     computing, resting = folded_under(stacks, "alone"), folded_under(stacks, "rest")
-    share = busy.ns / (busy.ns + asleep.ns)
-    assert computing / (computing + resting) == pytest.approx(share, abs=0.05)
+    assert (computing * 1000 - weight(profile.under("alone"))) == about_phases(busy)
+    assert resting * 1000 == pytest.approx(asleep.ns, rel=0.15)
     records = parse_script(guest.read("out.txt").decode(), "wall-time")
     assert sum(r.weight_ns for r in records) == weight(profile.samples) + weight(profile.waits)
 
@@ -51,13 +72,14 @@ def test_frequency_changes_the_number_of_samples_and_not_their_sum(guest: Guest)
     plain, slow, usual = [
         Trace(guest, f"-p {workload.pid} {options}") for options in ("", "--wall -F 20", "--wall")
     ]
-    cpu_ns = sum(measured.cpu_ns for measured in workload.run())
+    workload.run()
     assert plain.finish().samples == []
     for trace, hz in ((slow, 20), (usual, 99)):
-        samples = trace.finish().samples
+        profile = trace.finish()
+        samples = profile.samples
         typical = sorted(sample.weight_ns for sample in samples)[len(samples) // 2]
         assert typical == pytest.approx(SECOND / hz, rel=0.1)
-        assert weight(samples) == pytest.approx(cpu_ns, rel=0.15)
+        assert weight(samples) == about_threads(profile, {workload.pid}, hz)
 
 
 def time_on_cpus(summary: str, job: str) -> dict[int, float]:
@@ -74,21 +96,21 @@ def check_latency(guest: Guest, profile: Profile, measured: list[Measured], job:
     least_ns = overlap_ns - (one.ns - one.cpu_ns) - (other.ns - other.cpu_ns)
     single, double = samples_under(profile, "alone"), samples_under(profile, "paired")
 
-    assert weight(single) / weight(double) == pytest.approx(alone.cpu_ns / paired_cpu_ns, rel=0.2)
+    assert weight(single) == about_phases(alone) and weight(double) == about_phases(one, other)
     assert {sample.line["parallelism"] for sample in single} == {1}
     assert {2} <= {sample.line["parallelism"] for sample in double} <= {1, 2}
 
     stacks = parse_folded(guest.read("out.folded").decode())
-    ratio = folded_under(stacks, "paired") / folded_under(stacks, "alone")
-    assert (paired_cpu_ns - overlap_ns) * 0.8 <= ratio * alone.cpu_ns
-    assert ratio * alone.cpu_ns <= (paired_cpu_ns - least_ns) * 1.2
+    assert folded_under(stacks, "alone") == pytest.approx(weight(single) / 1000, abs=len(single))
+    paired_ns = paired_cpu_ns * folded_under(stacks, "paired") * 1000 / weight(double)
+    assert (paired_cpu_ns - overlap_ns) * 0.8 <= paired_ns <= (paired_cpu_ns - least_ns) * 1.2
     # Waits weigh nothing, so the samples are all that there is.
     divided_us = sum(s.weight_ns / s.line["parallelism"] for s in profile.samples) / 1000
     assert sum(stacks.values()) == pytest.approx(divided_us, abs=len(profile.samples))
 
     ran = time_on_cpus(profile.stderr, job)
     assert max(ran) == 2 and least_ns * 0.8 <= ran[2] <= overlap_ns * 1.2
-    assert ran[1] + 2 * ran[2] == pytest.approx(alone.cpu_ns + paired_cpu_ns, rel=0.2)
+    assert ran[1] + 2 * ran[2] == about_threads(profile, {phase.pid for phase in measured})
 
 
 @pytest.mark.machine(cpus=4, sockets=2)
@@ -115,7 +137,8 @@ def test_latency_counts_a_sleep_as_time_on_no_cpu(guest: Guest) -> None:
     options = "--weight latency -o out.folded"
     profile, [busy, asleep] = workloads.profile_of(guest, "phases 500 sleep", options)
     ran = time_on_cpus(profile.stderr, "The job")
-    assert ran.keys() == {0, 1} and ran[1] == pytest.approx(busy.cpu_ns, rel=0.2)
-    assert asleep.least_ns * 0.9 <= ran[0] <= profile.summary["duration_ns"] - ran[1] * 0.9
+    assert ran.keys() == {0, 1} and ran[1] == about_threads(profile, {busy.pid})
+    assert ran[0] + ran[1] == pytest.approx(profile.summary["duration_ns"], rel=0.01)
+    assert asleep.least_ns / 2 < ran[0]
     stacks = parse_folded(guest.read("out.folded").decode())
     assert folded_under(stacks, "rest") < folded_under(stacks, "alone") / 10

@@ -23,8 +23,8 @@ enum step {
 };
 
 struct walk {
-	unsigned int seed;
 	long steps;
+	unsigned int seed;
 	int kinds;
 };
 
@@ -78,7 +78,7 @@ static void run_child(struct walk *child, int execs)
 
 static void take_step(enum step step, unsigned int *seed)
 {
-	struct walk child = { rand_r(seed), CHILD_STEPS, THREAD };
+	struct walk child = { CHILD_STEPS, rand_r(seed), THREAD };
 	long ns = some_time(seed);
 
 	switch (step) {
@@ -134,7 +134,7 @@ int main(int argc, char **argv)
 	unsetenv("GATE");
 	server = start_thread(serve, NULL);
 	for (i = 0; i < WORKERS; i++) {
-		walks[i] = (struct walk){ rand_r(&seed), argument(argc, argv, 2), NR_STEPS };
+		walks[i] = (struct walk){ argument(argc, argv, 2), rand_r(&seed), NR_STEPS };
 		workers[i] = start_thread(take_steps, &walks[i]);
 	}
 	for (i = 0; i < WORKERS; i++)

@@ -131,9 +131,11 @@ static FRAME void for_stopped(void)
 {
 	pid_t parent = getpid(), child = start_process();
 
-	while (!child) {
-		sleep_for(2 * WAIT_NS);
-		kill(parent, SIGCONT);
+	if (!child) {
+		do
+			sleep_for(2 * WAIT_NS);
+		while (!kill(parent, SIGCONT));
+		_exit(1);
 	}
 	raise(SIGSTOP);
 	kill(child, SIGKILL);

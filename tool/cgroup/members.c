@@ -2,6 +2,7 @@
 /* Nothing reports a move to another cgroup, so what /proc has said grows stale. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cgroup/members.h"
 #include "maps/procfs.h"
@@ -13,18 +14,22 @@ static struct member *add(struct members *members, uint32_t pid)
 	return map_get(&members->by_pid, &pid, sizeof(pid), sizeof(struct member), NULL);
 }
 
-/* An exiting process shows the root, wherever it was. */
+/* An exiting process shows the root, wherever it was. So a move there must be seen twice. */
 static void refresh(struct members *members, struct member *member, uint32_t pid)
 {
 	struct buffer text = { 0 };
-	struct proc_status status;
+	const char *path = procfs_read(pid, "cgroup", &text) ?
+				   NULL :
+				   hierarchy_path_in(members->naming, text.data);
+	bool shows_root = path && !strcmp(path, "/");
 
 	member->read_ns = now_ns();
-	if (!procfs_read(pid, "cgroup", &text) && procfs_status(pid, &status) &&
-	    (status.has_memory || !member->path)) {
-		member->path = hierarchy_path_in(members->naming, text.data);
+	if (path &&
+	    (!shows_root || !member->path || member->showed_root || !strcmp(member->path, "/"))) {
+		member->path = path;
 		member->cpu_path = hierarchy_path_in(members->cpu, text.data);
 	}
+	member->showed_root = shows_root;
 	buffer_deinit(&text);
 }
 
@@ -63,9 +68,12 @@ void members_apply(struct members *members, const void *bytes, size_t size)
 		member = add(members, task->pid);
 		*member = parent ? *parent : (struct member){ 0 };
 		member->read_ns = 0;
+		member->showed_root = false;
 	} else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		/* A service or a container is moved between its fork and its exec. */
-		add(members, task->pid)->read_ns = 0;
+		member = add(members, task->pid);
+		member->read_ns = 0;
+		member->showed_root = false;
 	} else if (header->type == PERF_RECORD_EXIT && task->pid == task->tid) {
 		member = map_find(&members->by_pid, &task->pid, sizeof(uint32_t));
 		if (member)

@@ -10,6 +10,7 @@ struct member {
 	const char *path; /* in members->naming, or NULL */
 	const char *cpu_path; /* in members->cpu, or NULL */
 	uint64_t read_ns;
+	bool showed_root; /* then */
 };
 
 /* Without a hierarchy to name by, it does nothing. */

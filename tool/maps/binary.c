@@ -240,7 +240,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct sighting *si
 	    starts_with(line->path, "/anon_hugepage") || starts_with(line->path, "/SYSV"))
 		return NULL;
 
-	entry = map_get(&binaries->by_id, &line->id, sizeof(line->id), sizeof(binary), NULL);
+	entry = map_get(&binaries->by_id, &line->id, sizeof(line->id), sizeof(void *), NULL);
 	if (*entry && is_current(*entry, sighting)) {
 		(*entry)->users++;
 		return *entry;

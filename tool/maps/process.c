@@ -22,7 +22,7 @@ static size_t first_after(const struct process *process, uint64_t address)
 	size_t i = count_up_to(process->mappings, process->nr_mappings, sizeof(struct mapping),
 			       address);
 
-	return i && process->mappings[i - 1].end > address ? i - 1 : i;
+	return process->mappings && i && process->mappings[i - 1].end > address ? i - 1 : i;
 }
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address)
