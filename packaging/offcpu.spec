@@ -91,7 +91,7 @@ done
 /sbin/depmod %{kernel}
 
 %postun kmod-%{kernel}
-[ ! -e /lib/modules/%{kernel}/modules.order ] || /sbin/depmod %{kernel}
+[ ! -e /lib/modules/%{kernel}/modules.dep ] || /sbin/depmod %{kernel}
 [ "$(uname -r)" != %{kernel} ] || %{unload}
 
 %files kmod-%{kernel}
