@@ -22,7 +22,7 @@ from .compiler import Compiler
 PACKAGES = (
     "base-files", "bash", "coreutils", "dash", "diffutils", "findutils", "grep", "gzip", "mawk",
     "sed", "tar", "util-linux", "libgcc-s1", "dkms", "gcc", "rpm",
-    "libdw1", "libunwind8",
+    "mount", "sysvinit-utils", "libdw1", "libunwind8",
 )
 # The harness tells apt that these are there, so apt's plans leave them out.
 ASSUMED = ("dpkg", "libc6", "libc-bin", "init-system-helpers")
