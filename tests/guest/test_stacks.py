@@ -8,7 +8,7 @@ import pytest
 from vm.guest import Guest
 
 from . import workloads
-from .outputs import MS, Profile, Wait, has_run
+from .outputs import Profile, Wait, has_run
 from .reader import Trace
 from .workloads import Gated
 
@@ -60,7 +60,8 @@ def test_own_frame_pointer_walk_agrees_with_the_kernels(guest: Guest) -> None:
 
 def test_processes_gone_before_the_reader_looks_are_named(guest: Guest) -> None:
     workload = Gated(guest, "spawn 200 naps 1 20000")
-    trace = Trace(guest, f"-p {workload.pid}")
+    # A host that stalls the guest on its way to the switch can leave little of a sleep, or none.
+    trace = Trace(guest, f"-p {workload.pid} --threshold 0 --state S")
     trace.job.signal(signal.SIGSTOP)
     naps = workload.run()
     trace.job.signal(signal.SIGCONT)
@@ -73,8 +74,7 @@ def test_processes_gone_before_the_reader_looks_are_named(guest: Guest) -> None:
         # Only unwind tables lead through the C library to _start.
         if wait.comm == "naps" and has_run(wait.user, *NAP_STACK) and wait.user[-1] == "_start"
     }
-    # A host that stalls the guest can leave a child less than a threshold of its sleep.
-    slept = {nap.pid for nap in naps if nap.least_ns > 5 * MS}
+    slept = {nap.pid for nap in naps if nap.sleeps}
     assert len(slept) > 150
     assert slept <= named, [(nap, nap.waits(profile)) for nap in naps if nap.pid in slept - named]
 
