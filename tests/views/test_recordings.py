@@ -23,7 +23,7 @@ def is_within(old: object, new: object) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
         return all(is_within(old[key], new.get(key)) for key in old if "cause" not in key)
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(is_within, old, new))
+        return len(old) == len(new) and all(is_within(*pair) for pair in zip(old, new))
     return bool(old == new)
 
 

@@ -19,6 +19,9 @@ KERNEL_ONLY = (
     "SYMBOLIC_PERMS", "ENOSYS", "USE_NEGATIVE_ERRNO",
 )
 
+# Old kernels need what new ones have dropped, and a bug cannot be probed for.
+MAINLINE_ONLY = ("DEPRECATED_API", "LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
+
 
 def _checkpatch_script() -> Path:
     folder = host.CACHE / "checkpatch"
@@ -38,8 +41,9 @@ def checkpatch(files: list[str]) -> None:
     command = ("perl", str(_checkpatch_script()), "--file")
     in_kernel = [name for name in files if name.startswith(("kmod/", "include/"))]
     in_user_space = [name for name in files if name not in in_kernel]
-    # Old kernels need what new ones have dropped.
-    host.run(*command, "--ignore=DEPRECATED_API", *in_kernel, cwd=host.TOP)
+    compat = [name for name in in_kernel if name.startswith("kmod/compat/")]
+    host.run(*command, *(name for name in in_kernel if name not in compat), cwd=host.TOP)
+    host.run(*command, f"--ignore={','.join(MAINLINE_ONLY)}", *compat, cwd=host.TOP)
     host.run(*command, f"--ignore={','.join(KERNEL_ONLY)}", *in_user_space, cwd=host.TOP)
 
 

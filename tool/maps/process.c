@@ -22,7 +22,7 @@ static size_t first_after(const struct process *process, uint64_t address)
 	size_t i = count_up_to(process->mappings, process->nr_mappings, sizeof(struct mapping),
 			       address);
 
-	return process->mappings && i && process->mappings[i - 1].end > address ? i - 1 : i;
+	return i && process->mappings[i - 1].end > address ? i - 1 : i;
 }
 
 const struct mapping *process_mapping(const struct process *process, uint64_t address)
@@ -201,7 +201,7 @@ static bool read_mappings(struct processes *processes, struct process *process, 
 	good = snapshot->image && (!image || image == snapshot->image);
 	if (good) {
 		/* The old mappings go last, so that their files stay open. */
-		process->mappings = NULL;
+		process->mappings = xzalloc(sizeof(*process->mappings));
 		process->nr_mappings = 0;
 		process->image = snapshot->image;
 		process->gaps = processes->gaps;
