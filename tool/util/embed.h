@@ -5,6 +5,6 @@
 
 #define EMBED(name, path)                                                                       \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char(name)[] __attribute__((visibility("hidden")))
+	extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT: a declarator */
 
 #endif
