@@ -23,6 +23,16 @@ static __always_inline void switch_out(struct trace *trace, struct thread *threa
 		capture_totals(trace, thread);
 }
 
+/*
+ * A sleeper reads as state R, which is 0, if another CPU is already waking it. The
+ * scheduler has just noted for the load average what kind of sleep it was.
+ */
+static noinline u8 waking_state(const struct task_struct *task)
+{
+	return clock_state(task, task->sched_contributes_to_load ? TASK_UNINTERRUPTIBLE :
+								   TASK_INTERRUPTIBLE);
+}
+
 static noinline void end_wait(struct trace *trace, struct thread *thread, struct task_struct *next,
 			      u64 now)
 {
@@ -60,14 +70,11 @@ static void on_switch(void *unused, SWITCH_PARAMS)
 		if (unlikely(trace->has_extras))
 			note_extras(trace, out, in ? next : NULL);
 		if (out) {
-			/*
-			 * A pending signal leaves a would-be sleeper running. A sleeper that reads
-			 * as state R, which is 0, is already being woken from another CPU.
-			 */
+			/* A pending signal leaves a would-be sleeper running. */
 			if (SWITCH_PREEMPT || compat_task_state(prev) == TASK_RUNNING)
 				state = OFFCPU_STATE_R;
 			else
-				state = clock_state(prev, SWITCH_PREV_STATE) ?: OFFCPU_STATE_S;
+				state = clock_state(prev, SWITCH_PREV_STATE) ?: waking_state(prev);
 			switch_out(trace, out, state, next, now);
 		}
 		if (in) {

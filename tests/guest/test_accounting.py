@@ -30,7 +30,8 @@ def is_same(wait: Wait, seen: Seen) -> bool:
         absence.out_ns - ROUNDING_NS <= wait.begin_ns <= absence.in_ns + ROUNDING_NS
         and absence.in_ns - ROUNDING_NS <= wait.time_ns <= next_out + ROUNDING_NS
         and wait.cpu == absence.cpu
-        and wait.state.replace("IO", "D") == absence.state
+        # ftrace, too, shows R for a sleeper that is already being woken from another CPU.
+        and absence.state in (wait.state.replace("IO", "D"), "R" * ("waker" in wait.line))
     )
 
 
