@@ -36,10 +36,9 @@ void page_line(struct view *view, enum style style, size_t indent, const char *f
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = xvasprintf(format, args);
 	va_end(args);
-	add_plain(&plain, text ?: "", "");
+	add_plain(&plain, text, "");
 	free(text);
 	if (style == STYLE_HEADING && view->out.size)
 		buffer_add_text(&view->out, "\n");

@@ -3,6 +3,7 @@
 #ifndef UTIL_UTIL_H
 #define UTIL_UTIL_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -49,6 +50,7 @@ void *xzalloc(size_t size);
 void *xrealloc(void *memory, size_t size);
 void *xcopy(const void *memory, size_t size);
 char *xstrdup(const char *text);
+char *xvasprintf(const char *format, va_list args) PRINTF(1, 0);
 char *xasprintf(const char *format, ...) PRINTF(1, 2);
 
 /* Makes room for element @count of an array that only ever grows this way. */
