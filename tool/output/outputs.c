@@ -33,8 +33,7 @@ struct output {
 		struct output *each;                                              \
                                                                                   \
 		(outputs)->summary->type->method((outputs)->summary, what);       \
-		FOR_EACH_OUTPUT(each, outputs)                                    \
-		{                                                                 \
+		FOR_EACH_OUTPUT(each, outputs) {                                  \
 			if (each->view->type->method)                             \
 				each->view->type->method(each->view, what);       \
 			if (each->view->out.size >= FLUSH_SIZE)                   \
@@ -55,8 +54,8 @@ static void prune(struct outputs *outputs)
 	size_t count = 0;
 
 	FOR_EACH_OUTPUT(output, outputs)
-	if (output->series.stem)
-		all[count++] = &output->series;
+		if (output->series.stem)
+			all[count++] = &output->series;
 	if (outputs->options->keep)
 		series_prune(all, count, outputs->options->keep);
 	free(all);
@@ -77,8 +76,7 @@ static void on_start(struct sink *sink, const struct profile_start *start)
 	struct output *output;
 
 	outputs->summary->start = *start;
-	FOR_EACH_OUTPUT(output, outputs)
-	{
+	FOR_EACH_OUTPUT(output, outputs) {
 		if (output->rotates)
 			open_next(output, start);
 		output_file_begin(&output->file);
@@ -107,8 +105,7 @@ static void on_end(struct sink *sink, const struct profile_end *end)
 	struct output *output;
 
 	TELL_VIEWS(outputs, end, end);
-	FOR_EACH_OUTPUT(output, outputs)
-	{
+	FOR_EACH_OUTPUT(output, outputs) {
 		type = output->view->type;
 		output_file_write(&output->file, &output->view->out);
 		if ((output->rotates || !outputs->options->interval_ns) &&
@@ -129,8 +126,7 @@ static bool on_flush(struct sink *sink)
 	struct output *output;
 	struct pollfd state;
 
-	FOR_EACH_OUTPUT(output, outputs)
-	{
+	FOR_EACH_OUTPUT(output, outputs) {
 		output_file_write(&output->file, &output->view->out);
 		/* A pipe's reader may have gone while there is nothing to write. */
 		state = (struct pollfd){ .fd = output->file.fd };
@@ -242,8 +238,7 @@ int outputs_close(struct outputs *outputs)
 	struct output *output;
 	bool failed = false;
 
-	FOR_EACH_OUTPUT(output, outputs)
-	{
+	FOR_EACH_OUTPUT(output, outputs) {
 		output_file_deinit(&output->file);
 		failed |= output->file.failed;
 		series_deinit(&output->series);
@@ -260,8 +255,8 @@ bool outputs_use_stdout(const struct outputs *outputs)
 	const struct output *output;
 
 	FOR_EACH_OUTPUT(output, outputs)
-	if (output->file.fd == STDOUT_FILENO)
-		return true;
+		if (output->file.fd == STDOUT_FILENO)
+			return true;
 	return false;
 }
 
@@ -270,7 +265,7 @@ bool outputs_stream_to_terminal(const struct outputs *outputs)
 	const struct output *output;
 
 	FOR_EACH_OUTPUT(output, outputs)
-	if (output->view->type->streamed && isatty(output->file.fd))
-		return true;
+		if (output->view->type->streamed && isatty(output->file.fd))
+			return true;
 	return false;
 }
