@@ -17,7 +17,10 @@ BARE = ("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot")
 CMDLINE = (
     "console=ttyS0 loglevel=5 printk.time=1 panic=-1 oops=panic softlockup_panic=1 "
     # A busy host makes the guest's clocks disagree, and its kernel would give them up.
-    "no_timer_check tsc=reliable"
+    "no_timer_check tsc=reliable "
+    # While one CPU moves a PCI device's memory, QEMU can send another's access to the wrong
+    # device, and then abort or lose its timer. init starts the others after the drivers.
+    "maxcpus=1"
 )
 TROUBLE = re.compile(
     r"\] (?-i:WARNING|BUG|UBSAN):|cut here|Oops|Kernel panic|(soft|hard) lockup"
