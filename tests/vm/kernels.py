@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, host, toolchain
+from . import debian, debug, host, toolchain
 
 # Short name: the suite, and the flavour in its linux-image-FLAVOUR metapackage.
 PACKAGED = {
@@ -100,11 +100,14 @@ def find(spec: str) -> Kernel:
     compiler = os.environ.get("KERNEL_CC") or "gcc"
     if spec in PACKAGED:
         return _packaged(spec, compiler)
+    if spec == "debug":
+        tree = debug.tree()
+        return Kernel(spec, tree / "arch/x86/boot/bzImage", tree)
     tree = Path(spec).expanduser().resolve()
     image = tree / "arch/x86/boot/bzImage"
     if not image.exists():
         raise host.HarnessError(
-            f"no kernel '{spec}': name one of {', '.join(PACKAGED)}, "
+            f"no kernel '{spec}': name one of {', '.join(PACKAGED)}, debug, "
             "or a built tree that has arch/x86/boot/bzImage"
         )
     # Two trees may have the same folder name.
