@@ -164,7 +164,7 @@ struct vdso_job {
 	pid_t pid;
 	struct iovec remote;
 	bool copied;
-	char bytes[];
+	uint64_t bytes[]; /* aligned for ELF's structures */
 };
 
 static void copy_vdso(void *data)
