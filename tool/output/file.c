@@ -37,6 +37,9 @@ static void create(struct output_file *file, const char *path, mode_t mode)
 
 	file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	file->unused = file->fd >= 0;
+	/* The umask may have taken bits away. A filesystem without modes refuses this. */
+	if (file->unused)
+		fchmod(file->fd, mode);
 	if (file->unused && !geteuid() && user && group &&
 	    fchown(file->fd, strtoul(user, NULL, 10), strtoul(group, NULL, 10)))
 		warn_later("an output file stays root's: %s", strerror(errno));
