@@ -175,6 +175,24 @@ static void endless_line_is_cut(void **state)
 	assert_string_equal(name_at(*state, 0), "first");
 }
 
+static void names_past_the_limit_are_left_out_with_a_warning(void **state)
+{
+	struct process *process = specimen_restart(*state);
+	struct perfmap map = { 0 };
+
+	write_map("w", "");
+	perfmap_update(&map, process);
+	write_map("a", "10 1 last\n20 1 too many\n");
+	/* As if all but one had been read. Parsing them would take seconds. */
+	map.count = (4U << 20) - 1;
+	map.entries = xzalloc((map.count + 1) * 4 * sizeof(uint64_t));
+	assert_true(perfmap_update(&map, process));
+	assert_int_equal(map.count, 4U << 20);
+	assert_string_equal(map.names.data, "last");
+	specimen_expect_warning("more than 4,194,304 names");
+	perfmap_clear(&map);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -187,6 +205,7 @@ int main(void)
 		specimen_test(other_things_in_its_place_are_not_read),
 		specimen_test(links_cannot_lead_out_of_the_root),
 		specimen_test(endless_line_is_cut),
+		specimen_test(names_past_the_limit_are_left_out_with_a_warning),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,6 +144,15 @@ def test_other_boots_are_placed_by_the_time_of_day() -> None:
     assert "counts twice" in reader.run("-i one -i one")[1]
 
 
+def test_wait_from_before_the_first_boot_is_refused_and_not_recorded() -> None:
+    one, other = Recording(boot_ns=SECOND), Recording(SECOND, boot="another")
+    one.wait(SECOND, MS)
+    other.wait(2 * SECOND, 100 * SECOND)
+    _, said = reader.run(f"-i {one.save('one')} -i {other.save('other')} -o both.offcpu", 1)
+    assert "other has times that do not fit" in said
+    assert reader.output("-i both.offcpu -f") == "app;main 1000\n"
+
+
 def test_slow_reading_shows_progress_on_a_terminal() -> None:
     made = Recording()
     for i in range(1, 20000):

@@ -13,6 +13,7 @@
 
 #define MAX_FILE_SIZE (1U << 20)
 #define MAX_NAME_SIZE 32
+#define MAX_QUOTED 80
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -31,7 +32,8 @@ struct line {
 
 static int refuse(const struct line *line, const char *word, const char *problem)
 {
-	return fail("%s, line %zu: '%s' %s", line->origin, line->number, word, problem);
+	return fail("%s, line %zu: '%.*s%s' %s", line->origin, line->number, MAX_QUOTED, word,
+		    strlen(word) > MAX_QUOTED ? "..." : "", problem);
 }
 
 static const char *add_cause(struct cause_table *table, const char *name)
@@ -68,7 +70,9 @@ static int add_condition(const struct line *line, enum field field, char *globs)
 	char *glob;
 
 	if (table->nr_conditions == MAX_CONDITIONS)
-		return refuse(line, globs, "is one condition too many; join lines with |");
+		return refuse(
+			line, globs,
+			"is one condition too many; the limit is 1,024, so join lines with |");
 	condition = APPEND(table->conditions, table->nr_conditions);
 	*condition = (struct condition){ .field = field };
 	while ((glob = strsep(&globs, "|"))) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/parser.h"
+#include "cli/pattern.h"
 #include "cli/units.h"
 #include "util/map.h"
 
@@ -87,9 +88,10 @@ static bool take_cpu(const char **text, unsigned long *cpu)
 
 static int add_cpus(struct ids *cpus, const char *option, const char *list)
 {
+	bool listed[MAX_CPU + 1] = { false }, good;
 	unsigned long first, last;
 	const char *next = list;
-	bool good;
+	size_t i;
 
 	do {
 		good = take_cpu(&next, &first);
@@ -99,28 +101,17 @@ static int add_cpus(struct ids *cpus, const char *option, const char *list)
 			good = take_cpu(&next, &last);
 		}
 		if (!good || first > last || (*next && *next != ','))
-			return fail("%s: '%s' is not a list of CPUs; write it like 0,2,4-7", option,
-				    list);
-		for (; first <= last; first++)
-			if (!ids_have(cpus, first))
-				*APPEND(cpus->items, cpus->count) = first;
+			return fail(
+				"%s: '%s' is not a list of CPUs up to %d; write it like 0,2,4-7",
+				option, list, MAX_CPU);
+		memset(listed + first, true, last - first + 1);
 	} while (*next++);
+	while (cpus->count)
+		listed[cpus->items[--cpus->count]] = true;
+	for (i = 0; i <= MAX_CPU; i++)
+		if (listed[i])
+			*APPEND(cpus->items, cpus->count) = i;
 	return 0;
-}
-
-static int add_pattern(struct patterns *patterns, const char *option, const char *text)
-{
-	regex_t *pattern = xzalloc(sizeof(*pattern));
-	int error = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
-	char problem[128];
-
-	if (!error) {
-		APPEND(patterns->items, patterns->count)->compiled = pattern;
-		return 0;
-	}
-	regerror(error, pattern, problem, sizeof(problem));
-	free(pattern);
-	return fail("%s: '%s' is not an extended regular expression: %s", option, text, problem);
 }
 
 static int add_label(struct labels *labels, const char *option, const char *text)

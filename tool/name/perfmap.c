@@ -48,11 +48,11 @@ static bool parse_line(struct perfmap *map, char *line)
 		line += 3;
 	if (!*line || *line == '#')
 		return true;
-	if (!take_hex(&line, &start) || !take_hex(&line, &size) || start + size < start ||
-	    map->count >= MAX_ENTRIES)
+	if (!take_hex(&line, &start) || !take_hex(&line, &size) || start + size < start)
 		return false;
 	line += strspn(line, " \t");
-	if (size) {
+	map->is_full |= size && map->count >= MAX_ENTRIES;
+	if (size && !map->is_full) {
 		*APPEND(map->entries, map->count) =
 			(struct perfmap_entry){ start, start + size, start, map->names.size };
 		buffer_add(&map->names, line, strlen(line) + 1);
@@ -280,6 +280,11 @@ static size_t read_part(struct perfmap *map, const struct process *process, bool
 			warn_later(PATH_FORMAT " has lines that are not %s; they are skipped",
 				   map->position.inner_pid, "\"START SIZE NAME\" in hex");
 		job_destroy(job);
+	}
+	if (map->is_full) {
+		map->refused = true;
+		warn_later(PATH_FORMAT " has more than 4,194,304 names; the later ones are ignored",
+			   map->position.inner_pid);
 	}
 	if (problem) {
 		map->refused = true;

@@ -22,7 +22,8 @@ struct perfmap {
 	struct buffer names;
 	struct buffer unfinished; /* a last line without its end */
 	struct perfmap_position position;
-	bool refused;
+	bool is_full;
+	bool refused; /* no more of it is read */
 };
 
 /* Reads what has been added to the process's file. Returns whether names have changed. */

@@ -8,6 +8,8 @@
 #define RECORDING_VERSION 1 /* one byte, after the magic */
 
 #define MAX_RECORD_SIZE (16U << 20)
+/* 146 years. Two such times can be added. */
+#define MAX_NS (1ULL << 62)
 
 enum record_type {
 	RECORD_START = 1,

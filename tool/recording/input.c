@@ -67,8 +67,12 @@ static int read_record(struct input *input)
 		return getc_unlocked(input->file) < 0 ? NO_MORE : DAMAGED;
 	if (!read_number(input, &type) || !read_number(input, &size))
 		return NO_MORE;
-	if (!type || size > MAX_RECORD_SIZE)
-		return !type && only_zeros_follow(input) ? NO_MORE : DAMAGED;
+	if (!type)
+		return only_zeros_follow(input) ? NO_MORE : DAMAGED;
+	if (size > MAX_RECORD_SIZE) {
+		input->parser.excess = "a record of over 16 MB";
+		return DAMAGED;
+	}
 	body = buffer_reserve(&input->record, size);
 	if (fread_unlocked(body, 1, size, input->file) != size)
 		return NO_MORE;
@@ -106,6 +110,11 @@ static int check_header(struct input *input)
 	return 0;
 }
 
+static const char *before_excess(const struct input *input)
+{
+	return input->parser.excess ? ", where it claims " : "";
+}
+
 int input_open(struct input *input, const char *path)
 {
 	struct stat status;
@@ -125,7 +134,10 @@ int input_open(struct input *input, const char *path)
 	if (type == NO_MORE)
 		return fail("%s is %s, and holds no record", path,
 			    input->done ? "cut short" : "empty");
-	return type == RECORD_START ? 0 : fail("%s is damaged at its start", path);
+	if (type != RECORD_START)
+		return fail("%s is damaged at its start%s%s", path, before_excess(input),
+			    input->parser.excess ?: "");
+	return 0;
 }
 
 void input_close(struct input *input)
@@ -146,9 +158,10 @@ static int explain_end(struct input *input, bool damaged)
 			    input->path);
 	if (damaged)
 		return fail(
-			"%s is damaged between bytes %s and %s; the output ends there, and its last records may be wrong",
+			"%s is damaged between bytes %s and %s%s%s; the output ends there, and its last records may be wrong",
 			input->path, human_count(input->checked).text,
-			human_count(input->done).text);
+			human_count(input->done).text, before_excess(input),
+			input->parser.excess ?: "");
 	if (!is_complete(input))
 		warn_later("%s is cut short; its %s whole record%s read", input->path,
 			   human_count(input->events).text, input->events == 1 ? " was" : "s were");

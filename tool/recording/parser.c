@@ -6,10 +6,18 @@
 #include "util/bytes.h"
 #include "util/map.h"
 
-/* 146 years. Two such times can be added. */
-#define MAX_NS (1ULL << 62)
 #define LEAST_FRAME_SIZE 8
 #define MAX_STACK_FRAMES (1U << 18)
+/* A text counts at each use, because a view writes it out each time. */
+#define MAX_STACK_TEXT (16U << 20)
+/* Our writer has them forgotten long before. */
+#define MAX_HELD (256U << 20)
+#define ENTRY_OVERHEAD 96
+
+struct parser_text {
+	const char *text;
+	size_t size;
+};
 
 static uint64_t take_up_to(struct bytes *in, uint64_t most)
 {
@@ -29,11 +37,20 @@ static uint64_t take_ns(struct bytes *in)
 	return take_up_to(in, MAX_NS);
 }
 
-static const char *take_text_or_null(const struct parser *parser, struct bytes *in)
+/* Adds its size to *@sum. */
+static const char *take_measured(const struct parser *parser, struct bytes *in, size_t *sum)
 {
 	uint64_t id = take_up_to(in, parser->nr_texts);
 
-	return id ? parser->texts[id - 1] : NULL;
+	*sum += id ? parser->texts[id - 1].size : 0;
+	return id ? parser->texts[id - 1].text : NULL;
+}
+
+static const char *take_text_or_null(const struct parser *parser, struct bytes *in)
+{
+	size_t size = 0;
+
+	return take_measured(parser, in, &size);
 }
 
 static const char *take_text(const struct parser *parser, struct bytes *in)
@@ -79,28 +96,63 @@ static void take_start(struct parser *parser, struct bytes *in)
 	parser->time_ns = start->time_ns;
 }
 
+static void hold(struct parser *parser, size_t size)
+{
+	parser->held += size + ENTRY_OVERHEAD;
+	if (parser->held > MAX_HELD)
+		parser->excess = "over 256 MB of texts and stacks in use at once";
+}
+
+static void define_text(struct parser *parser, const char *body, size_t size)
+{
+	size = strnlen(body, size);
+	*APPEND(parser->texts, parser->nr_texts) = (struct parser_text){ intern_n(body, size),
+									 size };
+	hold(parser, size);
+}
+
+static void take_frame(const struct parser *parser, struct bytes *in, struct frame *frame,
+		       size_t *text_size)
+{
+	uint64_t flags = bytes_uleb(in);
+
+	frame->has_symbol = flags & FRAME_HAS_SYMBOL;
+	frame->inlined = flags & FRAME_INLINED;
+	frame->address = bytes_uleb(in);
+	frame->offset = bytes_uleb(in);
+	frame->line = take_u32(in);
+	frame->name = take_measured(parser, in, text_size) ?: intern("");
+	frame->dso = take_measured(parser, in, text_size) ?: intern("");
+	frame->build_id = take_measured(parser, in, text_size);
+	frame->file = take_measured(parser, in, text_size);
+}
+
 static void define_stack(struct parser *parser, struct bytes *in)
 {
-	uint64_t cut = bytes_uleb(in), flags;
-	size_t count = take_up_to(in, min_u64(in->left / LEAST_FRAME_SIZE, MAX_STACK_FRAMES));
-	struct frame *frames = xzalloc(count * sizeof(*frames)), *frame;
+	uint64_t cut = bytes_uleb(in), count = bytes_uleb(in);
+	size_t text_size = 0, kept = 0, i;
+	struct frame *frames;
 
-	for (frame = frames; frame < frames + count; frame++) {
-		flags = bytes_uleb(in);
-		frame->has_symbol = flags & FRAME_HAS_SYMBOL;
-		frame->inlined = flags & FRAME_INLINED;
-		frame->address = bytes_uleb(in);
-		frame->offset = bytes_uleb(in);
-		frame->line = take_u32(in);
-		frame->name = take_text(parser, in);
-		frame->dso = take_text(parser, in);
-		frame->build_id = take_text_or_null(parser, in);
-		frame->file = take_text_or_null(parser, in);
+	if (count > MAX_STACK_FRAMES)
+		parser->excess = "a stack of over 262,144 frames";
+	in->broken |= count > in->left / LEAST_FRAME_SIZE;
+	if (parser->excess || in->broken)
+		return;
+	frames = xzalloc(count * sizeof(*frames));
+	for (i = 0; i < count; i++) {
+		take_frame(parser, in, &frames[i], &text_size);
+		kept += text_size <= MAX_STACK_TEXT;
+	}
+	/* A traced program can make such a stack, so it is no damage. */
+	if (kept < count) {
+		warn_later("a stack has over 16 MB of names, and is cut short there");
+		cut = CUT_DEPTH;
 	}
 	/* A newer writer may know more reasons. */
 	parser->stacks = grow_array(parser->stacks, parser->nr_stacks, sizeof(void *));
-	parser->stacks[parser->nr_stacks++] = stack_create(frames, count,
+	parser->stacks[parser->nr_stacks++] = stack_create(frames, kept,
 							   cut < NR_CUTS ? cut : CUT_MEMORY);
+	hold(parser, kept * sizeof(*frames));
 	free(frames);
 }
 
@@ -208,6 +260,7 @@ static void forget_tables(struct parser *parser)
 	while (parser->nr_stacks)
 		stack_release(parser->stacks[--parser->nr_stacks]);
 	parser->nr_texts = 0;
+	parser->held = 0;
 }
 
 bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t size)
@@ -219,7 +272,7 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 		take_start(parser, &in);
 		break;
 	case RECORD_TEXT:
-		*APPEND(parser->texts, parser->nr_texts) = intern_n(body, strnlen(body, size));
+		define_text(parser, body, size);
 		break;
 	case RECORD_STACK:
 		define_stack(parser, &in);
@@ -237,7 +290,7 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 		take_end(&parser->end, &in);
 		break;
 	}
-	return !in.broken;
+	return !in.broken && !parser->excess;
 }
 
 void parser_deinit(struct parser *parser)

@@ -8,11 +8,13 @@
 
 /* A zeroed one is at the start of a recording. */
 struct parser {
-	const char **texts;
+	struct parser_text *texts;
 	size_t nr_texts;
 	struct stack **stacks;
 	size_t nr_stacks;
+	size_t held; /* by those two, roughly in bytes */
 	uint64_t time_ns; /* of the last event */
+	const char *excess; /* the limit that a refused record went past, or NULL */
 
 	/* The last of each type. An event lasts until the next record. */
 	struct profile_start start;

@@ -168,10 +168,26 @@ static struct source *earliest(struct replay *replay)
 	}
 }
 
+/* Whether the event keeps the rules that the parser has checked, once it ends at @time_ns. */
+static bool fits_at(const struct event *event, uint64_t time_ns)
+{
+	return time_ns <= MAX_NS && event->duration_ns + event->trimmed_ns <= time_ns &&
+	       (!event->has_waker || event->time_ns - event->waker.time_ns <= time_ns);
+}
+
 static void play(struct replay *replay, struct source *source)
 {
 	struct parser *parser = &source->input->parser;
+	/* The time of day may have been set between two files. */
+	uint64_t time_ns = max_u64(replay->time_ns, next_time(source));
 
+	if (source->next == RECORD_EVENT && !fits_at(&parser->event, time_ns)) {
+		replay->result = fail(
+			"%s has times that do not fit those of the other recordings; read it by itself",
+			source->path);
+		parser->end = (struct profile_end){ .cut_short = true };
+		source->next = RECORD_END;
+	}
 	if (source->next == RECORD_END) {
 		profile_end_add(&replay->end, &parser->end);
 		replay->end_ns = max_u64(replay->end_ns, parser->start.time_ns + source->shift_ns +
@@ -180,8 +196,7 @@ static void play(struct replay *replay, struct source *source)
 		return;
 	}
 	if (source->next == RECORD_EVENT) {
-		/* The time of day may have been set between two files. */
-		replay->time_ns = max_u64(replay->time_ns, next_time(source));
+		replay->time_ns = time_ns;
 		parser->event.waker.time_ns += replay->time_ns - parser->event.time_ns;
 		parser->event.time_ns = replay->time_ns;
 		replay->sink->event(replay->sink, &parser->event);
@@ -225,7 +240,8 @@ static void play_all(struct replay *replay)
 		show_progress(replay);
 	}
 	status_line_clear(&replay->line);
-	replay->end.duration_ns = max_u64(replay->end_ns, replay->time_ns) - replay->start.time_ns;
+	replay->end.duration_ns =
+		min_u64(max_u64(replay->end_ns, replay->time_ns) - replay->start.time_ns, MAX_NS);
 	if (wanted)
 		sink->end(sink, &replay->end);
 }

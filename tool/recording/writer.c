@@ -125,6 +125,16 @@ static void forget_tables(struct writer *writer)
 	writer->table_bytes = 0;
 }
 
+static void bound_tables(struct writer *writer)
+{
+	if (writer->table_bytes > MAX_TABLE_BYTES) {
+		finish_record(writer, RECORD_FORGET);
+		forget_tables(writer);
+	}
+	if (writer->serials.count > MAX_SERIALS)
+		map_clear(&writer->serials);
+}
+
 static void raw_start(struct view *view, const struct profile_start *start)
 {
 	struct writer *writer = (struct writer *)view;
@@ -209,12 +219,7 @@ static void raw_event(struct view *view, const struct event *event)
 		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
 
-	if (writer->table_bytes > MAX_TABLE_BYTES) {
-		finish_record(writer, RECORD_FORGET);
-		forget_tables(writer);
-	}
-	if (writer->serials.count > MAX_SERIALS)
-		map_clear(&writer->serials);
+	bound_tables(writer);
 	writer->time_ns += step;
 	PUT(body, flags, step, event->cpu, event->state, event->duration_ns, event->weight_ns,
 	    event->sleep_ns);
@@ -235,6 +240,7 @@ static void raw_thread(struct view *view, const struct thread_totals *thread)
 	const struct offcpu_totals *totals = &thread->totals;
 	struct writer *writer = (struct writer *)view;
 
+	bound_tables(writer);
 	PUT(&writer->body, thread->kernel_thread ? THREAD_KERNEL : 0);
 	put_task(writer, &thread->task);
 	PUT(&writer->body, totals->oncpu_ns, totals->sleep_ns, totals->runq_ns, totals->filtered_ns,
