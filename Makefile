@@ -60,7 +60,7 @@ $(GENERATED): tool/name/syscalls.sh $(BUILD)/libraries.mk
 	tool/name/syscalls.sh $(CC) $(CPPFLAGS) $(CFLAGS) >$@
 
 # What the compiler's own lists of dependencies lack.
-objects = $(BUILD)/tool/$(1).o $(BUILD)/sanitized/tool/$(1).o
+objects = $(BUILD)/tool/$(1).o $(BUILD)/sanitized/tool/$(1).o $(BUILD)/fuzz/tool/$(1).o
 $(call objects,name/syscall): $(GENERATED)
 $(call objects,cause/table): tool/cause/builtin.causes
 $(call objects,view/flame): $(wildcard tool/view/page/*)
@@ -97,4 +97,4 @@ clean:
 	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include packaging/install.mk packaging/packages.mk
--include tests/tests.mk
+-include tests/tests.mk tests/fuzz/fuzz.mk

@@ -65,7 +65,7 @@ lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
 # A target for each file, so that make -j shares them out.
-TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c))
+TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c tests/fuzz/*.c))
 TIDY_GUEST := $(addprefix tidy/,tests/vm/agent.c $(WORKLOAD_SRCS))
 
 .PHONY: $(TIDY_TOOL) $(TIDY_GUEST)
