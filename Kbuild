@@ -4,7 +4,7 @@
 obj-m := offcpu.o
 offcpu-y := $(addprefix kmod/, main.o device.o trace.o probes.o select.o filter.o \
 	threads.o clock.o rate.o context.o waker.o sampler.o capture.o record.o user_stack.o \
-	ring.o finish.o \
+	ring.o finish.o access.o quota.o veil.o \
 	compat/hotplug.o compat/kernel_stack.o compat/tracepoint.o compat/user_$(SRCARCH).o)
 
 ccflags-y := -I$(src)/include -I$(obj) $(if $(filter 1,$(WERROR)),-Werror)

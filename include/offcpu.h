@@ -15,6 +15,11 @@
  * Times are nanoseconds on CLOCK_MONOTONIC. Process and thread IDs are those of
  * the PID namespace of the process that started the trace.
  *
+ * An opener without CAP_SYS_ADMIN is restricted. It sees only the threads that
+ * kmod/access.c allows, has tokens in place of kernel addresses, and gets EDQUOT
+ * at its limits and EACCES for a target that is not its own. While the kernel is
+ * locked down for confidentiality, EPERM refuses everyone's traces and symbols.
+ *
  * The ABI grows without a new version: by record types, fields and flags, which
  * a reader skips if it does not know them, and at the end of an ioctl's
  * structure, where zero means "as before". The module answers E2BIG or EINVAL
@@ -34,6 +39,7 @@
 #define OFFCPU_RELEASE "0.1.0"
 
 #define OFFCPU_MAX_TRACES 16
+#define OFFCPU_MAX_USER_TRACES 8 /* of all restricted openers, so that root gets its turn */
 #define OFFCPU_MAX_TARGETS 4096
 #define OFFCPU_MAX_COMMS 64
 #define OFFCPU_MAX_THREADS (1U << 20)
@@ -43,6 +49,8 @@
 #define OFFCPU_MAX_THRESHOLD_NS (86400 * 1000000000ULL)
 #define OFFCPU_MAX_LEAD_NS (60 * 1000000000ULL)
 #define OFFCPU_MIN_PERIOD_NS 100000
+#define OFFCPU_USER_MAX_STACK_SIZE (256U << 10) /* these two are for a restricted opener */
+#define OFFCPU_USER_MIN_PERIOD_NS 1000000
 #define OFFCPU_MAX_KERNEL_FRAMES 128
 #define OFFCPU_MAX_USER_FRAMES 512
 #define OFFCPU_MIN_READ_SIZE 4096
@@ -65,13 +73,22 @@ enum offcpu_state {
 #define OFFCPU_INFO_KERNEL_WALK (1U << 0)
 /* Captures run from a preempt notifier, and not from an interrupt. */
 #define OFFCPU_INFO_NOTIFIER (1U << 1)
+#define OFFCPU_INFO_RESTRICTED (1U << 2)
+
+/* For all of one restricted user's traces together. */
+struct offcpu_user_limits {
+	__u64 bytes; /* of rings, and of tables at thread_size for each of max_threads */
+	__u32 traces;
+	__u32 rate; /* records a second; the rest are lost */
+};
 
 struct offcpu_info {
 	__u32 abi_version;
 	__u32 flags; /* OFFCPU_INFO_* */
 	__u32 nr_cpu_ids; /* every CPU's number is below this */
-	__u32 reserved;
+	__u32 thread_size;
 	char release[32];
+	struct offcpu_user_limits limits;
 };
 
 enum offcpu_scope {
@@ -149,6 +166,7 @@ struct offcpu_status {
 	__u32 threads; /* matched at the start */
 	__u32 cpu_starts; /* grows when a CPU comes online, which may add a ring */
 	__u32 reserved;
+	__u64 over_rate; /* the part of lost and lost_samples that a user's limit cost */
 };
 
 /*
@@ -163,7 +181,10 @@ struct offcpu_follow {
 	__u32 reserved;
 };
 
-/* The kernel knows where its symbols end, and which modules are loaded just now. */
+/*
+ * The kernel knows where its symbols end, and which modules are loaded just now. A token, or
+ * the number before one, does for an address as long as its user keeps the device open.
+ */
 struct offcpu_symbol {
 	__u64 address;
 	char text[1016]; /* out: "name+0xOFFSET/0xSIZE", then " [module]"; or "0xADDRESS" */
@@ -212,10 +233,13 @@ enum offcpu_record_type {
 	OFFCPU_RECORD_WAKEUP, /* struct offcpu_wakeup */
 };
 
+/* The name of a task that a restricted opener may not see. */
+#define OFFCPU_HIDDEN_COMM "[hidden]"
+
 struct offcpu_task {
-	__u32 pid; /* both are 0 for a task outside the namespace */
+	__u32 pid; /* both are 0 for a task that is hidden, or outside the namespace */
 	__u32 tid;
-	char comm[OFFCPU_COMM_SIZE]; /* any bytes, ended by NUL unless full */
+	char comm[OFFCPU_COMM_SIZE]; /* any bytes, filled up with NULs */
 };
 
 #define OFFCPU_RECORD_KERNEL_THREAD (1U << 0)

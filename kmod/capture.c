@@ -40,6 +40,12 @@ static bool open_record(struct ring *ring, struct record *record, unsigned int s
 	return true;
 }
 
+/* Long waits come last here too. */
+static bool is_within_rate(struct trace *trace, bool is_long)
+{
+	return likely(!trace->quota) || quota_take_record(trace->quota, is_long ? 2 : 1);
+}
+
 static void commit(struct ring *ring, const struct record *record)
 {
 	if (ring_commit(ring, record->size))
@@ -56,7 +62,7 @@ void capture_totals(struct trace *trace, struct thread *thread)
 		threads_remove(&trace->threads, thread, false);
 		return;
 	}
-	memcpy(thread->id.comm, current->comm, OFFCPU_COMM_SIZE);
+	trace_rename(trace, thread, current);
 	written = open_record(ring, &record, 1) && record_totals(&record, thread);
 	if (written)
 		commit(ring, &record);
@@ -66,9 +72,14 @@ void capture_totals(struct trace *trace, struct thread *thread)
 bool capture_sample(struct trace *trace, const struct offcpu_sample *sample, struct pt_regs *regs,
 		    u64 now)
 {
-	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
+	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
+	struct ring *ring = local->ring;
 	struct record record;
 
+	if (!is_within_rate(trace, false)) {
+		WRITE_ONCE(local->over_rate, local->over_rate + 1);
+		return false;
+	}
 	if (!open_record(ring, &record, 1) || !record_sample(&record, trace, sample, regs, now))
 		return false;
 	commit(ring, &record);
@@ -82,18 +93,22 @@ void capture_wakeup(struct trace *trace, const struct thread *sleeper, u32 kind,
 	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
 	struct record record;
 
-	if (open_record(ring, &record, 2) && record_wakeup(&record, trace, &wakeup, now))
+	if (is_within_rate(trace, false) && open_record(ring, &record, 2) &&
+	    record_wakeup(&record, trace, &wakeup, now))
 		commit(ring, &record);
 }
 
 static void capture_wait(struct trace_cpu *local, bool stacks, unsigned long leaf)
 {
 	const struct wait *wait = &local->wait;
+	bool is_long = wait->body.duration_ns >= LONG_WAIT_NS;
 	struct trace *trace = local->pending;
 	struct record record;
 
-	if (open_record(local->ring, &record, wait->body.duration_ns < LONG_WAIT_NS) &&
-	    record_wait(&record, trace, wait, current, stacks, leaf)) {
+	if (!is_within_rate(trace, is_long)) {
+		WRITE_ONCE(local->over_rate, local->over_rate + 1);
+	} else if (open_record(local->ring, &record, !is_long) &&
+		   record_wait(&record, trace, wait, current, stacks, leaf)) {
 		commit(local->ring, &record);
 		return;
 	}

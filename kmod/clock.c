@@ -48,7 +48,8 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
 	    age = state == THREAD_UNSEEN ? compat_task_age(task) : 0;
 
 	memset(thread, 0, sizeof(*thread));
-	trace_identify(trace, task, &thread->id);
+	/* It was found to be allowed just now, and may be running: its mm cannot be asked here. */
+	trace_identify_slowly(trace, task, &thread->id, true);
 	thread->start_ns = max(now, trace->start_ns);
 	thread->since_ns = thread->start_ns;
 	thread->ran_ns = now;
@@ -129,7 +130,7 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	clock_add_wait(thread, body->duration_ns, body->sleep_ns);
 	passes = filter_passes(&trace->filter, task);
 	thread->matched |= passes;
-	if (!passes || is_filtered(trace, body)) {
+	if (!passes || is_filtered(trace, body) || !access_allows(trace->owner, task)) {
 		thread->filtered_ns += body->duration_ns;
 		return false;
 	}

@@ -15,7 +15,7 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
 
 /*
  * Accounts the wait that ends @now, or with the trace, and returns whether it
- * becomes a record. @asleep says that no wakeup has ended it.
+ * becomes a record. @asleep says that no wakeup has ended it. @task must keep its mm.
  */
 bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
 		    bool asleep, struct wait *wait);

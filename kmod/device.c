@@ -15,13 +15,17 @@
 #include "finish.h"
 #include "sampler.h"
 #include "trace.h"
+#include "veil.h"
 
+/* The opener's rights stay with the file, whoever is handed it. */
 static int offcpu_open(struct inode *inode, struct file *file)
 {
-	if (!capable(CAP_SYS_ADMIN))
-		return -EPERM;
-	file->private_data = trace_create();
-	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+	struct trace *trace = trace_create(capable(CAP_SYS_ADMIN) ? NULL : file->f_cred);
+
+	if (IS_ERR(trace))
+		return PTR_ERR(trace);
+	file->private_data = trace;
+	return nonseekable_open(inode, file);
 }
 
 /* Mappings hold the file, so none is left. */
@@ -56,11 +60,12 @@ static int copy_out(char __user *to, size_t user_size, const void *from, size_t 
 	return user_size > size && clear_user(to + size, user_size - size) ? -EFAULT : 0;
 }
 
-static int do_info(void __user *arg, size_t size)
+static int do_info(const struct trace *trace, void __user *arg, size_t size)
 {
 	struct offcpu_info info = {
 		.abi_version = OFFCPU_ABI_VERSION,
 		.nr_cpu_ids = nr_cpu_ids,
+		.thread_size = THREAD_SLOT_SIZE,
 		.release = OFFCPU_RELEASE,
 	};
 
@@ -68,6 +73,10 @@ static int do_info(void __user *arg, size_t size)
 		info.flags |= OFFCPU_INFO_KERNEL_WALK;
 	if (IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS))
 		info.flags |= OFFCPU_INFO_NOTIFIER;
+	if (trace->owner) {
+		info.flags |= OFFCPU_INFO_RESTRICTED;
+		quota_describe(&info.limits);
+	}
 	return copy_out(arg, size, &info, sizeof(info));
 }
 
@@ -111,17 +120,33 @@ static int do_sample(struct trace *trace, const void __user *arg, size_t size)
 	return copy_in(&period_ns, sizeof(period_ns), arg, size) ?: sampler_start(trace, period_ns);
 }
 
-static int do_symbol(void __user *arg, size_t size)
+static void name_token(const struct veil *veil, struct offcpu_symbol *symbol)
 {
-	struct offcpu_symbol *symbol = kzalloc(sizeof(*symbol), GFP_KERNEL);
+	sprint_symbol(symbol->text, veil_lift(veil, symbol->address));
+	/* Without a name, the text is the address. */
+	if (!strchr(symbol->text, '+')) {
+		memset(symbol->text, 0, sizeof(symbol->text));
+		sprintf(symbol->text, "0x%llx", symbol->address);
+	}
+}
+
+static int do_symbol(const struct trace *trace, void __user *arg, size_t size)
+{
+	struct offcpu_symbol *symbol;
 	int err;
 
 	BUILD_BUG_ON(sizeof(symbol->text) < KSYM_SYMBOL_LEN);
+	if (compat_locked_down())
+		return -EPERM;
+	symbol = kzalloc(sizeof(*symbol), GFP_KERNEL);
 	if (!symbol)
 		return -ENOMEM;
 	err = get_user(symbol->address, (u64 __user *)arg);
 	if (!err) {
-		sprint_symbol(symbol->text, symbol->address);
+		if (trace->quota)
+			name_token(trace->quota->veil, symbol);
+		else
+			sprint_symbol(symbol->text, symbol->address);
 		err = copy_out(arg, size, symbol, sizeof(*symbol));
 	}
 	kfree(symbol);
@@ -137,12 +162,12 @@ static long offcpu_ioctl(struct file *file, unsigned int cmd, unsigned long valu
 	long err;
 
 	if (WITHOUT_SIZE(cmd) == WITHOUT_SIZE(OFFCPU_IOC_SYMBOL))
-		return do_symbol(arg, _IOC_SIZE(cmd));
+		return do_symbol(trace, arg, _IOC_SIZE(cmd));
 	if (mutex_lock_killable(&trace->mutex))
 		return -EINTR;
 	switch (WITHOUT_SIZE(cmd)) {
 	case WITHOUT_SIZE(OFFCPU_IOC_INFO):
-		err = do_info(arg, _IOC_SIZE(cmd));
+		err = do_info(trace, arg, _IOC_SIZE(cmd));
 		break;
 	case WITHOUT_SIZE(OFFCPU_IOC_START):
 		err = do_start(trace, arg, _IOC_SIZE(cmd));

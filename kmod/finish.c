@@ -107,13 +107,16 @@ static u32 take_totals(struct trace *trace, struct record *record)
 		/* It died as it was being added. */
 		if (thread->state == THREAD_UNSEEN && thread->first_state == THREAD_DEAD)
 			return 0;
-		memcpy(thread->id.comm, task->comm, OFFCPU_COMM_SIZE);
+		/* It may be running, and about to give up its mm. */
+		task_lock(task);
+		trace_rename(trace, thread, task);
 		if (!is_waiting(thread))
 			clock_leave_cpu(trace, thread, U64_MAX);
 		else if (clock_end_wait(trace, thread, task, U64_MAX,
 					thread->waker.time_ns < thread->ran_ns, &wait) &&
 			 record_wait(record, trace, &wait, task, false, 0))
 			size = record->size;
+		task_unlock(task);
 		if (!clock_has_matched(trace, thread, task))
 			return 0;
 	}
@@ -145,7 +148,7 @@ ssize_t finish_read(struct trace *trace, char __user *buffer, size_t size)
 
 	if (trace->phase < TRACE_ENDING || size < OFFCPU_MIN_READ_SIZE)
 		return -EINVAL;
-	scratch = kmalloc(sizeof(*scratch), GFP_KERNEL);
+	scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
 	if (!scratch)
 		return -ENOMEM;
 	while (size - done >= sizeof(scratch->data)) {
@@ -158,6 +161,7 @@ ssize_t finish_read(struct trace *trace, char __user *buffer, size_t size)
 		taken = trace->phase == TRACE_ENDING ? take_sleeper(trace, &record) :
 						       take_totals(trace, &record);
 		trace->cursor++;
+		cond_resched();
 		if (!taken)
 			continue;
 		if (copy_to_user(buffer + done, scratch->data, taken)) {
@@ -165,7 +169,6 @@ ssize_t finish_read(struct trace *trace, char __user *buffer, size_t size)
 			break;
 		}
 		done += taken;
-		cond_resched();
 	}
 	kfree(scratch);
 	return done;

@@ -3,6 +3,19 @@
 #include "compat/kernel_stack.h"
 #include "record.h"
 #include "user_stack.h"
+#include "veil.h"
+
+/* Behind its end, a name can still have the tail of the one that it replaced. */
+static void copy_name(char *to, const char *from)
+{
+	unsigned int i;
+	char byte = 1;
+
+	for (i = 0; i < OFFCPU_COMM_SIZE; i++) {
+		byte = byte ? READ_ONCE(from[i]) : 0;
+		to[i] = byte;
+	}
+}
 
 static bool begin(struct record *record, u16 type, const struct offcpu_task *id, bool is_kernel,
 		  const void *body, u32 body_size)
@@ -14,7 +27,8 @@ static bool begin(struct record *record, u16 type, const struct offcpu_task *id,
 		return false;
 	*header = (struct offcpu_record){ .type = type,
 					  .flags = is_kernel ? OFFCPU_RECORD_KERNEL_THREAD : 0,
-					  .task = *id };
+					  .task = { .pid = id->pid, .tid = id->tid } };
+	copy_name(header->task.comm, id->comm);
 	memcpy(header + 1, body, body_size);
 	return true;
 }
@@ -56,14 +70,16 @@ static bool add_number(struct record *record, u16 id, u64 value)
 /* What a thread belongs to. */
 static bool add_groups(struct record *record, struct task_struct *task)
 {
+	char name[OFFCPU_COMM_SIZE];
 	bool fits;
 
 	rcu_read_lock();
 	fits = add_number(record, OFFCPU_FIELD_CGROUP, compat_task_cgroup(task, 0));
 	/* The leader of a thread that has been reaped may be freed. */
-	if (fits && task->pid != task->tgid && pid_alive(task))
-		fits = record_add_field(record, OFFCPU_FIELD_PROCESS, 0, task->group_leader->comm,
-					OFFCPU_COMM_SIZE);
+	if (fits && task->pid != task->tgid && pid_alive(task)) {
+		copy_name(name, task->group_leader->comm);
+		fits = record_add_field(record, OFFCPU_FIELD_PROCESS, 0, name, sizeof(name));
+	}
 	rcu_read_unlock();
 	return fits;
 }
@@ -72,18 +88,23 @@ static bool add_groups(struct record *record, struct task_struct *task)
 static bool add_other_party(struct record *record, const struct wait *wait)
 {
 	const struct thread *thread = wait->thread;
+	struct offcpu_task preemptor;
 	struct offcpu_waker waker;
 
 	if (wait->has_waker) {
 		waker = thread->waker;
 		if (waker.kind != OFFCPU_WAKER_TASK)
 			memset(&waker.task, 0, sizeof(waker.task));
+		copy_name(waker.task.comm, waker.task.comm);
 		return record_add_field(record, OFFCPU_FIELD_WAKER, 0, &waker, sizeof(waker));
 	}
-	if (wait->body.state != OFFCPU_STATE_R || !thread->preemptor.tid)
+	preemptor = thread->preemptor;
+	copy_name(preemptor.comm, preemptor.comm);
+	if (wait->body.state != OFFCPU_STATE_R ||
+	    (!preemptor.tid &&
+	     memcmp(preemptor.comm, OFFCPU_HIDDEN_COMM, sizeof(OFFCPU_HIDDEN_COMM))))
 		return true;
-	return record_add_field(record, OFFCPU_FIELD_PREEMPTOR, 0, &thread->preemptor,
-				sizeof(thread->preemptor));
+	return record_add_field(record, OFFCPU_FIELD_PREEMPTOR, 0, &preemptor, sizeof(preemptor));
 }
 
 static bool add_context(struct record *record, const struct trace *trace, const struct wait *wait)
@@ -119,6 +140,8 @@ static bool add_kernel_stack(struct record *record, const struct trace *trace,
 		first = 0;
 		calls[0] = must_lead ? leaf : calls[0];
 	}
+	if (trace->quota)
+		veil_cover(trace->quota->veil, calls + first, count - first);
 	return record_add_field(record, OFFCPU_FIELD_KERNEL_CALLS,
 				count == OFFCPU_MAX_KERNEL_FRAMES ? OFFCPU_END_LIMIT :
 								    OFFCPU_END_WHOLE,
@@ -131,9 +154,13 @@ static bool add_user_stack(struct record *record, const struct trace *trace,
 	struct offcpu_record *header = record->start;
 	bool signal = compat_set_fault_signal(false), fits;
 
-	/* Only a thread itself replaces its mm, and this one is not running on. */
-	header->image = task->mm ? task->mm->start_stack : 0;
-	fits = user_stack_add(record, &trace->config, task, moment);
+	/*
+	 * Only a thread itself replaces its mm, and this one is not running on. Old kernels lay
+	 * out a setuid program's memory before they change its credentials.
+	 */
+	if (task->mm && !(trace->owner && task->in_execve))
+		header->image = task->mm->start_stack;
+	fits = user_stack_add(record, trace, task, moment);
 	compat_set_fault_signal(signal);
 	return fits;
 }

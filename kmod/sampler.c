@@ -41,7 +41,7 @@ static void on_tick(struct perf_event *event, struct perf_sample_data *data, str
 	/* A thread that was running when the trace began may never switch. */
 	sampler_note_running(trace, thread ? current : NULL);
 	if (!thread || now <= trace->start_ns || now > trace_end(trace) ||
-	    !filter_passes(&trace->filter, current))
+	    !filter_passes(&trace->filter, current) || !access_allows(trace->owner, current))
 		return;
 	thread->matched = true;
 	sample.weight_ns = sample_weight(trace, thread, last, now);
@@ -66,15 +66,32 @@ void sampler_stop(struct trace *trace)
 		stop_cpu(per_cpu_ptr(trace->cpus, cpu));
 }
 
-int sampler_start(struct trace *trace, u64 period_ns)
+/*
+ * perf would refuse a user a whole CPU. The event is the module's, which shows a user only
+ * its own threads, so it is made with the kernel's credentials.
+ */
+static struct perf_event *create_event(struct trace *trace, int cpu)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = period_ns,
+		.sample_period = trace->period_ns,
 		.pinned = 1,
 	};
+	const struct cred *own = NULL;
+	struct perf_event *event;
+
+	if (trace->owner)
+		own = override_creds(rcu_dereference_raw(init_task.real_cred));
+	event = perf_event_create_kernel_counter(&attributes, cpu, NULL, on_tick, trace);
+	if (own)
+		revert_creds(own);
+	return event;
+}
+
+int sampler_start(struct trace *trace, u64 period_ns)
+{
 	struct perf_event *event;
 	struct trace_cpu *local;
 	int cpu;
@@ -83,12 +100,14 @@ int sampler_start(struct trace *trace, u64 period_ns)
 	    period_ns < OFFCPU_MIN_PERIOD_NS || period_ns > NSEC_PER_SEC ||
 	    (trace->period_ns && period_ns != trace->period_ns))
 		return -EINVAL;
+	if (trace->owner && period_ns < OFFCPU_USER_MIN_PERIOD_NS)
+		return -EDQUOT;
 	trace->period_ns = period_ns;
 	/* An event dies when its CPU goes offline, and gives no sign of it. */
 	for_each_online_cpu(cpu) {
 		local = per_cpu_ptr(trace->cpus, cpu);
 		stop_cpu(local);
-		event = perf_event_create_kernel_counter(&attributes, cpu, NULL, on_tick, trace);
+		event = create_event(trace, cpu);
 		if (!IS_ERR(event))
 			local->sampler = event;
 		else if (PTR_ERR(event) != -ENODEV)

@@ -2,6 +2,7 @@
 /* Decides which threads get a slot. A switch then only has to look for one. */
 #include <linux/pid.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/uaccess.h>
 
 #include "capture.h"
@@ -10,18 +11,41 @@
 
 #define MAX_ANCESTORS 64
 
+static int compare_targets(const void *left, const void *right)
+{
+	const struct pid *a = *(struct pid *const *)left, *b = *(struct pid *const *)right;
+
+	return (a > b) - (a < b);
+}
+
+static int check_target(const struct trace *trace, struct pid *pid)
+{
+	struct task_struct *task;
+	int err = -ESRCH;
+
+	rcu_read_lock();
+	task = pid_task(pid, PIDTYPE_PID);
+	if (task)
+		err = access_allows_any(trace->owner, task) ? 0 : -EACCES;
+	rcu_read_unlock();
+	return err;
+}
+
 static int resolve(const struct trace *trace, struct pid **targets, u64 address, u32 count)
 {
 	const u32 __user *ids = (const u32 __user *)(unsigned long)address;
 	u32 i, id;
+	int err;
 
 	for (i = 0; i < count; i++) {
 		if (get_user(id, ids + i))
 			return -EFAULT;
 		targets[i] = find_get_pid(id);
-		if (!targets[i] && !(trace->config.flags & OFFCPU_NO_OLD_CHILDREN))
-			return -ESRCH;
+		err = check_target(trace, targets[i]);
+		if (err && !(trace->config.flags & OFFCPU_NO_OLD_CHILDREN))
+			return err;
 	}
+	sort(targets, count, sizeof(*targets), compare_targets, NULL);
 	return 0;
 }
 
@@ -33,6 +57,7 @@ int select_init(struct trace *trace, const struct trace *earlier)
 	trace->reader = get_pid(task_tgid(current));
 	if (trace->reader->level)
 		trace->ns = ns_of_pid(trace->reader);
+	trace->sees_all = !trace->ns && !trace->owner;
 	trace->targets = kcalloc(count, sizeof(*trace->targets), GFP_KERNEL);
 	if (!trace->targets)
 		return -ENOMEM;
@@ -56,11 +81,20 @@ void select_deinit(struct trace *trace)
 	put_pid(trace->reader);
 }
 
+/* Each fork asks this for each ancestor, with interrupts off. */
 static bool is_among(struct pid *const *targets, u32 count, const struct pid *pid)
 {
-	while (count--)
-		if (pid && targets[count] == pid)
+	u32 low = 0, middle;
+
+	while (pid && low < count) {
+		middle = (low + count) / 2;
+		if (targets[middle] == pid)
 			return true;
+		if (targets[middle] < pid)
+			low = middle + 1;
+		else
+			count = middle;
+	}
 	return false;
 }
 
@@ -154,7 +188,7 @@ static bool is_wanted_at_start(const struct trace *trace, const struct trace *ea
 			       struct task_struct *task)
 {
 	if (compat_task_state(task) & TASK_DEAD || !is_eligible(trace, task) ||
-	    task->mm == current->mm)
+	    task->mm == current->mm || !access_allows_any(trace->owner, task))
 		return false;
 	if (earlier && trace->config.scope != OFFCPU_SCOPE_SYSTEM)
 		return threads_find(&earlier->threads, task) ||
@@ -198,12 +232,16 @@ void select_new(struct trace *trace, struct task_struct *task)
 	if (task_tgid(current) == trace->reader && task->mm == current->mm)
 		return;
 	rcu_read_lock();
-	if (is_eligible(trace, task) && (inherits(trace, task) || is_in_scope(trace, task)))
+	if (is_eligible(trace, task) && access_allows(trace->owner, task) &&
+	    (inherits(trace, task) || is_in_scope(trace, task)))
 		add(trace, task, THREAD_NEW);
 	rcu_read_unlock();
 }
 
-/* An exec can turn a kernel thread into a user thread, and give a thread its leader's TID. */
+/*
+ * An exec can turn a kernel thread into a user thread, give a thread its leader's TID, and
+ * make it another user's.
+ */
 void select_after_exec(struct trace *trace)
 {
 	struct thread *thread = threads_find(&trace->threads, current);
@@ -211,7 +249,8 @@ void select_after_exec(struct trace *trace)
 	bool wanted;
 
 	rcu_read_lock();
-	wanted = is_eligible(trace, current) && (thread || is_in_scope(trace, current));
+	wanted = is_eligible(trace, current) && access_allows(trace->owner, current) &&
+		 (thread || is_in_scope(trace, current));
 	rcu_read_unlock();
 	if (thread) {
 		trace_identify(trace, current, &id);

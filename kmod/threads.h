@@ -60,6 +60,8 @@ struct thread_key {
 	u32 displaced; /* how many of them lie elsewhere */
 };
 
+#define THREAD_SLOT_SIZE (sizeof(struct thread) + sizeof(struct thread_key))
+
 /* The key of a dead thread whose totals have not been handed over. */
 #define THREAD_ORPHAN ((struct task_struct *)1)
 

@@ -29,13 +29,25 @@ static DEFINE_MUTEX(traces_mutex);
 static struct cpumask live_cpus;
 static unsigned int nr_traces;
 
+static int charge(struct trace *trace, u64 bytes)
+{
+	int err = quota_charge(trace->quota, bytes);
+
+	trace->charged += err ? 0 : bytes;
+	return err;
+}
+
 static int add_ring(struct trace *trace, unsigned int cpu)
 {
 	struct trace_cpu *local = per_cpu_ptr(trace->cpus, cpu);
 	struct ring *ring;
+	int err;
 
 	if (local->ring)
 		return 0;
+	err = charge(trace, trace->config.ring_size);
+	if (err)
+		return err;
 	ring = ring_create(trace->config.ring_size, cpu);
 	if (!ring)
 		return -ENOMEM;
@@ -99,17 +111,23 @@ void traces_deinit(void)
 	compat_synchronize_atomic();
 }
 
-struct trace *trace_create(void)
+struct trace *trace_create(const struct cred *owner)
 {
-	struct trace *trace = kzalloc(sizeof(*trace), GFP_KERNEL);
+	struct quota *quota = owner ? quota_get(owner->fsuid) : NULL;
+	struct trace *trace;
 
-	if (!trace)
-		return NULL;
-	trace->cpus = alloc_percpu(struct trace_cpu);
-	if (!trace->cpus) {
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+	trace = kzalloc(sizeof(*trace), GFP_KERNEL);
+	if (trace)
+		trace->cpus = alloc_percpu(struct trace_cpu);
+	if (!trace || !trace->cpus) {
 		kfree(trace);
-		return NULL;
+		quota_put(quota);
+		return ERR_PTR(-ENOMEM);
 	}
+	trace->owner = owner;
+	trace->quota = quota;
 	mutex_init(&trace->mutex);
 	return trace;
 }
@@ -125,7 +143,27 @@ void trace_destroy(struct trace *trace)
 	threads_deinit(&trace->threads);
 	filter_deinit(&trace->filter);
 	select_deinit(trace);
+	if (trace->phase != TRACE_NEW)
+		quota_remove_trace(trace->quota, trace->charged);
+	quota_put(trace->quota);
 	kfree(trace);
+}
+
+void trace_identify_slowly(const struct trace *trace, struct task_struct *task,
+			   struct offcpu_task *id, bool allowed)
+{
+	u32 tid = trace->ns ? task_pid_nr_ns(task, trace->ns) : task->pid;
+
+	/* An idle task is nobody's secret. */
+	if (trace->owner && task->pid && (!allowed || !tid)) {
+		*id = (struct offcpu_task){ .comm = OFFCPU_HIDDEN_COMM };
+		return;
+	}
+	id->pid = task->tgid;
+	if (trace->ns)
+		id->pid = pid_alive(task) ? task_tgid_nr_ns(task, trace->ns) : 0;
+	id->tid = tid;
+	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
 }
 
 static bool is_power_between(u32 value, u32 low, u32 high)
@@ -133,8 +171,10 @@ static bool is_power_between(u32 value, u32 low, u32 high)
 	return is_power_of_2(value) && value >= low && value <= high;
 }
 
-static int check_config(const struct offcpu_config *config)
+static int check_config(const struct trace *trace, const struct offcpu_config *config)
 {
+	if (compat_locked_down())
+		return -EPERM;
 	if (config->abi_version != OFFCPU_ABI_VERSION)
 		return -EPROTO;
 	if (config->flags & ~OFFCPU_CONFIG_FLAGS || config->context >> OFFCPU_NR_CONTEXTS ||
@@ -148,6 +188,9 @@ static int check_config(const struct offcpu_config *config)
 	    config->ring_size < PAGE_SIZE ||
 	    !is_power_between(config->max_threads, 1, OFFCPU_MAX_THREADS))
 		return -EINVAL;
+	/* A stack is copied with interrupts off. */
+	if (trace->owner && config->stack_size > OFFCPU_USER_MAX_STACK_SIZE)
+		return -EDQUOT;
 	/* Rings cannot be swapped or reclaimed, and the machine has work of its own. */
 	if ((u64)config->ring_size * num_online_cpus() >> PAGE_SHIFT > compat_total_pages() / 4)
 		return -ENOMEM;
@@ -177,8 +220,9 @@ static int publish(struct trace *trace)
 static int start(struct trace *trace, const struct offcpu_config *config,
 		 const struct trace *earlier, u64 start_ns)
 {
-	int err = trace->phase == TRACE_NEW ? check_config(config) : -EALREADY;
+	int err = trace->phase == TRACE_NEW ? check_config(trace, config) : -EALREADY;
 
+	err = err ?: quota_add_trace(trace->quota);
 	if (err)
 		return err;
 
@@ -195,6 +239,7 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	err = earlier ? filter_copy(&trace->filter, &earlier->filter) :
 			filter_init(&trace->filter, config);
 	err = err ?: select_init(trace, earlier);
+	err = err ?: charge(trace, (u64)config->max_threads * THREAD_SLOT_SIZE);
 	err = err ?: threads_init(&trace->threads, config->max_threads);
 	err = err ?: probes_get(config->context);
 	if (err)
@@ -245,6 +290,7 @@ int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns)
 
 int trace_status(struct trace *trace, struct offcpu_status *status)
 {
+	const struct trace_cpu *local;
 	int cpu;
 
 	if (trace->phase < TRACE_RUNNING)
@@ -258,9 +304,11 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 	status->threads = trace->matched_threads;
 	status->cpu_starts = READ_ONCE(trace->cpu_starts);
 	for_each_possible_cpu(cpu) {
-		status->lost += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost);
-		status->lost_samples += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost_samples);
-		status->lost_ns += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->lost_ns);
+		local = per_cpu_ptr(trace->cpus, cpu);
+		status->lost += READ_ONCE(local->lost);
+		status->lost_samples += READ_ONCE(local->lost_samples);
+		status->lost_ns += READ_ONCE(local->lost_ns);
+		status->over_rate += READ_ONCE(local->over_rate);
 	}
 	return 0;
 }

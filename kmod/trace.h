@@ -8,7 +8,9 @@
 #include <linux/rculist.h>
 #include <linux/wait.h>
 
+#include "access.h"
 #include "filter.h"
+#include "quota.h"
 #include "rate.h"
 #include "ring.h"
 #include "threads.h"
@@ -35,6 +37,7 @@ struct trace_cpu {
 	struct ring *ring; /* NULL until the CPU has been online */
 	u64 lost;
 	u64 lost_ns;
+	u64 over_rate;
 	struct trace *pending; /* this trace, while wait awaits its capture */
 	struct trace_cpu *next_pending;
 	struct wait wait;
@@ -54,13 +57,17 @@ struct trace {
 	u64 max_wait_ns;
 	u32 fast_states; /* those whose short waits need no more than adding up */
 	bool has_extras; /* a switch has more to note than the time */
-	struct pid_namespace *ns; /* NULL for the initial one */
+	bool sees_all; /* ns and owner are both NULL */
+	const struct cred *owner; /* the opener, whom the file pins; NULL for root */
 	struct trace_cpu __percpu *cpus;
 	struct offcpu_config config;
 	struct thread_table threads;
 
 	struct pid *reader; /* pins ns */
-	struct pid **targets; /* nr_pids processes, then nr_tids threads */
+	struct pid_namespace *ns; /* NULL for the initial one */
+	struct pid **targets; /* nr_pids processes, then nr_tids threads, each part sorted */
+	struct quota *quota; /* NULL for root */
+	u64 charged; /* to the quota: before the trace is in the list, or under the list's lock */
 	struct filter filter;
 	u64 period_ns;
 	u64 seed;
@@ -89,7 +96,8 @@ extern wait_queue_head_t trace_readers;
 /* In any context. */
 void traces_wake_readers(void);
 
-struct trace *trace_create(void);
+/* Returns an ERR_PTR() on failure. */
+struct trace *trace_create(const struct cred *owner);
 void trace_destroy(struct trace *trace);
 
 /* These five are called under trace->mutex. */
@@ -110,18 +118,28 @@ void trace_detach(struct trace *trace);
 /* A ring, once there, stays until the trace is destroyed. */
 struct ring *trace_ring(struct trace *trace, unsigned long cpu);
 
-/* Names a task as the trace's reader knows it. Any context. */
+void trace_identify_slowly(const struct trace *trace, struct task_struct *task,
+			   struct offcpu_task *id, bool allowed);
+
+/* Names a task as the trace's reader may know it. Any context, as for access_allows(). */
 static __always_inline void trace_identify(const struct trace *trace, struct task_struct *task,
 					   struct offcpu_task *id)
 {
-	if (likely(!trace->ns)) {
-		id->pid = task->tgid;
-		id->tid = task->pid;
-	} else {
-		id->pid = pid_alive(task) ? task_tgid_nr_ns(task, trace->ns) : 0;
-		id->tid = task_pid_nr_ns(task, trace->ns);
+	if (unlikely(!trace->sees_all)) {
+		trace_identify_slowly(trace, task, id, access_allows(trace->owner, task));
+		return;
 	}
+	id->pid = task->tgid;
+	id->tid = task->pid;
 	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
+}
+
+/* Brings a thread's name up to date, for its totals. */
+static inline void trace_rename(const struct trace *trace, struct thread *thread,
+				struct task_struct *task)
+{
+	if (access_allows(trace->owner, task))
+		memcpy(thread->id.comm, task->comm, OFFCPU_COMM_SIZE);
 }
 
 #endif

@@ -153,22 +153,45 @@ static bool add_sleeper(struct record *record, const struct offcpu_regs *regs,
 	       record_add_field(record, OFFCPU_FIELD_ASLEEP, 0, &asleep, sizeof(asleep));
 }
 
-bool user_stack_add(struct record *record, const struct offcpu_config *config,
-		    struct task_struct *task, enum user_moment moment)
+/*
+ * An old kernel can be interrupted before it has saved the user's registers, and their slots
+ * then hold its own. No value in the kernel's range is of use to an unwinder.
+ */
+static void hide_kernel_addresses(u64 *values, unsigned int count)
 {
-	u32 limit = config->stack_size;
+	while (count--)
+		if (values[count] >> 56 == 0xff)
+			values[count] = 0;
+}
+
+static bool add_syscall(struct record *record, const struct trace *trace, struct task_struct *task)
+{
 	struct offcpu_syscall syscall;
+
+	if (!compat_user_syscall(task, &syscall))
+		return true;
+	if (trace->owner)
+		hide_kernel_addresses(&syscall.arg0, 1);
+	return record_add_field(record, OFFCPU_FIELD_SYSCALL, 0, &syscall, sizeof(syscall));
+}
+
+bool user_stack_add(struct record *record, const struct trace *trace, struct task_struct *task,
+		    enum user_moment moment)
+{
+	const struct offcpu_config *config = &trace->config;
+	u32 limit = config->stack_size;
 	struct offcpu_regs regs;
 
 	if (!has_user_mode(task))
 		return true;
-	if (compat_user_syscall(task, &syscall) &&
-	    !record_add_field(record, OFFCPU_FIELD_SYSCALL, 0, &syscall, sizeof(syscall)))
+	if (!add_syscall(record, trace, task))
 		return false;
 	if (config->user_stack == OFFCPU_USER_NONE)
 		return true;
 
 	compat_user_regs(task, moment, &regs);
+	if (trace->owner)
+		hide_kernel_addresses(regs.reg, OFFCPU_NR_REGS);
 	/*
 	 * A new thread has its own stack, and still its maker's frame pointer. So may a new
 	 * process, which only unwind tables tell from one that has its parent's stack.

@@ -10,7 +10,7 @@
  * Adds the system call and the user stack of @task, which is the current thread
  * or is held asleep by its pi_lock. Returns whether they fitted.
  */
-bool user_stack_add(struct record *record, const struct offcpu_config *config,
-		    struct task_struct *task, enum user_moment moment);
+bool user_stack_add(struct record *record, const struct trace *trace, struct task_struct *task,
+		    enum user_moment moment);
 
 #endif

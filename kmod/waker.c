@@ -39,6 +39,12 @@ static bool is_likely_recorded(struct trace *trace, const struct thread *thread,
 	return sleep + runq >= needed && sleep <= trace->max_wait_ns && now <= trace_end(trace);
 }
 
+static bool may_see_current(const struct trace *trace)
+{
+	return !trace->owner || (access_allows(trace->owner, current) &&
+				 (!trace->ns || task_pid_nr_ns(current, trace->ns)));
+}
+
 void waker_take_stacks(struct trace *trace, const struct thread *thread, struct task_struct *task,
 		       u32 kind, u64 now)
 {
@@ -48,6 +54,9 @@ void waker_take_stacks(struct trace *trace, const struct thread *thread, struct 
 	if (kind == OFFCPU_WAKER_UNKNOWN || waker_is_pending_softirq(task) ||
 	    local->waker_debt_ns > now + MAX_DEBT_NS || !is_likely_recorded(trace, thread, now) ||
 	    !filter_passes_task(&trace->filter, task))
+		return;
+	/* Below an interrupt lies the stack of the bystander. */
+	if (current->pid && !may_see_current(trace))
 		return;
 	capture_wakeup(trace, thread, kind, now);
 	/* One that took far longer was held up by a hypervisor. */

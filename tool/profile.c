@@ -77,6 +77,7 @@ void profile_end_add(struct profile_end *sum, const struct profile_end *more)
 	sum->lost += more->lost;
 	sum->lost_ns += more->lost_ns;
 	sum->lost_samples += more->lost_samples;
+	sum->over_rate |= more->over_rate;
 	sum->threshold_ns = max_u64(sum->threshold_ns, more->threshold_ns);
 	sum->max_threshold_ns = max_u64(sum->max_threshold_ns, more->max_threshold_ns);
 	sum->untracked_threads += more->untracked_threads;

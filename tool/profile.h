@@ -66,7 +66,7 @@ struct event {
 	bool throttled; /* its runq was spent waiting for its cgroup's quota */
 	bool has_waker;
 	struct waker waker;
-	struct task preemptor; /* tid 0 for none */
+	struct task preemptor; /* no comm for none */
 	struct context context[2]; /* at switch-out, and at switch-in */
 
 	const char *sleep_cause;
@@ -155,6 +155,7 @@ struct profile_end {
 	uint64_t threshold_ns; /* as it was set */
 	uint64_t max_threshold_ns;
 	uint64_t untracked_threads;
+	bool over_rate; /* most of the loss was to a user's limit, and not to a full ring */
 	bool cut_short; /* a recording lacks its end, and so most threads' totals */
 };
 

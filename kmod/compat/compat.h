@@ -11,15 +11,21 @@
 #include <linux/poll.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
+#include <linux/security.h>
 
 #include "offcpu-features.h"
 
 #ifdef HAS_SCHED_HEADERS
 #include <linux/sched/clock.h>
+#include <linux/sched/coredump.h>
 #include <linux/sched/loadavg.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
+#endif
+
+#ifdef HAS_EXEC_STATE
+#include <linux/sched/exec_state.h>
 #endif
 
 #if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
@@ -32,6 +38,10 @@
 #ifndef READ_ONCE
 #define READ_ONCE(x) ACCESS_ONCE(x)
 #define WRITE_ONCE(x, value) (ACCESS_ONCE(x) = (value))
+#endif
+
+#ifndef OPTIMIZER_HIDE_VAR
+#define OPTIMIZER_HIDE_VAR(var) asm("" : "+r"(var))
 #endif
 
 #ifndef U64_MAX
@@ -142,6 +152,34 @@ static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
 	return css ? cgroup_ino(css->cgroup) : 0;
 #else
 	return 0;
+#endif
+}
+
+/*
+ * Under rcu_read_lock(), for a task that keeps its mm. Where the mark is in the mm, a thread
+ * that has given that up on its way out counts as dumpable: it has no memory left to show.
+ */
+static inline bool compat_task_dumpable(struct task_struct *task)
+{
+#if defined(HAS_EXEC_STATE)
+	struct task_exec_state *state = rcu_dereference(task->exec_state);
+
+	return state && READ_ONCE(state->dumpable) == TASK_DUMPABLE_OWNER;
+#elif defined(MMF_DUMP_SECURELY)
+	/* Here get_dumpable() is not exported. */
+	return !task->mm || (READ_ONCE(task->mm->flags) & MMF_DUMPABLE_MASK) == SUID_DUMP_USER;
+#else
+	return !task->mm || get_dumpable(task->mm) == SUID_DUMP_USER;
+#endif
+}
+
+/* Whether the kernel keeps its secrets from root too. May sleep. */
+static inline bool compat_locked_down(void)
+{
+#ifdef HAS_LOCKDOWN
+	return security_locked_down(LOCKDOWN_PERF);
+#else
+	return false;
 #endif
 }
 

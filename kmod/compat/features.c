@@ -129,6 +129,20 @@ size_t probe = offsetof(struct inactive_task_frame, bp);
 unsigned long (*probe)(void) = totalram_pages;
 #endif
 
+/* 5.4 */
+#ifdef PROBE_LOCKDOWN
+#include <linux/security.h>
+int probe(void)
+{
+	return security_locked_down(LOCKDOWN_PERF);
+}
+#endif
+
+/* 7.2 */
+#ifdef PROBE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#endif
+
 /* 3.18 */
 #ifdef PROBE_CGROUP_V2
 #include <linux/cgroup.h>

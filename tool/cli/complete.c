@@ -115,9 +115,10 @@ static int check_outputs(const struct output_options *output)
 static int check_replay(const struct options *options, char *const *given)
 {
 	static const int capturing[] = {
-		OPT_NO_CHILDREN, OPT_CGROUP_OF, OPT_THRESHOLD,	OPT_OFF_CPU_THRESH, OPT_MAX_RATE,
-		OPT_SHORT_WAITS, OPT_UNWIND,	OPT_STACK_SIZE, OPT_LINES,	    OPT_WAKERS,
-		OPT_WALL,	 'F',		OPT_CONTEXT,	OPT_BUFFER_SIZE,    OPT_INTERVAL,
+		OPT_NO_CHILDREN, OPT_CGROUP_OF,	  OPT_THRESHOLD,   OPT_OFF_CPU_THRESH,
+		OPT_MAX_RATE,	 OPT_SHORT_WAITS, OPT_UNWIND,	   OPT_STACK_SIZE,
+		OPT_LINES,	 OPT_WAKERS,	  OPT_WALL,	   'F',
+		OPT_CONTEXT,	 OPT_BUFFER_SIZE, OPT_MAX_THREADS, OPT_INTERVAL,
 	};
 	size_t i;
 

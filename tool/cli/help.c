@@ -59,6 +59,8 @@ const struct option_spec option_specs[] = {
 	{ OPT_CONTEXT, "context", "load,freq,idle", "the machine's state at each end of a wait" },
 	{ OPT_BUFFER_SIZE, "buffer-size", "BYTES",
 	  "each CPU's ring (default 8M, less on many CPUs)" },
+	{ OPT_MAX_THREADS, "max-threads", "N",
+	  "room for traced threads (default 32768, or\nthree times those that are there)" },
 
 	{ 0, NULL, NULL, "Output" },
 	{ 'o', "output", "FILE", "write FILE, in the format of its extension;\nmay be repeated" },

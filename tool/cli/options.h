@@ -27,7 +27,7 @@ struct options {
 	char **command; /* or NULL */
 	struct texts inputs;
 
-	/* Whole but for what the selection lists, the table's size, and ring_size if that is 0. */
+	/* Whole but for what the selection lists, and ring_size and max_threads if they are 0. */
 	struct offcpu_config config;
 	uint64_t period_ns; /* of the on-CPU samples; 0 for none */
 	uint32_t cgroup_pid; /* or 0 */

@@ -199,6 +199,11 @@ static int take_capture_option(struct offcpu_config *config, int id, const char 
 		     !result && config->ring_size < number;)
 			config->ring_size *= 2;
 		break;
+	case OPT_MAX_THREADS:
+		result = parse_count(option, value, 1, OFFCPU_MAX_THREADS, &number);
+		for (config->max_threads = 1; !result && config->max_threads < number;)
+			config->max_threads *= 2;
+		break;
 	}
 	return result < 0 ? -1 : 0;
 }

@@ -34,8 +34,14 @@ static bool is_absent(int error)
 static int explain_open_failure(void)
 {
 	if (errno == EACCES || errno == EPERM)
-		return fail("no permission to open " DEVICE_PATH "; run offcpu-read with sudo%s",
-			    geteuid() ? "" : ", outside any container that drops CAP_SYS_ADMIN");
+		return fail(
+			"no permission to open " DEVICE_PATH "; %s",
+			geteuid() ?
+				"run offcpu-read with sudo, or have it opened to the group offcpu as docs/safety.md shows" :
+				"in a container, pass it in with --device " DEVICE_PATH);
+	if (errno == EDQUOT)
+		return fail(DEVICE_PATH
+			    " is open too many times; end another offcpu-read, or use sudo");
 	if (!is_absent(errno))
 		return fail("cannot open " DEVICE_PATH ": %s", strerror(errno));
 	if (module_is_loaded())
@@ -97,23 +103,36 @@ static uint64_t count_threads(void)
 	return count;
 }
 
-static void choose_sizes(struct offcpu_config *config)
+static uint64_t table_bytes(const struct device *device, const struct offcpu_config *config)
 {
+	return (uint64_t)config->max_threads * device->info.thread_size;
+}
+
+static void choose_sizes(const struct device *device, struct offcpu_config *config)
+{
+	const struct offcpu_user_limits *limits = &device->info.limits;
 	uint64_t cpus = sysconf(_SC_NPROCESSORS_ONLN), threads = count_threads();
 	uint64_t memory = (uint64_t)get_phys_pages() * getpagesize();
+	/* For the rings, and again for the table. It leaves a user room for all its traces. */
+	uint64_t share = limits->traces ? limits->bytes / limits->traces / 2 : UINT64_MAX;
 
 	if (!config->ring_size) {
 		config->ring_size = MOST_RING_SIZE;
 		while (config->ring_size > LEAST_RING_SIZE &&
-		       config->ring_size * cpus > min_u64(ALL_RINGS_SIZE, memory / 32))
+		       config->ring_size * cpus >
+			       min_u64(min_u64(ALL_RINGS_SIZE, share), memory / 32))
 			config->ring_size /= 2;
 		while (config->ring_size < 4 * config->stack_size)
 			config->ring_size *= 2;
 	}
 	config->ring_size = max_u64(config->ring_size, getpagesize());
+	if (config->max_threads)
+		return;
 	config->max_threads = LEAST_THREADS;
 	while (config->max_threads < 3 * threads && config->max_threads < OFFCPU_MAX_THREADS)
 		config->max_threads *= 2;
+	while (config->max_threads > 1 && table_bytes(device, config) > share)
+		config->max_threads /= 2;
 }
 
 static int explain_start_failure(const struct device *device)
@@ -121,12 +140,22 @@ static int explain_start_failure(const struct device *device)
 	switch (errno) {
 	case ESRCH:
 		return fail("a target exited before the trace could start");
+	case EACCES:
+		return fail("a target " NOT_YOURS);
+	case EPERM:
+		return fail(
+			"the kernel is locked down for confidentiality, which forbids tracing it; boot with lockdown=integrity");
+	case EDQUOT:
+		return fail(
+			"without sudo, you may run %u traces with %u MB in all, and all users together %u traces; end one, or lower --buffer-size or --max-threads",
+			device->info.limits.traces, (unsigned int)(device->info.limits.bytes >> 20),
+			OFFCPU_MAX_USER_TRACES);
 	case EBUSY:
 		return fail("%d traces are running already, which is the most; end one of them",
 			    OFFCPU_MAX_TRACES);
 	case ENOMEM:
 		return fail(
-			"the kernel cannot spare %u KB for each CPU's ring; lower --buffer-size",
+			"the kernel cannot spare %u KB for each CPU's ring, and a table of threads; lower --buffer-size or --max-threads",
 			device->ring_size >> 10);
 	case E2BIG:
 	case EINVAL:
@@ -139,7 +168,10 @@ static int explain_start_failure(const struct device *device)
 
 int device_start(struct device *device, struct offcpu_config *config)
 {
-	choose_sizes(config);
+	if (device_is_restricted(device) && config->stack_size > OFFCPU_USER_MAX_STACK_SIZE)
+		return fail("without sudo, --stack-size goes up to %uK",
+			    OFFCPU_USER_MAX_STACK_SIZE >> 10);
+	choose_sizes(device, config);
 	device->ring_size = config->ring_size;
 	if (ioctl(device->fd, OFFCPU_IOC_START, config))
 		return explain_start_failure(device);
@@ -158,11 +190,14 @@ int device_follow(struct device *device, const struct device *earlier, uint64_t 
 
 int device_sample(const struct device *device, uint64_t period_ns)
 {
-	if (period_ns && ioctl(device->fd, OFFCPU_IOC_SAMPLE, &period_ns))
-		return fail(
-			"cannot take on-CPU samples: %s; they need a kernel with perf events, so leave out --wall and --weight latency",
-			strerror(errno));
-	return 0;
+	if (!period_ns || !ioctl(device->fd, OFFCPU_IOC_SAMPLE, &period_ns))
+		return 0;
+	if (errno == EDQUOT)
+		return fail("without sudo, -F goes up to %d",
+			    (int)(NS_PER_S / OFFCPU_USER_MIN_PERIOD_NS));
+	return fail(
+		"cannot take on-CPU samples: %s; they need a kernel with perf events, so leave out --wall and --weight latency",
+		strerror(errno));
 }
 
 int device_map_rings(struct device *device)

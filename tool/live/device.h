@@ -6,6 +6,9 @@
 #include "offcpu.h"
 #include "util/util.h"
 
+#define NOT_YOURS \
+	"is not yours: it has other IDs, more capabilities or another user namespace, or is not dumpable; run offcpu-read with sudo"
+
 struct device {
 	int fd;
 	struct offcpu_info info;
@@ -16,6 +19,11 @@ struct device {
 /* Either way, device_close() follows. */
 int device_open(struct device *device);
 void device_close(struct device *device);
+
+static inline bool device_is_restricted(const struct device *device)
+{
+	return device->info.flags & OFFCPU_INFO_RESTRICTED;
+}
 
 /* Chooses the sizes that @config leaves at 0. */
 int device_start(struct device *device, struct offcpu_config *config);

@@ -59,6 +59,7 @@ static void learn_mappings(struct live *live)
 	struct processes *processes = &live->pipeline->processes;
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	struct drain *drain = &live->drain;
+	pid_t family = -1;
 	size_t i;
 
 	if (config->user_stack == OFFCPU_USER_NONE || config->flags & OFFCPU_NO_USER_THREADS)
@@ -69,7 +70,11 @@ static void learn_mappings(struct live *live)
 	processes->follow_all = config->scope == OFFCPU_SCOPE_SYSTEM ||
 				config->flags & OFFCPU_WAKER_STACKS;
 	processes->realtime_offset_ns = clock_ns(CLOCK_REALTIME) - now_ns();
-	processes->has_sideband = perf_feed_open(&drain->perf, drain->device.info.nr_cpu_ids);
+	/* A user is not given whole CPUs, but may be given a command's family. */
+	if (device_is_restricted(&drain->device) && config->scope == OFFCPU_SCOPE_COMMAND)
+		family = drain->command.pid;
+	processes->has_sideband = perf_feed_open(&drain->perf, drain->device.info.nr_cpu_ids,
+						 family);
 	targets_seed(&drain->targets, processes, !(config->flags & OFFCPU_NO_CHILDREN));
 	if (config->scope == OFFCPU_SCOPE_COMMAND)
 		processes_seed(processes, drain->command.pid);
@@ -89,7 +94,10 @@ static int start_module(struct live *live)
 	if (!live->status.threads && options->config.flags & OFFCPU_NO_USER_THREADS &&
 	    !options->selection.comms.count)
 		return fail(
-			"-k matches no thread: a PID namespace shows no kernel threads; run outside it");
+			"-k matches no thread: %s",
+			device_is_restricted(&drain->device) ?
+				"only root may trace kernel threads; run offcpu-read with sudo" :
+				"a PID namespace shows no kernel threads; run outside it");
 	drain->stack_size = options->config.stack_size;
 	drain->period_ns = options->period_ns;
 	drain->interval_ns = options->output.interval_ns;
@@ -107,6 +115,8 @@ static void announce(const struct live *live)
 
 	buffer_printf(&text, "Tracing %u process%s with %u thread%s", processes,
 		      plural(processes, "es"), threads, plural(threads, "s"));
+	if (device_is_restricted(&live->symbols))
+		buffer_add_text(&text, " of your own");
 	if (options->duration_ns) {
 		buffer_printf(&text, " for %s", human_time(options->duration_ns).text);
 	} else if (options->command) {
@@ -160,6 +170,7 @@ static void end_profile(struct live *live)
 		.lost_samples = status->lost_samples,
 		.threshold_ns = live->options->config.threshold_ns,
 		.max_threshold_ns = status->max_threshold_ns,
+		.over_rate = 2 * status->over_rate > status->lost + status->lost_samples,
 		.untracked_threads = status->untracked,
 	};
 
@@ -252,7 +263,7 @@ static int set_up(struct live *live)
 		return -1;
 	allow_open_files();
 	if (device_open(&drain->device) || device_open(&live->symbols) || check_proc() ||
-	    targets_open(&drain->targets, live->options))
+	    targets_open(&drain->targets, live->options, device_is_restricted(&drain->device)))
 		return -1;
 	cgroups_init(&live->pipeline->cgroups);
 	if (scope_init(&live->scope, live->options, &drain->command, &live->pipeline->cgroups,
@@ -260,6 +271,7 @@ static int set_up(struct live *live)
 		return -1;
 	live->pipeline->kernel.look_up = device_look_up;
 	live->pipeline->kernel.context = &live->symbols;
+	live->pipeline->kernel.are_tokens = device_is_restricted(&live->symbols);
 	learn_mappings(live);
 	members_seed(&live->pipeline->cgroups.members);
 	drain->wakeup = signals_init();

@@ -13,6 +13,8 @@
 #include "live/shared.h"
 #include "util/file.h"
 
+#define USERS_REMEDY "; without sudo they need `-- COMMAND`, and kernel.perf_event_paranoid below 3"
+
 struct perf_cpu {
 	int fd;
 	struct perf_event_mmap_page *page; /* NULL if the CPU has no event */
@@ -25,6 +27,8 @@ static int open_cpu(const struct perf_feed *feed, uint32_t number, struct perf_c
 		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
+		.inherit = feed->family >= 0,
+		.exclude_kernel = 1,
 		.mmap = 1,
 		.comm = 1,
 		.task = 1,
@@ -40,7 +44,7 @@ static int open_cpu(const struct perf_feed *feed, uint32_t number, struct perf_c
 	void *page;
 
 	cpu->page = NULL;
-	cpu->fd = syscall(SYS_perf_event_open, &attributes, -1, number, -1, 0);
+	cpu->fd = syscall(SYS_perf_event_open, &attributes, feed->family, number, -1, 0);
 	if (cpu->fd < 0)
 		return -1;
 	page = mmap(NULL, getpagesize() + feed->size, PROT_READ | PROT_WRITE, MAP_SHARED, cpu->fd,
@@ -62,21 +66,23 @@ static void close_cpu(const struct perf_feed *feed, struct perf_cpu *cpu)
 	close(cpu->fd);
 }
 
-bool perf_feed_open(struct perf_feed *feed, uint32_t nr_cpus)
+bool perf_feed_open(struct perf_feed *feed, uint32_t nr_cpus, pid_t family)
 {
 	uint32_t number;
 
 	feed->cpus = xzalloc(nr_cpus * sizeof(*feed->cpus));
 	feed->nr_cpus = nr_cpus;
-	feed->size = sysconf(_SC_NPROCESSORS_ONLN) <= 32 ? 1U << 20 : 256U << 10;
+	feed->family = family;
+	/* A user may lock little memory. */
+	feed->size = sysconf(_SC_NPROCESSORS_ONLN) <= 32 && !geteuid() ? 1U << 20 : 256U << 10;
 	feed->ready = epoll_create1(EPOLL_CLOEXEC);
 	for (number = 0; number < nr_cpus; number++) {
 		/* ENODEV is a CPU that is offline. */
 		if (!open_cpu(feed, number, &feed->cpus[number]) || errno == ENODEV)
 			continue;
 		warn_later(
-			"perf events are refused (%s), so mappings came from /proc alone: processes that exit quickly lack names, and a library loaded in another's place has the old one's",
-			strerror(errno));
+			"perf events are refused (%s), so mappings came from /proc alone: processes that exit quickly lack names, and a library loaded in another's place has the old one's%s",
+			strerror(errno), geteuid() ? USERS_REMEDY : "");
 		perf_feed_close(feed);
 		return false;
 	}
@@ -120,7 +126,8 @@ void perf_feed_reopen(struct perf_feed *feed, struct buffer *out)
 	struct perf_cpu old;
 	uint32_t number;
 
-	for (number = 0; number < feed->nr_cpus; number++) {
+	/* A new event would miss the descendants that are there already. */
+	for (number = 0; number < feed->nr_cpus && feed->family < 0; number++) {
 		/* The two overlap, and a record that comes twice does no harm. */
 		old = feed->cpus[number];
 		open_cpu(feed, number, &feed->cpus[number]);

@@ -3,17 +3,20 @@
 #ifndef LIVE_PERF_H
 #define LIVE_PERF_H
 
+#include <sys/types.h>
+
 #include "util/util.h"
 
 struct perf_feed {
 	struct perf_cpu *cpus;
 	uint32_t nr_cpus;
+	pid_t family; /* the process whose descendants are followed, or -1 for all */
 	size_t size; /* of each CPU's ring */
 	int ready; /* readable when a ring is filling; -1 if perf is refused */
 };
 
 /* Returns false, after a warning, if perf is refused. Either way, perf_feed_close() follows. */
-bool perf_feed_open(struct perf_feed *feed, uint32_t nr_cpus);
+bool perf_feed_open(struct perf_feed *feed, uint32_t nr_cpus, pid_t family);
 void perf_feed_close(struct perf_feed *feed);
 
 void perf_feed_drain(struct perf_feed *feed, struct buffer *out);

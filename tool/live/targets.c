@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "live/device.h"
 #include "live/targets.h"
 #include "util/file.h"
 
@@ -27,6 +28,16 @@ static bool read_status(const struct target *target, struct proc_status *status)
 	/* A process lives on while a thread other than its first does. */
 	return alive && ((status->state != 'Z' && status->state != 'X') ||
 			 (target->is_process && status->threads > 1));
+}
+
+/* /proc asks much the same as the module, which cannot say which target it has refused. */
+static bool is_anothers(uint32_t id)
+{
+	char *path = xasprintf("/proc/%u/root", id), byte;
+	bool refused = readlink(path, &byte, 1) < 0 && errno == EACCES;
+
+	free(path);
+	return refused;
 }
 
 static int add_target(struct targets *targets, uint32_t id, bool is_process, uint32_t flags)
@@ -55,7 +66,7 @@ static int add_target(struct targets *targets, uint32_t id, bool is_process, uin
 	return 0;
 }
 
-int targets_open(struct targets *targets, const struct options *options)
+int targets_open(struct targets *targets, const struct options *options, bool own_only)
 {
 	size_t i;
 
@@ -68,6 +79,9 @@ int targets_open(struct targets *targets, const struct options *options)
 		if (add_target(targets, options->selection.tids.items[i], false,
 			       options->config.flags))
 			return -1;
+	for (i = 0; own_only && i < targets->count; i++)
+		if (is_anothers(targets->items[i].pid))
+			return fail("process %u " NOT_YOURS, targets->items[i].pid);
 	return 0;
 }
 

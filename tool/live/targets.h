@@ -13,7 +13,7 @@ struct targets {
 };
 
 /* Fails if one of them cannot be traced as asked. Either way, targets_close() follows. */
-int targets_open(struct targets *targets, const struct options *options);
+int targets_open(struct targets *targets, const struct options *options, bool own_only);
 void targets_close(struct targets *targets);
 
 /* False if there are none. */

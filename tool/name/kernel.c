@@ -47,7 +47,7 @@ static struct frame kernel_frame(struct kernel_names *names, uint64_t address, b
 			parse_symbol(known, symbol.text);
 	}
 	frame = *known;
-	frame.address = address;
+	frame.address = names->are_tokens ? 0 : address;
 	frame.offset += frame.has_symbol && is_return;
 	return frame;
 }

@@ -21,6 +21,7 @@ struct kernel_names {
 	/* Fills in symbol->text, as OFFCPU_IOC_SYMBOL does. */
 	bool (*look_up)(void *context, struct offcpu_symbol *symbol);
 	void *context;
+	bool are_tokens; /* the addresses are not real ones, and are not shown */
 	struct map frames;
 	struct map stacks[NR_KERNEL_MOMENTS];
 };

@@ -49,5 +49,6 @@ enum record_type {
 #define THREAD_KERNEL (1U << 0)
 
 #define END_CUT_SHORT (1U << 0)
+#define END_OVER_RATE (1U << 1)
 
 #endif

@@ -245,7 +245,10 @@ static void take_thread(struct parser *parser, struct bytes *in)
 
 static void take_end(struct profile_end *end, struct bytes *in)
 {
-	end->cut_short = bytes_uleb(in) & END_CUT_SHORT;
+	uint64_t flags = bytes_uleb(in);
+
+	end->cut_short = flags & END_CUT_SHORT;
+	end->over_rate = flags & END_OVER_RATE;
 	end->duration_ns = take_ns(in);
 	end->lost = bytes_uleb(in);
 	end->lost_ns = bytes_uleb(in);

@@ -164,7 +164,7 @@ static uint64_t flags_of(const struct event *event)
 {
 	return (event->has_waker ? EVENT_WAKER : 0) |
 	       (event->has_waker && event->waker.kernel ? EVENT_WAKER_STACKS : 0) |
-	       (event->preemptor.tid ? EVENT_PREEMPTOR : 0) | (event->futex ? EVENT_FUTEX : 0) |
+	       (event->preemptor.comm ? EVENT_PREEMPTOR : 0) | (event->futex ? EVENT_FUTEX : 0) |
 	       (event->age_ns ? EVENT_AGE : 0) | (event->parallelism ? EVENT_PARALLELISM : 0) |
 	       (event->context[0].known || event->context[1].known ? EVENT_CONTEXT : 0) |
 	       (event->trimmed_ns ? EVENT_TRIMMED : 0) | (event->sampled ? EVENT_SAMPLED : 0) |
@@ -252,9 +252,10 @@ static void raw_end(struct view *view, const struct profile_end *end)
 {
 	struct writer *writer = (struct writer *)view;
 
-	PUT(&writer->body, end->cut_short ? END_CUT_SHORT : 0, end->duration_ns, end->lost,
-	    end->lost_ns, end->lost_samples, end->threshold_ns, end->max_threshold_ns,
-	    end->untracked_threads);
+	PUT(&writer->body,
+	    (end->cut_short ? END_CUT_SHORT : 0) | (end->over_rate ? END_OVER_RATE : 0),
+	    end->duration_ns, end->lost, end->lost_ns, end->lost_samples, end->threshold_ns,
+	    end->max_threshold_ns, end->untracked_threads);
 	finish_record(writer, RECORD_END);
 	put_check(writer);
 }

@@ -156,7 +156,9 @@ static void print_causes(struct report *report, const struct profile_end *end)
 			report->view.start.system_wide ?
 				", and by default the idle kernel workers" :
 				"");
-	print_set_apart(report, end->lost_ns, "lost: raise --buffer-size", "");
+	print_set_apart(report, end->lost_ns,
+			end->over_rate ? "lost: raise --threshold" : "lost: raise --buffer-size",
+			"");
 	free(heading);
 	free(idle);
 }

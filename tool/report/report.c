@@ -33,7 +33,7 @@ static void add_wakeup(struct report *report, const struct event *event, const s
 				    place_of(&report->known_places, waker->user, waker->kernel) :
 				    NULL;
 		key.verb = "woke";
-	} else if (event->preemptor.tid && !event->throttled) {
+	} else if (event->preemptor.comm && !event->throttled) {
 		key.waker = (struct who){ event->preemptor.pid, 0, event->preemptor.comm };
 		key.verb = "took the CPU from";
 	}

@@ -110,7 +110,7 @@ static void add_wait(struct buffer *out, const struct event *event)
 		add_address(out, "futex", event->futex);
 	if (event->has_waker)
 		add_waker(out, &event->waker);
-	if (event->preemptor.tid) {
+	if (event->preemptor.comm) {
 		open_object(out, "preempted_by");
 		add_task(out, &event->preemptor);
 		close_object(out);

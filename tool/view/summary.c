@@ -87,24 +87,26 @@ static void add_records(struct summary *summary)
 static void add_trace_advice(struct summary *summary)
 {
 	const struct profile_end *end = &summary->end;
+	const char *why =
+		end->over_rate ?
+			"a user's records are limited by the module's user_rate: use sudo," :
+			"a ring was full: raise --buffer-size,";
 	struct buffer *out = &summary->view.out;
 
 	if (end->lost)
 		buffer_printf(
 			out,
-			"%s record%s lost, with %s of waiting, because a ring was full: raise --buffer-size or --threshold.\n",
+			"%s record%s lost, with %s of waiting, because %s or raise --threshold.\n",
 			human_count(end->lost).text, end->lost == 1 ? " was" : "s were",
-			human_time(end->lost_ns).text);
+			human_time(end->lost_ns).text, why);
 	if (end->lost_samples)
-		buffer_printf(
-			out,
-			"%s on-CPU sample%s lost, because a ring was full: raise --buffer-size, or lower -F.\n",
-			human_count(end->lost_samples).text,
-			end->lost_samples == 1 ? " was" : "s were");
+		buffer_printf(out, "%s on-CPU sample%s lost, because %s or lower -F.\n",
+			      human_count(end->lost_samples).text,
+			      end->lost_samples == 1 ? " was" : "s were", why);
 	if (end->untracked_threads)
 		buffer_printf(
 			out,
-			"%s thread%s found no room in the table and went untraced: start again now that they exist, or narrow the trace.\n",
+			"%s thread%s found no room in the table and went untraced: raise --max-threads, or narrow the trace.\n",
 			human_count(end->untracked_threads).text,
 			plural(end->untracked_threads, "s"));
 	if (end->max_threshold_ns > end->threshold_ns)

@@ -94,7 +94,7 @@ static void add_details(struct trace *trace, const struct event *event)
 	add_number(out, "cpu", event->cpu);
 	add_text(out, "state", event->on_cpu ? NULL : state_name(event->state));
 	add_text(out, "syscall", event->syscall);
-	add_text(out, "preempted_by", event->preemptor.tid ? event->preemptor.comm : NULL);
+	add_text(out, "preempted_by", event->preemptor.comm);
 	add_flag(out, "sampled", event->sampled);
 	add_flag(out, "open", event_is_open(event));
 	add_stacks(trace, event->task.comm, event->user, event->kernel);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one rule on what a user without CAP_SYS_ADMIN may see. */
+#ifndef OFFCPU_ACCESS_H
+#define OFFCPU_ACCESS_H
+
+#include <linux/cred.h>
+#include <linux/sched.h>
+
+bool access_is_owners(const struct cred *owner, struct task_struct *task);
+
+/*
+ * @owner is NULL for root. Any context, but @task must keep its mm: it is the current
+ * thread, or cannot run, or its task_lock() is held.
+ */
+static __always_inline bool access_allows(const struct cred *owner, struct task_struct *task)
+{
+	return likely(!owner) || access_is_owners(owner, task);
+}
+
+/* The same for any task. Not under a raw lock. */
+bool access_allows_any(const struct cred *owner, struct task_struct *task);
+
+#endif
