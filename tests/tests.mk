@@ -7,7 +7,7 @@ HARNESS := PYTHONPATH=tests $(PYTHON) -B
 export KERNEL_CC
 
 GUEST_BUILD := build/guest
-GUEST_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE
+GUEST_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -Iinclude
 GUEST_CFLAGS := $(GUEST_CPPFLAGS) -O2 -g -Wall -Wextra $(if $(WERROR),-Werror)
 WORKLOAD_SRCS := $(wildcard tests/workloads/*.c)
 # Scenarios expect each function of a workload as a frame under its own name.
@@ -21,11 +21,11 @@ $(GUEST_BUILD)/agent: tests/vm/agent.c tests/tests.mk
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -static -o $@ $<
 
-$(GUEST_BUILD)/%: tests/workloads/%.c tests/workloads/workload.h tests/tests.mk
+$(GUEST_BUILD)/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) include/offcpu.h tests/tests.mk
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) $(WORKLOAD_CFLAGS) -o $@ $<
 
-.PHONY: test test-matrix test-install demo bench
+.PHONY: test test-debug stress test-matrix test-install demo bench
 test:
 	@tests/vm/need test
 	@$(HARNESS) -m vm.suite --kernel='$(KERNEL)' --pattern='$(T)' $(JOBS:%=--jobs=%)
@@ -33,6 +33,15 @@ test:
 test-matrix:
 	@tests/vm/need test
 	@$(HARNESS) -m vm.suite --only=tests/guest --kernel=all --pattern='$(T)' $(JOBS:%=--jobs=%)
+
+test-debug:
+	@tests/vm/need test
+	@$(HARNESS) -m vm.suite --only=tests/guest --kernel=debug --pattern='$(T)' $(JOBS:%=--jobs=%)
+
+MINUTES ?= 30
+stress:
+	@tests/vm/need guest
+	@$(HARNESS) -m stress.run --kernel='$(KERNEL)' --minutes=$(MINUTES)
 
 test-install:
 	@tests/vm/need install

@@ -2,6 +2,7 @@
 """Runs offcpu-read in a guest."""
 
 import itertools
+import shlex
 import signal
 
 from vm.guest import Guest, Job
@@ -11,9 +12,14 @@ from .outputs import Profile
 _serial = itertools.count()
 
 
-def start(guest: Guest, arguments: str) -> Job:
+def as_user(user: str, command: str) -> str:
+    """A simple command that keeps its PID."""
+    return command if user == "root" else f"su {user} -c {shlex.quote(f'exec {command}')}"
+
+
+def start(guest: Guest, arguments: str, user: str = "root") -> Job:
     """Starts the reader, and returns once its probes are live."""
-    job = guest.start(f"exec offcpu-read {arguments}")
+    job = guest.start("exec " + as_user(user, f"offcpu-read {arguments}"))
     job.wait_for("Tracing")
     return job
 
@@ -21,10 +27,10 @@ def start(guest: Guest, arguments: str) -> Job:
 class Trace:
     """A running json trace. COMMAND's standard output is its job's."""
 
-    def __init__(self, guest: Guest, arguments: str = "") -> None:
+    def __init__(self, guest: Guest, arguments: str = "", user: str = "root") -> None:
         self._guest = guest
         self._file = f"trace{next(_serial)}.jsonl"
-        self.job = start(guest, f"-o {self._file} {arguments}")
+        self.job = start(guest, f"-o {self._file} {arguments}", user)
 
     def finish(self, status: int = 0) -> Profile:
         """Waits for the trace to end by itself."""
@@ -36,9 +42,9 @@ class Trace:
         return self.finish()
 
 
-def refusal(guest: Guest, arguments: str, status: int) -> str:
+def refusal(guest: Guest, arguments: str, status: int, user: str = "root") -> str:
     """The message of a reader that must end with this status and no profile."""
-    result = guest.run(f"offcpu-read {arguments}", status)
+    result = guest.run(as_user(user, f"offcpu-read {arguments}"), status)
     assert result.stdout == ""
     assert result.stderr.startswith("offcpu-read: ")
     return result.stderr

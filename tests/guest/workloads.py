@@ -87,7 +87,7 @@ class Gated:
     def __init__(self, guest: Guest, command: str) -> None:
         self._guest = guest
         self._gate = f"/tmp/gate{next(_serial)}"
-        self.job = guest.start(f"mkfifo {self._gate} && GATE={self._gate} exec {command}")
+        self.job = guest.start(f"mkfifo -m 666 {self._gate} && GATE={self._gate} exec {command}")
         self.pid = self.job.pid
         self.job.wait_for("ready")
 

@@ -64,6 +64,13 @@ class Job:
             return None
         return status if status >= 0 else 128 - status
 
+    def has_ended(self) -> bool:
+        """Answers at once."""
+        try:
+            return b") Z " in self._guest.read(f"/proc/{self.pid}/stat")
+        except (FileNotFoundError, ProcessLookupError):
+            return True
+
     def _pause(self, deadline: float, missing: str) -> None:
         self._guest.qemu.check_console()
         if time.monotonic() > deadline:
@@ -76,10 +83,7 @@ class Job:
         """Waits until either output holds the text."""
         deadline = time.monotonic() + timeout
         while True:
-            try:
-                ended = b") Z " in self._guest.read(f"/proc/{self.pid}/stat")
-            except (FileNotFoundError, ProcessLookupError):
-                ended = True
+            ended = self.has_ended()
             if text in self.stderr() or text in self.stdout():
                 return
             if ended:
@@ -158,6 +162,20 @@ class Guest:
         for name, code in self.kernel.driver_files(*names).items():
             self.write("/run/driver.ko", code)
             self.run(f"[ -e /sys/module/{name}/initstate ] || insmod /run/driver.ko")
+
+    def check_leaks(self) -> None:
+        """Raises if kmemleak finds something, or lockdep has given up."""
+        if not self.kernel.checks_itself:
+            return
+        # It reports only what is five seconds old, and has not changed between two scans.
+        found = self.run("""set -e
+            file=/sys/kernel/debug/kmemleak
+            [ -e $file ] || mount -t debugfs none /sys/kernel/debug
+            echo scan >$file; sleep 5; echo scan >$file; cat $file; echo clear >$file
+            grep -q 'debug_locks: *1' /proc/lockdep_stats || echo lockdep is off
+        """, timeout=5 * TIMEOUT_S).stdout
+        if found:
+            raise host.HarnessError(f"the guest's kernel found:\n{found[:8000]}")
 
     def reset(self) -> None:
         """Ends all processes, unloads the module and empties /tmp."""

@@ -14,6 +14,12 @@ from .kernels import Kernel
 PRODUCT = ("module", "reader")
 PROGRAMS = host.BUILD / "guest"
 
+PASSWD = b"""root:x:0:0::/:/bin/sh
+user:x:1000:1000::/tmp:/bin/sh
+other:x:1001:1001::/tmp:/bin/sh
+"""
+GROUP = b"root:x:0:\nuser:x:1000:\nother:x:1001:\noffcpu:x:999:user\n"
+
 # These work only beside the libc.so.6 of their own version.
 GLIBC = (
     "ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1",
@@ -90,8 +96,8 @@ def create(kernel: Kernel, path: Path, parts: Collection[str] = PRODUCT) -> Path
         archive.link(folder, f"usr/{folder}")
     archive.add("usr/bin/busybox", Path(busybox).read_bytes())
     archive.add("init", (host.TOP / "tests/vm/init").read_bytes())
-    archive.add("etc/passwd", b"root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/tmp:/bin/sh\n")
-    archive.add("etc/group", b"root:x:0:\nuser:x:1000:\n")
+    archive.add("etc/passwd", PASSWD)
+    archive.add("etc/group", GROUP)
     drivers = kernel.driver_files("virtio_pci", "virtio_console")
     for order, (name, code) in enumerate(drivers.items()):
         archive.add(f"drivers/{order:02}-{name}.ko", code)

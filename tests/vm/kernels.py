@@ -32,6 +32,11 @@ class Kernel:
     make_args: tuple[str, ...] = ()
 
     @property
+    def checks_itself(self) -> bool:
+        """Whether it has the sanitizers, kmemleak and fault injection."""
+        return self.name == "debug"
+
+    @property
     def release(self) -> str:
         return (self.kdir / "include/generated/utsrelease.h").read_text().split('"')[1]
 

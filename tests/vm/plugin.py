@@ -30,8 +30,10 @@ class Guests:
         return self._guest
 
     def close(self) -> None:
-        self._guest = None
-        self._running.close()
+        last, self._guest = self._guest, None
+        with self._running:
+            if last and last.qemu.alive:
+                last.check_leaks()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -42,6 +44,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "machine(**fields): run on this vm.qemu.Machine")
     config.addinivalue_line("markers", "one_kernel: the kernel makes no difference to it")
+    config.addinivalue_line("markers", "self_checking_kernel: only for the debug kernel")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -58,12 +61,15 @@ def _machine(item: pytest.Item) -> Machine:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Puts scenarios that can share a boot side by side."""
+    """Puts scenarios that can share a boot side by side, and leaves out the debug kernel's own."""
     def boot_of(item: pytest.Item) -> str:
         kernel = item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
         return f"{kernel.name} {_machine(item)}" if kernel else ""
 
-    items.sort(key=boot_of)
+    def belongs(item: pytest.Item) -> bool:
+        return not item.get_closest_marker("self_checking_kernel") or "debug " in boot_of(item)
+
+    items[:] = sorted(filter(belongs, items), key=boot_of)
 
 
 @pytest.fixture(scope="session")

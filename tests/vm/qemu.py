@@ -45,6 +45,8 @@ class Machine:
     disk_image: Path | None = None
     # A guest nanosecond is one instruction.
     count_instructions: bool = False
+    # Emulated CPUs take turns, so that none runs while a resume moves devices' memory.
+    can_suspend: bool = False
     cmdline: str = ""
 
 
@@ -69,7 +71,8 @@ def _processor(machine: Machine, image: Path) -> list[str]:
         return ["-icount", "shift=0,sleep=off", "-cpu", "max,la57=off,erms=off,fsrm=off"]
     if kvm_works(image):
         return ["-accel", "kvm", "-cpu", "host"]
-    return ["-accel", "tcg", "-cpu", "max,la57=off"]
+    threads = "single" if machine.can_suspend else "multi"
+    return ["-accel", f"tcg,thread={threads}", "-cpu", "max,la57=off"]
 
 
 def _disk(machine: Machine, path: Path) -> list[str]:

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A member of the group offcpu profiles its own processes, and learns nothing of the rest."""
+
+import contextlib
+import re
+import struct
+from collections.abc import Iterator
+
+import pytest
+
+from vm.guest import Guest
+
+from . import reader, workloads
+from .outputs import names
+from .reader import Trace, as_user, refusal
+from .workloads import Gated
+
+HIDDEN = {"pid": 0, "tid": 0, "comm": "[hidden]"}
+PARAMETERS = "/sys/module/offcpu/parameters"
+
+
+@pytest.fixture(autouse=True)
+def opened_to_the_group(guest: Guest) -> None:
+    guest.run("chgrp offcpu /dev/offcpu && chmod 660 /dev/offcpu")
+
+
+@contextlib.contextmanager
+def setting(guest: Guest, path: str, value: int) -> Iterator[None]:
+    """Changes a sysctl for a while, if this kernel has it."""
+    old = guest.run(f"[ ! -e {path} ] || {{ cat {path} && echo {value} >{path}; }}").stdout
+    try:
+        yield
+    finally:
+        if old and guest.qemu.alive:
+            guest.run(f"echo {old.strip()} >{path}")
+
+
+def test_member_sees_its_own_processes_alone(guest: Guest) -> None:
+    own, others, roots = (
+        Gated(guest, as_user(user, "naps 1 100000")) for user in ("user", "other", "root")
+    )
+    for foreign in (others, roots):
+        assert f"{foreign.pid} is not yours" in refusal(guest, f"-p {foreign.pid}", 1, "user")
+    assert "no permission" in refusal(guest, "1", 1, "other")
+
+    trace = Trace(guest, "--wall", "user")
+    [nap], _, _ = own.run(), others.run(), roots.run()
+    profile = trace.stop()
+    assert profile.tids == {own.pid}
+    assert all(sample.tid == own.pid for sample in profile.samples)
+    sleep = nap.the_sleep(profile)
+    assert "nap" in sleep.user and sleep.in_kernel("nanosleep")
+    assert {frame["addr"] for wait in profile.waits for frame in wait.line["kernel"]} == {"0x0"}
+
+
+@pytest.mark.parametrize("how", ["setuid", "setgid", "undumpable", "unshare", "capable"])
+def test_process_out_of_reach_is_not_recorded(guest: Guest, how: str) -> None:
+    if how == "unshare" and guest.run("unshare -U true", status=None).status:
+        pytest.skip("this kernel makes no user namespaces")
+    if how in ("setuid", "setgid"):
+        guest.run(f"cp /bin/naps secret && chmod {how[3]}+s secret")
+        how = "exec ./secret 1 50000"
+    with setting(guest, "/proc/sys/kernel/unprivileged_userns_clone", 1):
+        workload = Gated(guest, f"turncoat {how}")
+        trace = Trace(guest, "--threshold 0 --wall -F 1000", "user")
+        before, after = workload.run()
+        profile = trace.stop()
+    assert not [r for r in (*profile.waits, *profile.samples) if r.time_ns > after.first]
+    if how == "capable":
+        assert not profile.threads
+    else:
+        assert before.the_sleep(profile).user
+    if how.startswith("exec"):
+        assert profile.thread(workload.pid)["comm"] == "turncoat"
+
+
+def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
+    guest.run("mkfifo -m 666 door")
+    trace = Trace(guest, "--threshold 0 --wakers", "user")
+    for user in ("user", "other"):
+        sleeper = guest.start("exec " + as_user("user", "cat door"))
+        guest.run(f"until grep -q '(cat) S' /proc/{sleeper.pid}/stat; do :; done")
+        workloads.await_rest(guest, sleeper.pid)
+        guest.run(as_user(user, "sh -c ': >door'"))
+        sleeper.wait()
+    guest.start("cp /bin/spinners rival && exec " + as_user("other", "./rival 0 100000"))
+    guest.run("until pidof rival; do :; done; " + as_user("user", "spinners 0 300"))
+    profile = trace.stop()
+
+    own, foreign = [
+        wait.line["waker"] for wait in profile.waits
+        if wait.in_kernel("fifo_open") and wait.state == "S"
+    ]
+    assert own["comm"] == "sh" and any("fifo_open" in name for name in names(own["kernel"]))
+    assert foreign == {"kind": "task", **HIDDEN}
+    preemptors = [w.line["preempted_by"] for w in profile.waits if "preempted_by" in w.line]
+    assert HIDDEN in preemptors
+    seen = {task["comm"] for task in preemptors if task != HIDDEN}
+    assert "spinners" in seen and seen <= {"spinners", "offcpu-read", "su", "sh", "cat"}
+
+
+def test_no_byte_from_the_device_tells_of_the_kernel_or_of_others(guest: Guest) -> None:
+    def secrets(user: str) -> tuple[int, int]:
+        guest.run(as_user(user, "peek sh -c 'spinners 0 200; pingpong 20'") + " >bytes")
+        data = guest.read("bytes")
+        assert b"pingpong" in data
+        words = [word for word, in struct.iter_unpack("<Q", data)]
+        # Small negative numbers are left out: they are arguments of system calls.
+        addresses = sum(0xFFFF << 48 <= word < 2**64 - 2**20 for word in words)
+        return addresses + len(re.findall(rb"0xffff", data)), data.count(b"confidant")
+
+    guest.start("cp /bin/spinners confidant && exec ./confidant 0 100000")
+    assert min(secrets("root")) > 0
+    assert secrets("user") == (0, 0)
+
+
+@pytest.mark.one_kernel
+def test_users_traces_and_memory_are_limited(guest: Guest) -> None:
+    assert "256K" in refusal(guest, "--stack-size 512K 1", 1, "user")
+    assert "1000" in refusal(guest, "--wall -F 2000 1", 1, "user")
+    assert "--buffer-size" in refusal(guest, "--buffer-size 32M 1", 1, "user")
+    assert "--max-threads" in refusal(guest, "--max-threads 1000000 1", 1, "user")
+    jobs = [reader.start(guest, "-o /dev/null", "user") for _ in range(4)]
+    assert "4 traces" in refusal(guest, "1", 1, "user")
+    Trace(guest, "0.1").finish()
+    jobs[0].signal(9)
+    jobs[0].wait(status=137)
+    Trace(guest, "0.1", "user").finish()
+
+
+@pytest.mark.one_kernel
+def test_records_past_a_users_rate_are_counted_as_lost(guest: Guest) -> None:
+    guest.run(f"echo 50 >{PARAMETERS}/user_rate")
+    trace = Trace(guest, "--threshold 0 -o all.offcpu -- pingpong 2000", "user")
+    profile = trace.finish()
+    assert 50 <= len(profile.waits) <= 50 * (profile.summary["duration_ns"] / 1e9 + 2) + 1
+    assert profile.summary["lost"] > 0 and "user_rate" in profile.stderr
+    assert "user_rate" in guest.run("offcpu-read -i all.offcpu -f").stderr
+
+
+@pytest.mark.one_kernel
+def test_users_short_command_is_named_where_perf_allows(guest: Guest) -> None:
+    with setting(guest, "/proc/sys/kernel/perf_event_paranoid", 2):
+        trace = Trace(guest, "-- sh -c 'naps 1 20000; :'", "user")
+        profile = trace.finish()
+    [nap] = workloads.measurements(trace.job.stdout())
+    assert "nap" in nap.the_sleep(profile).user and "refused" not in profile.stderr
+
+
+# Nothing undoes a lockdown, so this command line gets the scenario a boot of its own.
+@pytest.mark.one_kernel
+@pytest.mark.machine(cmdline="scenario=lockdown")
+def test_lockdown_for_confidentiality_refuses_root_too(guest: Guest) -> None:
+    level = "/sys/kernel/security/lockdown"
+    if guest.run(f"mount -t securityfs none /sys/kernel/security && ls {level}", None).status:
+        pytest.skip("this kernel has no lockdown module")
+    guest.run(f"echo integrity >{level}")
+    assert Trace(guest, "-- naps 1 50000").finish().under("nap")
+    guest.run(f"echo confidentiality >{level}")
+    for user in ("root", "user"):
+        assert "locked down" in refusal(guest, "1", 1, user)
