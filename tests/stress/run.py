@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Loads and unloads the module, and then runs eight traces at once, all beside storms.
+
+It fails at a complaint of the kernel, a leak, or a profile whose time does not add up.
+"""
+
+import argparse
+import contextlib
+import random
+import signal
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from guest.outputs import Profile
+from guest.reader import as_user
+from vm import host, initramfs, kernels
+from vm.guest import Guest, Job, boot
+from vm.qemu import Machine
+
+MACHINE = Machine(cpus=4, memory_mb=4096)
+TRACES = 8
+ROUNDS_AT_ONCE = 50
+# Long enough for the debug kernel on a busy host. Reaching it means a hang.
+PATIENCE_S = 900
+OPTIONS = (
+    "", "--wall", "--wakers", "--threshold 0 --buffer-size 64K", "--unwind fp --threshold 1ms",
+    "--context load,freq,idle", "--weight latency", "--comm churn", "-C 1,3", "--max-threads 64",
+    "-k --state S,D,I", "--interval 2s",
+)
+HOTPLUG = """trap 'stop=1' TERM; n=0
+    until [ "$stop" ]; do
+        online=/sys/devices/system/cpu/cpu$((n % 3 + 1))/online
+        echo 0 >$online && sleep 1 && echo 1 >$online && sleep 3 || exit 1
+        n=$((n + 1))
+    done; echo $n"""
+
+
+@contextlib.contextmanager
+def storms(guest: Guest, counts: Counter[str]) -> Iterator[None]:
+    jobs = [
+        ("processes", guest.start("exec churn")),
+        ("processes", guest.start("exec " + as_user("user", "churn"))),
+        ("CPUs taken down and up", guest.start(HOTPLUG)),
+    ]
+    yield
+    for _, job in jobs:
+        job.signal(signal.SIGTERM)
+    for name, job in jobs:
+        counts[name] += int(job.wait(timeout=PATIENCE_S).stdout)
+
+
+@dataclass
+class Reader:
+    job: Job
+    file: str
+    fate: str
+    due: float = 0  # when its fate comes; 0 until it traces
+    is_told: bool = False
+
+
+class Readers:
+    """Keeps eight readers going, and ends each in one of three ways."""
+
+    def __init__(self, guest: Guest, counts: Counter[str], seed: int) -> None:
+        self._guest = guest
+        self._counts = counts
+        self._random = random.Random(seed)
+        self._running: dict[int, Reader] = {}
+
+    def _start(self, slot: int) -> Reader:
+        options = self._random.choice(OPTIONS)
+        # Two slots are a user's, whose limit of four traces leaves room for intervals.
+        user = "user" if slot < 2 and "-k" not in options else "root"
+        file = f"trace{slot}.jsonl"
+        command = as_user(user, f"offcpu-read --format json {options}")
+        fate = self._random.choice(["ended", "ended", "killed", "stopped"])
+        return Reader(self._guest.start(f"exec {command} >{file}"), file, fate)
+
+    def _check(self, reader: Reader) -> None:
+        first, *intervals = self._guest.read(reader.file).decode().split('{"type":"start"')
+        assert intervals and not first
+        for text in intervals:
+            try:
+                profile = Profile('{"type":"start"' + text)
+            except AssertionError as error:
+                (host.BUILD / "stress.jsonl").write_text('{"type":"start"' + text)
+                raise host.HarnessError(
+                    f"`{reader.job.command}` wrote build/stress.jsonl, which is wrong: {error}"
+                ) from error
+            self._counts["records"] += profile.summary["records"]
+            self._counts["records lost"] += profile.summary["lost"]
+            self._counts["threads whose time adds up"] += len(profile.threads)
+
+    def _is_over(self, reader: Reader) -> bool:
+        job, now = reader.job, time.monotonic()
+        if not reader.due:
+            if "Tracing" in job.stderr():
+                reader.due = now + self._random.uniform(1, 12)
+            elif job.has_ended():
+                job.wait(status=0)
+        elif job.has_ended():
+            job.wait(status=137 if reader.fate == "killed" else 0)
+            if reader.fate != "killed":
+                self._check(reader)
+            self._counts[f"readers {reader.fate.replace('continued', 'stopped')}"] += 1
+            return True
+        elif now > reader.due + PATIENCE_S:
+            raise self._guest.qemu.fail(f"`{job.command}` does not end")
+        elif now > reader.due and reader.fate == "stopped":
+            job.signal(signal.SIGSTOP)
+            reader.fate, reader.due = "continued", now + self._random.uniform(1, 12)
+        elif now > reader.due and not reader.is_told:
+            job.signal(signal.SIGCONT)
+            job.signal(signal.SIGKILL if reader.fate == "killed" else signal.SIGINT)
+            reader.is_told = True
+        return False
+
+    def run(self, until: float) -> None:
+        while time.monotonic() < until or self._running:
+            for slot in range(TRACES):
+                if slot in self._running and self._is_over(self._running[slot]):
+                    del self._running[slot]
+                if slot not in self._running and time.monotonic() < until:
+                    self._running[slot] = self._start(slot)
+            self._guest.qemu.check_console()
+            time.sleep(0.5)
+
+
+def stress(guest: Guest, args: argparse.Namespace) -> Counter[str]:
+    counts, began = Counter[str](), time.monotonic()
+    with storms(guest, counts):
+        for done in range(0, args.rounds, ROUNDS_AT_ONCE):
+            rounds = min(ROUNDS_AT_ONCE, args.rounds - done)
+            guest.run(f"reload {rounds}", timeout=PATIENCE_S)
+            counts["rounds of insmod and rmmod"] += rounds
+            host.note(f"{done + rounds} rounds")
+        guest.run("insmod /offcpu.ko && chgrp offcpu /dev/offcpu && chmod 660 /dev/offcpu")
+        # However long that took, the traces get half of the time.
+        left_s = max(began + 60 * args.minutes - time.monotonic(), 30 * args.minutes)
+        Readers(guest, counts, args.seed).run(time.monotonic() + left_s)
+    guest.reset()
+    guest.check_leaks()
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", default="")
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--rounds", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    for kernel in kernels.find_all(args.kernel or "debug,6.12-rt"):
+        with host.scratch() as folder:
+            with boot(kernel, initramfs.create(kernel, folder / "root"), MACHINE) as guest:
+                began = time.monotonic()
+                counts = stress(guest, args)
+        print(f"{kernel.release} is clean after {(time.monotonic() - began) / 60:.0f} minutes:")
+        for name, count in sorted(counts.items()):
+            print(f"{count:>12,} {name}")
+    return 0
+
+
+if __name__ == "__main__":
+    host.exit_with(main)

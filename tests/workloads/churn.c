@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * churn: makes and ends processes in every way until SIGTERM, and then says how many. Their
+ * threads wake, exit, execute and are killed, so that some of that falls into captures.
+ */
+#include "workload.h"
+
+static volatile sig_atomic_t stopped;
+static char **again;
+
+static void stop(int number)
+{
+	stopped = number;
+}
+
+static void *flit(void *arg)
+{
+	sleep_for(rand() % 2000 * US);
+	return arg;
+}
+
+static void *fidget(void *arg)
+{
+	for (;;)
+		flit(arg);
+	return arg;
+}
+
+/* This one takes its leader's TID, and ends its siblings. */
+static void *execute(void *arg)
+{
+	flit(arg);
+	execv("/proc/self/exe", again);
+	return arg;
+}
+
+static void live(int way)
+{
+	int i;
+
+	for (i = 0; i < 3; i++)
+		start_thread(way == 0 ? flit : fidget, NULL);
+	if (way == 0)
+		pthread_exit(NULL);
+	if (way == 1)
+		start_thread(execute, NULL);
+	if (way == 2 && flit(NULL) == NULL)
+		_exit(0);
+	fidget(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	char *arguments[] = { argv[0], "end", NULL };
+	long count;
+	pid_t pid;
+
+	if (argc > 1)
+		_exit(0);
+	again = arguments;
+	signal(SIGTERM, stop);
+	for (count = 0; !stopped; count++) {
+		pid = start_process();
+		srand(count);
+		if (!pid)
+			live((int)(count % 4));
+		if (count % 4 == 3) {
+			flit(NULL);
+			kill(pid, SIGSTOP);
+			flit(NULL);
+			kill(pid, SIGKILL);
+		}
+		waitpid(pid, NULL, 0);
+	}
+	printf("%ld\n", count);
+	return 0;
+}
