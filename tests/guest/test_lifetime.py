@@ -85,8 +85,8 @@ def test_closed_pipe_is_a_quiet_end(guest: Guest) -> None:
     guest.start("exec naps 10000 20000")
     result = guest.run("{ offcpu-read; echo $? >status; } | head -n 1")
     assert result.stdout.endswith("offcpu-time:\n")
-    assert int(guest.read("status")) in (0, 128 + signal.SIGPIPE)
-    assert "Broken pipe" not in result.stderr
+    assert int(guest.read("status")) == 0
+    assert re.fullmatch(r"Tracing.*\n", result.stderr)
 
 
 def test_capture_inside_an_emulated_vsyscall_sends_no_signal(guest: Guest) -> None:

@@ -32,6 +32,7 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[argc - 1]);
 	/* Allocating the block waits for the journal too. */
 	write_block(fd);
+	pass_gate();
 	overwrite(fd, count);
 	return 0;
 }

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * labyrinth COUNT: two threads take turns on a CPU, and so wait once under each of so many
+ * stacks, whose frames spell its number. A third waits for one lock all the while.
+ */
+#include <linux/futex.h>
+
+#include "workload.h"
+
+#define DIGITS 5
+
+static int locked = 1;
+
+static void (*const digits[10])(long number, int left);
+
+static __always_inline void go_on(long number, int left)
+{
+	if (left)
+		digits[number % 10](number / 10, left - 1);
+	else
+		inline_syscall(SYS_sched_yield, 0, 0, 0, 0, 0);
+}
+
+#define DIGIT(n)                                          \
+	static FRAME void digit##n(long number, int left) \
+	{                                                 \
+		go_on(number, left);                      \
+	}
+
+DIGIT(0)
+DIGIT(1)
+DIGIT(2)
+DIGIT(3)
+DIGIT(4)
+DIGIT(5)
+DIGIT(6)
+DIGIT(7)
+DIGIT(8)
+DIGIT(9)
+
+static void (*const digits[10])(long number, int left) = { digit0, digit1, digit2, digit3, digit4,
+							   digit5, digit6, digit7, digit8, digit9 };
+
+static FRAME void *want_hot_lock(void *arg)
+{
+	struct timespec patience = { 0, 100 * MS };
+	struct watch watch = { 0 };
+
+	watch_start(&watch);
+	while (__atomic_load_n(&locked, __ATOMIC_RELAXED))
+		inline_syscall(SYS_futex, (long)&locked, FUTEX_WAIT_PRIVATE, 1, (long)&patience, 0);
+	watch_stop(&watch);
+	report("hot", &watch);
+	return arg;
+}
+
+static FRAME void *wander(void *last)
+{
+	long number;
+
+	for (number = *(long *)last; number >= 0; number -= 2)
+		go_on(number, DIGITS);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	long lasts[] = { argument(argc, argv, 1) - 1, argument(argc, argv, 1) - 2 };
+	const struct sched_param priority = { 1 };
+	pthread_t waiter, partner;
+
+	pin(0, 1);
+	waiter = start_thread(want_hot_lock, NULL);
+	/* Only in this class is a yield sure to switch. */
+	pin(0, 0);
+	errno = pthread_setschedparam(pthread_self(), SCHED_FIFO, &priority);
+	if (errno)
+		err(1, "SCHED_FIFO");
+	partner = start_thread(wander, &lasts[1]);
+	wander(&lasts[0]);
+	pthread_join(partner, NULL);
+	__atomic_store_n(&locked, 0, __ATOMIC_RELAXED);
+	return pthread_join(waiter, NULL);
+}
