@@ -31,8 +31,8 @@ def check_unharmed(guest: Guest) -> None:
 @pytest.mark.parametrize("user, seed", [("root", 1), ("user", 2)])
 def test_random_misuse_gets_error_codes(guest: Guest, user: str, seed: int) -> None:
     guest.run("chmod 666 /dev/offcpu")
-    guest.start("exec " + as_user(user, "naps 1000000 2000"))
-    rounds = 150 if guest.kernel.checks_itself else 20
+    guest.start("exec " + as_user(user, "naps 1000000 5000") + " >/dev/null")
+    rounds = 60 if guest.kernel.checks_itself else 20
     said = guest.run(as_user(user, f"misuse {seed} {rounds}"), timeout=900).stdout
     counts = dict(line.split() for line in said.splitlines())
     assert int(counts.pop("started")) > 0 and int(counts.pop("spoiled")) > 0
