@@ -60,6 +60,7 @@ def test_no_children_keeps_threads_and_leaves_out_processes(guest: Guest) -> Non
     assert len(threads) == 2 and trace.finish().tids == parents | threads
 
 
+@pytest.mark.one_kernel
 def test_focus_and_ignore_go_by_any_frame(guest: Guest) -> None:
     workload = Gated(guest, "two_waits 20")
     options = ("--focus nanosleep", "--ignore nanosleep", "--focus '^ma.n$' --ignore 'x{9}|select'")
@@ -78,6 +79,7 @@ def test_focus_and_ignore_go_by_any_frame(guest: Guest) -> None:
     assert all("main" in wait.user for wait in both.waits)
 
 
+@pytest.mark.one_kernel
 def test_weight_chooses_what_folded_output_adds_up(guest: Guest) -> None:
     guest.start("exec spinners 1 100000")
     workload = Gated(guest, "taskset -c 1 naps 10 20000")
@@ -107,6 +109,7 @@ def test_sampled_wait_counts_as_all_that_it_stands_for(guest: Guest) -> None:
     assert folded_under(stacks, longer.name) == pytest.approx(stands_for, abs=len(stacks))
 
 
+@pytest.mark.one_kernel
 def test_bad_values_are_quoted(guest: Guest) -> None:
     for option, value in (
         ("--focus", "a(b"), ("--ignore", "[z"),

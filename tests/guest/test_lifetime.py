@@ -21,6 +21,7 @@ def test_seconds_end_the_trace(guest: Guest) -> None:
     assert re.search(rf"\b{len(profile.waits)} records?\b", "\n".join(summary))
 
 
+@pytest.mark.one_kernel
 @pytest.mark.parametrize("command, status", [("sh -c 'exit 7'", 7), ("sh -c 'kill -9 $$'", 137)])
 def test_commands_status_is_passed_on(guest: Guest, command: str, status: int) -> None:
     assert len(Trace(guest, f"-- {command}").finish(status).threads) == 1
@@ -74,6 +75,7 @@ def test_killed_reader_leaves_the_kernel_unharmed(guest: Guest) -> None:
     assert "nap" in nap.the_sleep(profile).user
 
 
+@pytest.mark.one_kernel
 @pytest.mark.parametrize("arguments", [">/dev/full", "-o /dev/full", "-f 0.5 >/dev/full"])
 def test_full_disk_is_an_error(guest: Guest, arguments: str) -> None:
     guest.start("exec naps 10000 20000")
@@ -81,6 +83,7 @@ def test_full_disk_is_an_error(guest: Guest, arguments: str) -> None:
     assert re.search(r"^offcpu-read: .*No space left", stderr, re.MULTILINE)
 
 
+@pytest.mark.one_kernel
 def test_closed_pipe_is_a_quiet_end(guest: Guest) -> None:
     guest.start("exec naps 10000 20000")
     result = guest.run("{ offcpu-read; echo $? >status; } | head -n 1")

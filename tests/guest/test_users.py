@@ -65,7 +65,8 @@ def test_process_out_of_reach_is_not_recorded(guest: Guest, how: str) -> None:
         trace = Trace(guest, "--threshold 0 --wall -F 1000", "user")
         before, after = workload.run()
         profile = trace.stop()
-    assert not [r for r in (*profile.waits, *profile.samples) if r.time_ns > after.first]
+    assert all(wait.time_ns <= after.first for wait in profile.waits)
+    assert all(sample.time_ns <= after.first for sample in profile.samples)
     if how == "capable":
         assert not profile.threads
     else:
@@ -92,7 +93,7 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
         if wait.in_kernel("fifo_open") and wait.state == "S"
     ]
     assert own["comm"] == "sh" and any("fifo_open" in name for name in names(own["kernel"]))
-    assert foreign == {"kind": "task", **HIDDEN}
+    assert foreign == dict(HIDDEN, kind="task")
     preemptors = [w.line["preempted_by"] for w in profile.waits if "preempted_by" in w.line]
     assert HIDDEN in preemptors
     seen = {task["comm"] for task in preemptors if task != HIDDEN}
