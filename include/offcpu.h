@@ -42,6 +42,7 @@
 #define OFFCPU_MAX_USER_TRACES 8 /* of all restricted openers, so that root gets its turn */
 #define OFFCPU_MAX_TARGETS 4096
 #define OFFCPU_MAX_COMMS 64
+#define OFFCPU_MAX_CGROUP_DEPTH 128 /* below the one that is asked for */
 #define OFFCPU_MAX_THREADS (1U << 20)
 #define OFFCPU_MIN_RING_SIZE (16U << 10)
 #define OFFCPU_MAX_RING_SIZE (1U << 30)

@@ -23,8 +23,10 @@ bool access_is_owners(const struct cred *owner, struct task_struct *task)
 	rcu_read_lock();
 	cred = __task_cred(task);
 	allowed = has_same_ids(owner, cred) && cred->user_ns == owner->user_ns &&
-		  cap_issubset(cred->cap_permitted, owner->cap_effective) &&
-		  compat_task_dumpable(task);
+		  cap_issubset(cred->cap_permitted, owner->cap_effective);
+	/* Pairs with commit_creds(), which makes a task undumpable before it changes its IDs. */
+	smp_rmb();
+	allowed = allowed && compat_task_dumpable(task);
 	rcu_read_unlock();
 	return allowed;
 }

@@ -130,7 +130,7 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	clock_add_wait(thread, body->duration_ns, body->sleep_ns);
 	passes = filter_passes(&trace->filter, task);
 	thread->matched |= passes;
-	if (!passes || is_filtered(trace, body) || !access_allows(trace->owner, task)) {
+	if (!passes || is_filtered(trace, body) || !trace_reaches(trace, thread, task)) {
 		thread->filtered_ns += body->duration_ns;
 		return false;
 	}

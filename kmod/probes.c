@@ -47,8 +47,10 @@ static noinline void end_wait(struct trace *trace, struct thread *thread, struct
 /* @out and @next are NULL if they are not traced. */
 static noinline void note_extras(struct trace *trace, struct thread *out, struct task_struct *next)
 {
-	if (out)
+	if (out) {
 		context_read(&out->context, trace->config.context);
+		trace_reaches(trace, out, current);
+	}
 	sampler_note_running(trace, next);
 }
 

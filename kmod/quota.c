@@ -47,6 +47,8 @@ static struct quota *find_or_create(kuid_t uid)
 		return ERR_PTR(-ENOMEM);
 	}
 	quota->uid = uid;
+	/* With a burst in hand, a user would gain one by closing and opening again. */
+	atomic64_set(&quota->due_ns, ktime_get_mono_fast_ns() + NSEC_PER_SEC);
 	list_add(&quota->node, &quotas);
 	nr_users++;
 	return quota;

@@ -131,7 +131,9 @@ static bool add_kernel_stack(struct record *record, const struct trace *trace,
 	unsigned long *calls = record->calls;
 	unsigned int count, first = 0;
 
-	if (trace->config.flags & OFFCPU_NO_KERNEL_STACKS)
+	/* A user could have an address of its own choice named, and so find the kernel. */
+	if (trace->config.flags & OFFCPU_NO_KERNEL_STACKS ||
+	    (COMPAT_GUESSES_FRAMES && trace->owner))
 		return true;
 	count = compat_kernel_stack(task, calls, OFFCPU_MAX_KERNEL_FRAMES);
 	while (first < count && calls[first] != leaf)

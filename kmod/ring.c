@@ -31,7 +31,7 @@ struct ring *ring_create(u32 size, int cpu)
 	}
 	for (i = 1; i <= nr_data; i++)
 		ring->pages[nr_data + i] = ring->pages[i];
-	ring->shared = vmap(ring->pages, nr_mapped, VM_MAP | VM_USERMAP, PAGE_KERNEL);
+	ring->shared = vmap(ring->pages, nr_mapped, VM_MAP, PAGE_KERNEL);
 	if (ring->shared)
 		return ring;
 fail:
@@ -51,12 +51,21 @@ void ring_destroy(struct ring *ring)
 	kfree(ring);
 }
 
+/* As bare frames, which nobody can pin: they are freed with the trace, whose file a mapping holds. */
 int ring_mmap(struct ring *ring, struct vm_area_struct *vma)
 {
+	unsigned long i;
+	int err = 0;
+
 	if (vma->vm_end - vma->vm_start != PAGE_SIZE + 2UL * ring->size ||
 	    !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
-	return remap_vmalloc_range(vma, ring->shared, 0);
+	for (i = 0; i < vma_pages(vma) && !err; i++) {
+		err = remap_pfn_range(vma, vma->vm_start + i * PAGE_SIZE,
+				      page_to_pfn(ring->pages[i]), PAGE_SIZE, vma->vm_page_prot);
+		cond_resched();
+	}
+	return err;
 }
 
 /* A tail that makes no sense reads as a full ring. */

@@ -41,7 +41,7 @@ static void on_tick(struct perf_event *event, struct perf_sample_data *data, str
 	/* A thread that was running when the trace began may never switch. */
 	sampler_note_running(trace, thread ? current : NULL);
 	if (!thread || now <= trace->start_ns || now > trace_end(trace) ||
-	    !filter_passes(&trace->filter, current) || !access_allows(trace->owner, current))
+	    !filter_passes(&trace->filter, current) || !trace_reaches(trace, thread, current))
 		return;
 	thread->matched = true;
 	sample.weight_ns = sample_weight(trace, thread, last, now);

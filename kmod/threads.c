@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds threads to a trace's table, and removes them. */
+#include <linux/random.h>
 #include <linux/vmalloc.h>
 
 #include "threads.h"
@@ -10,6 +11,7 @@
 int threads_init(struct thread_table *table, u32 size)
 {
 	raw_spin_lock_init(&table->lock);
+	get_random_bytes(&table->salt, sizeof(table->salt));
 	table->mask = size - 1;
 	table->keys = vzalloc(size * sizeof(*table->keys));
 	table->threads = vmalloc(size * sizeof(*table->threads));

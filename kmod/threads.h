@@ -38,6 +38,7 @@ struct thread {
 	bool never_waited; /* of an unseen thread, at the end */
 	bool matched; /* it has passed the filter at some time */
 	bool is_kernel;
+	bool out_of_reach; /* of a user, when that was last tested */
 
 	struct offcpu_waker waker; /* written by wakers */
 	struct offcpu_task preemptor;
@@ -68,6 +69,7 @@ struct thread_key {
 struct thread_table {
 	struct thread_key *keys;
 	struct thread *threads;
+	u64 salt; /* or the order of the slots would tell a reader where tasks lie */
 	u32 mask;
 	/* For adding and removing. Nests inside pi_lock and the run-queue lock. */
 	raw_spinlock_t lock ____cacheline_aligned;
@@ -90,7 +92,7 @@ struct task_struct *threads_get_task(struct thread_table *table, u32 index);
 
 static inline u32 threads_home(const struct thread_table *table, const struct task_struct *task)
 {
-	return ((unsigned long)task * 0x9e3779b97f4a7c15ULL >> 40) & table->mask;
+	return (((unsigned long)task + table->salt) * 0x9e3779b97f4a7c15ULL >> 40) & table->mask;
 }
 
 static __always_inline struct thread *threads_find(const struct thread_table *table,

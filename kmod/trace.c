@@ -235,7 +235,7 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	trace->max_wait_ns = config->max_wait_ns ?: U64_MAX;
 	get_random_bytes(&trace->seed, sizeof(trace->seed));
 	trace->fast_states = filter_is_wanted(config) ? 0 : config->states;
-	trace->has_extras = config->context || config->flags & OFFCPU_PARALLELISM;
+	trace->has_extras = config->context || config->flags & OFFCPU_PARALLELISM || trace->owner;
 	err = earlier ? filter_copy(&trace->filter, &earlier->filter) :
 			filter_init(&trace->filter, config);
 	err = err ?: select_init(trace, earlier);

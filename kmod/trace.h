@@ -134,11 +134,25 @@ static __always_inline void trace_identify(const struct trace *trace, struct tas
 	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
 }
 
+/*
+ * Tests the rule on a traced thread, as access_allows() does, and remembers the answer: for
+ * wakers, which cannot ask, and for the thread's exit, when the mark has gone with its mm.
+ */
+static __always_inline bool trace_reaches(const struct trace *trace, struct thread *thread,
+					  struct task_struct *task)
+{
+	if (likely(!trace->owner))
+		return true;
+	if (task->mm || !thread->out_of_reach)
+		WRITE_ONCE(thread->out_of_reach, !access_is_owners(trace->owner, task));
+	return !thread->out_of_reach;
+}
+
 /* Brings a thread's name up to date, for its totals. */
 static inline void trace_rename(const struct trace *trace, struct thread *thread,
 				struct task_struct *task)
 {
-	if (access_allows(trace->owner, task))
+	if (trace_reaches(trace, thread, task))
 		memcpy(thread->id.comm, task->comm, OFFCPU_COMM_SIZE);
 }
 

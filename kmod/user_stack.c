@@ -170,7 +170,10 @@ static bool add_syscall(struct record *record, const struct trace *trace, struct
 
 	if (!compat_user_syscall(task, &syscall))
 		return true;
-	if (trace->owner)
+	/* Half of a kernel address cannot be told from any other number. */
+	if (trace->owner && syscall.flags & OFFCPU_REGS_32BIT)
+		syscall.arg0 = 0;
+	else if (trace->owner)
 		hide_kernel_addresses(&syscall.arg0, 1);
 	return record_add_field(record, OFFCPU_FIELD_SYSCALL, 0, &syscall, sizeof(syscall));
 }

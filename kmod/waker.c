@@ -56,7 +56,7 @@ void waker_take_stacks(struct trace *trace, const struct thread *thread, struct 
 	    !filter_passes_task(&trace->filter, task))
 		return;
 	/* Below an interrupt lies the stack of the bystander. */
-	if (current->pid && !may_see_current(trace))
+	if (READ_ONCE(thread->out_of_reach) || (current->pid && !may_see_current(trace)))
 		return;
 	capture_wakeup(trace, thread, kind, now);
 	/* One that took far longer was held up by a hypervisor. */

@@ -14,6 +14,7 @@
 #include <linux/security.h>
 
 #include "offcpu-features.h"
+#include "offcpu.h"
 
 #ifdef HAS_SCHED_HEADERS
 #include <linux/sched/clock.h>
@@ -146,9 +147,11 @@ static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
 {
 #ifdef HAS_CGROUP_V2
 	struct cgroup_subsys_state *css = &task_css_set(task)->dfl_cgrp->self;
+	/* Interrupts are off, and a user can nest thousands. */
+	unsigned int steps = OFFCPU_MAX_CGROUP_DEPTH;
 
 	while (css && ancestor && cgroup_ino(css->cgroup) != ancestor)
-		css = css->parent;
+		css = steps-- ? css->parent : NULL;
 	return css ? cgroup_ino(css->cgroup) : 0;
 #else
 	return 0;

@@ -25,19 +25,26 @@ unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls,
 	}
 	return n;
 }
-#elif defined(HAS_STACK_TRACE_SAVE)
+#elif defined(HAS_STACK_TRACE_SAVE) || defined(CONFIG_UNWINDER_ORC)
 #include <asm/unwind.h>
+
+/* ORC gives the user's PC as a last frame if that lies in kernel text, and the user chooses it. */
+static bool is_in_user_mode(const struct unwind_state *state)
+{
+#ifdef CONFIG_UNWINDER_ORC
+	return state->regs && user_mode(state->regs);
+#else
+	return false;
+#endif
+}
 
 unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
 {
 	struct unwind_state state;
 	unsigned int n = 0;
 
-	if (task == current)
-		return stack_trace_save(calls, max, 0);
-
-	/* stack_trace_save_tsk() is exported only by the newest kernels. */
-	for (unwind_start(&state, task, NULL, NULL); n < max && !unwind_done(&state);
+	for (unwind_start(&state, task, NULL, NULL);
+	     n < max && !unwind_done(&state) && !is_in_user_mode(&state);
 	     unwind_next_frame(&state)) {
 		calls[n] = unwind_get_return_address(&state);
 		if (!calls[n])

@@ -5,6 +5,10 @@
 
 #include <linux/sched.h>
 
+/* Such a kernel takes any word on a stack for a frame, if it points into its text. */
+#define COMPAT_GUESSES_FRAMES \
+	(!IS_ENABLED(CONFIG_FRAME_POINTER) && !IS_ENABLED(CONFIG_UNWINDER_ORC))
+
 /*
  * Stores return addresses, leaf first, and returns their number. @task is the
  * current one, or is held asleep by its pi_lock.

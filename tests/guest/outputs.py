@@ -113,10 +113,11 @@ class Profile:
             assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
             assert begin <= wait.time_ns - wait.duration_ns, wait
             assert wait.time_ns <= begin + length, wait
-            # Only another reader waits inside the module. The newest kernels preempt probes too.
+            # Only readers and CPU hotplug wait inside the module. The newest kernels preempt probes.
             probes = ("on_exec", "on_new_task") if wait.state == "R" else ()
             own = [f["dso"] == "[offcpu]" and f["name"] not in probes for f in wait.line["kernel"]]
-            assert not any(own[:1] if wait.comm == "offcpu-read" else own), wait
+            inside = wait.comm == "offcpu-read" or {"cpu_coming", "cpu_gone"} & set(wait.kernel)
+            assert not any(own[:1] if inside else own), wait
 
     def _check_samples(self) -> None:
         times = [sample.time_ns for sample in self.samples]

@@ -11,7 +11,7 @@ import pytest
 from vm.guest import Guest
 
 from . import reader, workloads
-from .outputs import names
+from .outputs import MS, names
 from .reader import Trace, as_user, refusal
 from .workloads import Gated
 
@@ -100,6 +100,13 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
     assert "spinners" in seen and seen <= {"spinners", "offcpu-read", "su", "sh", "cat"}
 
 
+def test_address_that_a_user_jumps_to_is_not_named(guest: Guest) -> None:
+    [address] = re.findall(r"^(\w+) T vfs_read$", guest.read("/proc/kallsyms").decode(), re.M)
+    profile = Trace(guest, f"--threshold 0 -K -- leap {address}", "user").finish()
+    [stopped] = [wait for wait in profile.waits if wait.state == "T" and wait.sleep_ns > 20 * MS]
+    assert stopped.kernel and "vfs_read" not in stopped.kernel
+
+
 def test_no_byte_from_the_device_tells_of_the_kernel_or_of_others(guest: Guest) -> None:
     def secrets(user: str) -> tuple[int, int]:
         guest.run(as_user(user, "peek sh -c 'spinners 0 200; pingpong 20'") + " >bytes")
@@ -134,7 +141,7 @@ def test_records_past_a_users_rate_are_counted_as_lost(guest: Guest) -> None:
     guest.run(f"echo 50 >{PARAMETERS}/user_rate")
     trace = Trace(guest, "--threshold 0 -o all.offcpu -- pingpong 2000", "user")
     profile = trace.finish()
-    assert 50 <= len(profile.waits) <= 50 * (profile.summary["duration_ns"] / 1e9 + 2) + 1
+    assert 0 < len(profile.waits) <= 50 * (profile.summary["duration_ns"] / 1e9 + 2) + 1
     assert profile.summary["lost"] > 0 and "user_rate" in profile.stderr
     assert "user_rate" in guest.run("offcpu-read -i all.offcpu -f").stderr
 

@@ -4,6 +4,7 @@
  * which are closed under them. It prints how often each result came.
  */
 #include <poll.h>
+#include <sys/uio.h>
 
 #include "device.h"
 
@@ -12,7 +13,7 @@
 #define RING_SIZE OFFCPU_MIN_RING_SIZE
 #define MAX_ERRNO 140
 
-static int fds[2], placeholder;
+static int fds[2], pipe_ends[2], placeholder;
 static long results[MAX_ERRNO], rings_spoiled, traces_started;
 static __thread uint64_t state;
 
@@ -108,6 +109,9 @@ static void spoil_ring(int fd)
 		sleep_for(200 * US);
 	}
 	note(mremap(ring, size, 2 * size, 0) == MAP_FAILED);
+	/* A page in a pipe would outlive the trace, and its user's quota. */
+	if (vmsplice(pipe_ends[1], &(struct iovec){ ring, 1 }, 1, SPLICE_F_NONBLOCK) >= 0)
+		errx(1, "a ring's page was pinned");
 	note(madvise(ring, getpagesize(), MADV_DONTNEED));
 	note(munmap(ring, size));
 }
@@ -176,6 +180,7 @@ int main(int argc, char **argv)
 	pthread_t threads[THREADS];
 	int i;
 
+	make_pipe(pipe_ends);
 	placeholder = open("/", O_PATH);
 	while (rounds--) {
 		for (i = 0; i < 2; i++) {
