@@ -149,6 +149,8 @@ def test_programs_on_overlayfs_as_containers_have_them(guest: Guest) -> None:
 
 @pytest.mark.one_kernel
 def test_without_perf_events_mappings_come_from_proc(guest: Guest) -> None:
+    if b"Seccomp:" not in guest.read("/proc/1/status"):
+        pytest.skip("this kernel has no seccomp to refuse perf events with")
     workload = Gated(guest, put(guest, "chain-pie"))
     reader = guest.start(f"exec {put(guest, 'no_perf')} offcpu-read -o out.jsonl -p {workload.pid}")
     reader.wait_for("Tracing")

@@ -101,7 +101,7 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
 
 
 def test_address_that_a_user_jumps_to_is_not_named(guest: Guest) -> None:
-    [address] = re.findall(r"^(\w+) T vfs_read$", guest.read("/proc/kallsyms").decode(), re.M)
+    address = guest.run("grep -m1 ' T vfs_read$' /proc/kallsyms").stdout.split()[0]
     profile = Trace(guest, f"--threshold 0 -K -- leap {address}", "user").finish()
     [stopped] = [wait for wait in profile.waits if wait.state == "T" and wait.sleep_ns > 20 * MS]
     assert stopped.kernel and "vfs_read" not in stopped.kernel
