@@ -108,9 +108,8 @@ class System:
         return " ".join(f"./{path.name}" for path in files)
 
     def add_second_kernel(self) -> str:
+        """It has nothing in /boot, so DKMS takes it for neither the running nor the newest."""
         release = kernels.find(SECOND_KERNEL).release
-        # By these files of its image, DKMS finds the newest kernel at an upgrade.
-        self.run(f"mkdir -p /boot; touch /boot/config-{release} /boot/vmlinuz-{release}")
         with host.scratch() as folder:
             headers = debian.Suite(debian.USERLAND).download([f"linux-headers-{release}"], folder)
             self.run(f"dpkg --ignore-depends=linux-image-{release} -i {self.put(*headers)}")
