@@ -64,6 +64,7 @@ void go_table_init(struct go_table *table, struct elf_file *file)
 	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || number_at(table, 7, 1) != 8 ||
 	    !table->text)
 		return;
+	table->quantum = number_at(table, 6, 1) ?: 1;
 	table->flags_at = magic == MAGIC_1_18 ? FLAGS_AT_1_18 : FLAGS_AT_1_20;
 	table->count = min_u64(number_at(table, 8, 8), table->section.size / table->flags_at);
 	table->names = number_at(table, 32, 8);
@@ -100,7 +101,7 @@ static bool enters_scheduler(const char *name)
 	return !strcmp(name, "runtime.mcall") || !strcmp(name, "runtime.morestack");
 }
 
-/* A run of pairs: a change of the value, in zigzag form, and for how many bytes it holds. */
+/* A run of pairs: a change of the value, in zigzag form, and for how many quanta it holds. */
 static bool frame_size_at(struct bytes in, uint64_t offset, uint64_t *size)
 {
 	uint64_t change, covered = 0;
@@ -137,7 +138,8 @@ bool go_find_frame(const struct go_table *table, uint64_t address, struct go_fra
 	frame->outermost = flags & FLAG_TOP_FRAME ||
 			   (frame->switches_stack && enters_scheduler(name_of(table, low)));
 	sizes = field_of(table, low, FRAME_SIZES_AT, 4);
-	return sizes && frame_size_at(bytes_at(table->section.data, table->section.size,
-					       table->values + sizes),
-				      address - start_of(table, low), &frame->size);
+	return sizes &&
+	       frame_size_at(bytes_at(table->section.data, table->section.size,
+				      table->values + sizes),
+			     (address - start_of(table, low)) / table->quantum, &frame->size);
 }

@@ -11,10 +11,11 @@ struct go_table {
 	uint64_t text;
 	uint64_t names, values, functions; /* offsets in the section */
 	unsigned int flags_at;
+	unsigned int quantum; /* the size of the shortest instruction */
 };
 
 struct go_frame {
-	uint64_t size; /* from the stack pointer to the return address */
+	uint64_t size; /* from the stack pointer to the return address; on arm64, to the caller */
 	bool outermost; /* the entry of a thread, of a goroutine, or of the scheduler */
 	bool switches_stack; /* its caller's frame lies on another stack */
 };

@@ -7,6 +7,7 @@
 #include "live/sleepers.h"
 #include "maps/procfs.h"
 #include "merge/decode.h"
+#include "unwind/machine.h"
 #include "util/deadline.h"
 #include "util/scout.h"
 
@@ -40,7 +41,7 @@ static void copy_stack(void *data)
 static void add_stack(struct sleepers *sleepers, const struct decoded *record, struct buffer *out,
 		      size_t start)
 {
-	uint64_t sp = record->regs->reg[OFFCPU_X86_SP] & ~7ULL, top = record->regs->stack_top;
+	uint64_t sp = record->regs->reg[USER_SP] & ~7ULL, top = record->regs->stack_top;
 	bool whole = top && top - sp <= sleepers->stack_size;
 	size_t wanted = (whole ? top - sp + 7 : sleepers->stack_size) & ~7UL;
 	struct offcpu_field field = { .id = OFFCPU_FIELD_USER_STACK };

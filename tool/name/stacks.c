@@ -125,7 +125,7 @@ static struct named *find_named(struct user_stacks *stacks, struct process *proc
 	if (record->regs) {
 		stacks->chain.cut = CUT_MOVED;
 		stacks->chain.count = 1;
-		stacks->chain.calls[0] = record->regs->reg[OFFCPU_X86_IP] | CALL_EXACT;
+		stacks->chain.calls[0] = record->regs->reg[USER_PC] | CALL_EXACT;
 	} else {
 		unwind_calls(&stacks->chain, process, &record->user);
 	}

@@ -3,7 +3,11 @@
  * Has libunwind apply one function's rules. It starts afresh for each frame and
  * always finds a table, so that it never falls back on guesses of its own.
  */
+#ifdef __aarch64__
+#include <libunwind-aarch64.h>
+#else
 #include <libunwind-x86_64.h>
+#endif
 
 #include "unwind/dwarf.h"
 #include "unwind/rules.h"
@@ -49,6 +53,10 @@ static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, v
 
 static int read_place(struct step *step, uint64_t place, unw_word_t *value)
 {
+	if (!step->snapshot) {
+		*value = step->frame->sp;
+		return 0;
+	}
 	return snapshot_read(step->snapshot, place, value) ? 0 : -UNW_EINVAL;
 }
 
@@ -65,6 +73,11 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 
 	if (write)
 		return -UNW_EINVAL;
+	/* On arm64 it looks for a signal trampoline at the PC. The caller has done so. */
+	if (IS_ARM64 && offset - RULES_CODE_OFFSET < RULES_CODE_SIZE) {
+		*value = 0;
+		return 0;
+	}
 	if (offset > step->rules->size - sizeof(*value))
 		return read_place(step, stack_place(address), value);
 	memcpy(value, step->rules->data + offset, sizeof(*value));
@@ -76,12 +89,12 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 {
 	struct step *step = data;
 
-	if (write || number < 0 || number > OFFCPU_X86_IP)
+	if (write || number < 0 || number > USER_PC)
 		return -UNW_EINVAL;
 	/* The rules of a PLT look at the low bits. */
-	if (number == OFFCPU_X86_IP)
+	if (number == USER_PC)
 		*value = RULES_BASE + RULES_CODE_OFFSET + step->frame->pc % RULES_CODE_SIZE;
-	else if (number == OFFCPU_X86_SP)
+	else if (number == USER_SP)
 		*value = step->frame->sp;
 	else
 		return read_place(step, step->frame->places[number], value);
@@ -128,11 +141,12 @@ bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const stru
 	static struct buffer rules;
 	const struct frame_state callee = *frame;
 	struct step step = { snapshot, &callee, &rules };
+	bool narrow = snapshot && snapshot->word_size == 4;
 	unw_cursor_t cursor;
 	int number, result;
 
-	if (!rules_rewrite(&rules, RULES_BASE, fde, address, snapshot->word_size == 4) ||
-	    !address_space() || unw_init_remote(&cursor, address_space(), &step) < 0)
+	if (!rules_rewrite(&rules, RULES_BASE, fde, address, narrow) || !address_space() ||
+	    unw_init_remote(&cursor, address_space(), &step) < 0)
 		return false;
 	result = unw_step(&cursor);
 	if (!result) {
@@ -142,8 +156,9 @@ bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const stru
 	if (result < 0 || unw_get_reg(&cursor, UNW_REG_IP, &frame->pc) < 0 ||
 	    unw_get_reg(&cursor, UNW_REG_SP, &frame->sp) < 0)
 		return false;
+	frame->pc = plain_address(frame->pc);
 	for (number = 0; number < (int)ARRAY_SIZE(frame->places); number++)
-		frame->places[number] = number == OFFCPU_X86_SP ?
+		frame->places[number] = number == USER_SP ?
 						PLACE_NONE :
 						place_in_caller(&cursor, &callee, number);
 	return true;

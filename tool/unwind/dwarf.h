@@ -6,7 +6,10 @@
 #include "elf/cfi.h"
 #include "unwind/snapshot.h"
 
-/* Sets frame->pc to 0 if the table says that there is no caller. @address lies in @fde. */
+/*
+ * Sets frame->pc to 0 if the table says that there is no caller. @address lies in @fde.
+ * Without a @snapshot every place holds sp, which shows where the rules look.
+ */
 bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const struct fde *fde,
 		uint64_t address);
 

@@ -3,9 +3,9 @@
  * libunwind believes what it reads: a register's number indexes an array, and an
  * expression may divide or loop. It also knows one architecture, and as it is
  * usually built, only .eh_frame. So it is never shown a file. It gets a copy of the
- * rules, checked, in x86-64's register numbers, whichever table they came from.
+ * rules, checked, in this machine's register numbers, whichever table they came from.
  */
-#include "offcpu.h"
+#include "unwind/machine.h"
 #include "unwind/rules.h"
 
 #define MAX_RULES_SIZE (256U << 10)
@@ -36,7 +36,8 @@ enum {
 	CFA_VAL_OFFSET,
 	CFA_VAL_OFFSET_SF,
 	CFA_VAL_EXPRESSION,
-	CFA_GNU_ARGS_SIZE = 0x2e,
+	CFA_NEGATE_RA_STATE = 0x2d, /* arm64: the return address is signed from here on */
+	CFA_GNU_ARGS_SIZE,
 	/* These three hold an operand in their low six bits. */
 	CFA_ADVANCE = 0x40,
 	CFA_OFFSET = 0x80,
@@ -80,6 +81,7 @@ static const char *const operands[CFA_GNU_ARGS_SIZE + 1] = {
 	[CFA_VAL_OFFSET] = "tn",
 	[CFA_VAL_OFFSET_SF] = "tn",
 	[CFA_VAL_EXPRESSION] = "te",
+	[CFA_NEGATE_RA_STATE] = IS_ARM64 ? "" : NULL,
 	[CFA_GNU_ARGS_SIZE] = "n",
 };
 
@@ -93,19 +95,13 @@ struct rewriter {
 static unsigned int renumber(const struct rewriter *rewriter, uint64_t number)
 {
 	/* ax, cx, dx, bx, sp, bp, si, di, ip */
-	static const unsigned char from_narrow[] = { 0,
-						     2,
-						     1,
-						     3,
-						     OFFCPU_X86_SP,
-						     OFFCPU_X86_BP,
-						     RULES_NARROW_SI,
-						     RULES_NARROW_DI,
-						     OFFCPU_X86_IP };
+	static const unsigned char from_narrow[] = {
+		0, 2, 1, 3, USER_SP, USER_FP, RULES_NARROW_SI, RULES_NARROW_DI, USER_PC
+	};
 
 	if (rewriter->narrow)
 		return number < ARRAY_SIZE(from_narrow) ? from_narrow[number] : IGNORED_REGISTER;
-	return number <= OFFCPU_X86_IP ? number : IGNORED_REGISTER;
+	return number <= (IS_ARM64 ? USER_SP : USER_PC) ? number : IGNORED_REGISTER;
 }
 
 static void add_byte(struct buffer *out, unsigned char byte)
@@ -186,8 +182,8 @@ static bool copy_rule(struct rewriter *rewriter, unsigned int first_byte)
 		}
 	}
 	/* The caller's stack pointer is always the frame's address. */
-	if (op == CFA_NOP || op == CFA_GNU_ARGS_SIZE || target == IGNORED_REGISTER ||
-	    target == OFFCPU_X86_SP) {
+	if (op == CFA_NOP || op == CFA_GNU_ARGS_SIZE || op == CFA_NEGATE_RA_STATE ||
+	    target == IGNORED_REGISTER || target == USER_SP) {
 		rewriter->out->size = before;
 		return true;
 	}
@@ -243,12 +239,12 @@ bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uin
 	/* Version 1, no augmentation, a code alignment of 1. */
 	static const unsigned char version[] = { 1, 0, 1 };
 	/* libunwind aborts on a frame whose address is never defined. */
-	static const unsigned char first_rule[] = { CFA_DEF, OFFCPU_X86_SP, 0 };
+	static const unsigned char first_rule[] = { CFA_DEF, USER_SP, 0 };
 	struct rewriter rewriter = { .out = out, .narrow = narrow };
 	size_t common, entry;
 
 	if (fde->initial_rules.left + fde->rules.left > MAX_RULES_SIZE ||
-	    renumber(&rewriter, fde->return_register) != OFFCPU_X86_IP || fde->data_align < -64 ||
+	    renumber(&rewriter, fde->return_register) != USER_RETURN || fde->data_align < -64 ||
 	    fde->data_align > 63)
 		return false;
 	out->size = 0;
@@ -258,7 +254,7 @@ bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uin
 	add_number(out, 0, 8);
 	buffer_add(out, version, sizeof(version));
 	add_byte(out, fde->data_align & 0x7f);
-	add_byte(out, OFFCPU_X86_IP);
+	add_byte(out, USER_RETURN);
 	buffer_add(out, first_rule, sizeof(first_rule));
 	if (!copy_rules(&rewriter, fde->initial_rules, 0, 0) || rewriter.remembered)
 		return false;

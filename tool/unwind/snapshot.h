@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "merge/decode.h"
+#include "unwind/machine.h"
 
 /* A place is an address in the stack, or below OFFCPU_NR_REGS, a register. */
 #define PLACE_NONE UINT64_MAX
@@ -70,7 +71,7 @@ static inline bool snapshot_read(struct snapshot *snapshot, uint64_t place, uint
 struct frame_state {
 	uint64_t pc;
 	uint64_t sp;
-	uint64_t places[OFFCPU_X86_IP]; /* where each register's value lies */
+	uint64_t places[USER_PC]; /* where each register's value lies */
 };
 
 #endif

@@ -3,6 +3,7 @@
  * Walks a stack: by unwind table, by Go's function table, or by frame pointer where
  * there is neither. A frame that cannot be shown to be real ends the walk.
  */
+#include "unwind/arm64.h"
 #include "unwind/dwarf.h"
 #include "unwind/rules.h"
 #include "unwind/unwind.h"
@@ -12,16 +13,6 @@
 /* _start is no longer than this. */
 #define ENTRY_SIZE 64
 #define X86_AX 0
-
-struct walk {
-	struct binaries *binaries;
-	const struct process *process;
-	struct snapshot *snapshot;
-	struct frame_state frame;
-	bool exact; /* frame.pc is not a return address */
-	bool use_tables;
-	bool had_table; /* in the last step */
-};
 
 /* The image that holds @pc, or NULL, and the address that it has there. */
 static const struct image *find_image(struct walk *walk, uint64_t pc, uint64_t *address)
@@ -67,6 +58,9 @@ static bool follows_call(struct walk *walk, uint64_t pc)
 	    !binary_read(mapping->binary, pc - mapping->start + mapping->offset - MAX_CALL_SIZE,
 			 code, MAX_CALL_SIZE))
 		return true;
+	if (IS_ARM64)
+		return arm64_is_call(code + MAX_CALL_SIZE - ARM64_INSTRUCTION_SIZE) ||
+		       arm64_is_trampoline(walk, pc);
 	for (size = 2; size <= MAX_CALL_SIZE; size++)
 		if (code[MAX_CALL_SIZE - size] == 0xff &&
 		    indirect_call_size(code[MAX_CALL_SIZE - size + 1],
@@ -83,7 +77,10 @@ static bool step_to_slot(struct walk *walk, uint64_t slot)
 	for (i = 0; i < ARRAY_SIZE(walk->frame.places); i++)
 		walk->frame.places[i] = PLACE_NONE;
 	walk->frame.sp = slot + walk->snapshot->word_size;
-	return slot >= OFFCPU_NR_REGS && snapshot_read(walk->snapshot, slot, &walk->frame.pc);
+	if (slot < OFFCPU_NR_REGS || !snapshot_read(walk->snapshot, slot, &walk->frame.pc))
+		return false;
+	walk->frame.pc = plain_address(walk->frame.pc);
+	return true;
 }
 
 static bool step_by_frame_pointer(struct walk *walk)
@@ -91,10 +88,12 @@ static bool step_by_frame_pointer(struct walk *walk)
 	unsigned int word = walk->snapshot->word_size;
 	uint64_t fp;
 
-	if (!snapshot_read(walk->snapshot, walk->frame.places[OFFCPU_X86_BP], &fp) ||
+	if (!snapshot_read(walk->snapshot, walk->frame.places[USER_FP], &fp) ||
 	    fp < walk->frame.sp || fp % word || !step_to_slot(walk, fp + word))
 		return false;
-	walk->frame.places[OFFCPU_X86_BP] = fp;
+	walk->frame.places[USER_FP] = fp;
+	/* On arm64 a frame record may lie anywhere in its frame. */
+	walk->lost_sp = IS_ARM64;
 	return walk->frame.pc && (!walk->use_tables || follows_call(walk, walk->frame.pc));
 }
 
@@ -123,6 +122,34 @@ static bool step_out_of_clone(struct walk *walk)
 	       follows_call(walk, frame->pc);
 }
 
+static bool step_by_go_table(struct walk *walk, const struct go_frame *go)
+{
+	if (go->switches_stack || walk->lost_sp)
+		return step_to_slot(walk, PLACE_NONE);
+	return IS_ARM64 ? arm64_step_by_go_table(walk, go) :
+			  step_to_slot(walk, walk->frame.sp + go->size);
+}
+
+/*
+ * On arm64, code that keeps no frame pointer leaves that of some outer function in place,
+ * and a step by it would pass over frames. That shows where the caller which it led to has
+ * called a function with a table, and the step began in another file.
+ */
+static bool step_by_own_frame_pointer(struct walk *walk)
+{
+	const struct mapping *from = process_mapping(walk->process, walk->frame.pc);
+	const struct image *image;
+	uint64_t target, address;
+	struct fde fde;
+
+	if (!step_by_frame_pointer(walk))
+		return false;
+	target = arm64_call_target(walk, walk->frame.pc);
+	image = find_image(walk, target, &address);
+	return !image || !from || !from->binary || from == process_mapping(walk->process, target) ||
+	       !image_find_fde(image, address, &fde);
+}
+
 static bool step_without_table(struct walk *walk, const struct image *image, uint64_t address)
 {
 	bool unchecked = walk->had_table && !walk->exact;
@@ -133,11 +160,15 @@ static bool step_without_table(struct walk *walk, const struct image *image, uin
 		walk->frame.pc = 0;
 		return true;
 	}
-	if (image && is_in_clone(walk, image, address))
+	if (!IS_ARM64 && image && is_in_clone(walk, image, address))
 		return step_out_of_clone(walk);
+	if (IS_ARM64 && walk->use_tables && arm64_step_by_link(walk))
+		return true;
 	/* If this code made no call, the frame pointer is not its own. */
 	if (image && unchecked && !follows_call(walk, walk->frame.pc))
 		return false;
+	if (IS_ARM64 && walk->use_tables)
+		return step_by_own_frame_pointer(walk);
 	return step_by_frame_pointer(walk);
 }
 
@@ -153,6 +184,15 @@ static bool is_planted(struct walk *walk, const struct image *image, uint64_t ad
 	       fde.start == address + 1 && !fde.signal_frame && !follows_call(walk, walk->frame.pc);
 }
 
+/* arm64's has no table, which spares reading the code of most frames. */
+static bool is_in_trampoline(const struct walk *walk, const struct image *image, uint64_t address)
+{
+	struct fde fde;
+
+	return !image_find_fde(image, address + !walk->exact, &fde) &&
+	       arm64_is_trampoline(walk, walk->frame.pc);
+}
+
 /* Moves to the caller of *@call, or sets frame.pc to 0 at the thread's entry. */
 static bool step(struct walk *walk, uint64_t *call)
 {
@@ -165,18 +205,24 @@ static bool step(struct walk *walk, uint64_t *call)
 	if (walk->use_tables)
 		image = find_image(walk, call_site(*call), &address);
 	fde.signal_frame = false;
-	if (image && go_find_frame(&image->go, address, &go)) {
+	if (IS_ARM64 && image && is_in_trampoline(walk, image, address)) {
+		fde.signal_frame = true;
+		stepped = arm64_step_out_of_signal(walk);
+	} else if (IS_ARM64 && image && arm64_is_new_thread(walk)) {
+		walk->frame.pc = 0;
+		stepped = true;
+	} else if (image && go_find_frame(&image->go, address, &go)) {
 		walk->had_table = true;
 		walk->frame.pc = 0;
-		stepped = go.outermost ||
-			  step_to_slot(walk, go.switches_stack ? PLACE_NONE : sp + go.size);
+		stepped = go.outermost || step_by_go_table(walk, &go);
 	} else if (image && is_planted(walk, image, address)) {
 		*call |= CALL_EXACT;
 		walk->frame.pc = 0;
 		stepped = true;
 	} else if (image && image_find_fde(image, address, &fde)) {
 		walk->had_table = true;
-		stepped = dwarf_step(walk->snapshot, &walk->frame, &fde, address);
+		stepped = IS_ARM64 ? arm64_step_by_table(walk, &fde, address) :
+				     dwarf_step(walk->snapshot, &walk->frame, &fde, address);
 	} else {
 		fde.signal_frame = false;
 		stepped = step_without_table(walk, image, address);
@@ -224,8 +270,8 @@ static bool start(struct walk *walk)
 		places[RULES_NARROW_SI] = 4;
 		places[RULES_NARROW_DI] = 5;
 	}
-	return snapshot_read(walk->snapshot, OFFCPU_X86_IP, &walk->frame.pc) &&
-	       snapshot_read(walk->snapshot, OFFCPU_X86_SP, &walk->frame.sp);
+	return snapshot_read(walk->snapshot, USER_PC, &walk->frame.pc) &&
+	       snapshot_read(walk->snapshot, USER_SP, &walk->frame.sp);
 }
 
 void unwind_snapshot(struct chain *chain, struct binaries *binaries, const struct process *process,
