@@ -3,20 +3,23 @@
 
 STACKS := build/stacks
 STACKS_SRC := tests/workloads/stacks
+OBJCOPY ?= objcopy
 # As distributions build, except that each function stays a frame under its own name.
 STOCK_FLAGS := -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -D_GNU_SOURCE -fomit-frame-pointer \
-	-fno-optimize-sibling-calls -fno-ipa-icf -fno-reorder-blocks-and-partition -pthread
+	-fno-optimize-sibling-calls -fno-ipa-icf -fno-reorder-blocks-and-partition -pthread \
+	$(STOCK_ARCH_FLAGS)
 STOCK_DEPS := $(STACKS_SRC)/doze.h tests/stacks.mk
 
+NO_EH_FRAME := -fno-asynchronous-unwind-tables -fno-unwind-tables
 FLAGS_pie := -fPIE -pie
 FLAGS_fixed := -fno-PIE -no-pie
 FLAGS_static := -static
 FLAGS_lld := -fuse-ld=lld
 FLAGS_32 := -m32 -idirafter /usr/include/x86_64-linux-gnu
 FLAGS_no-header := -Wl,--no-eh-frame-hdr
-FLAGS_debug-frame := -fno-asynchronous-unwind-tables
-FLAGS_frame-pointers := -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
-FLAGS_no-tables := -g0 -fno-asynchronous-unwind-tables
+FLAGS_debug-frame := $(NO_EH_FRAME)
+FLAGS_frame-pointers := -g0 $(NO_EH_FRAME) -fno-omit-frame-pointer
+FLAGS_no-tables := -g0 $(NO_EH_FRAME)
 FLAGS_no-id := -Wl,--build-id=none
 # The same code at the same addresses, under other names.
 FLAGS_impostor := -Douter=wrong_outer -Dinner=wrong_inner
@@ -30,6 +33,9 @@ endef
 
 $(STACKS)/%: $(STACKS_SRC)/%.c $(STOCK_DEPS)
 	$(call stock_cc,-ldl)
+
+# On arm64 only its own frame pointer leads on from a caller of code without tables.
+build/arm64/stacks/jit: STOCK_FLAGS += -fno-omit-frame-pointer
 
 CHAINS := pie fixed static lld 32 no-header debug-frame frame-pointers no-tables no-id impostor \
 	exported
@@ -46,19 +52,19 @@ $(STACKS)/loops.so: $(STACKS_SRC)/loops.S $(STOCK_DEPS)
 	$(call stock_cc,-shared)
 
 $(STACKS)/%.debug: $(STACKS)/%
-	objcopy --only-keep-debug --compress-debug-sections $< $@
+	$(OBJCOPY) --only-keep-debug --compress-debug-sections $< $@
 
 $(STACKS)/%.stripped: $(STACKS)/%
-	objcopy --strip-all $< $@
+	$(OBJCOPY) --strip-all $< $@
 
 $(STACKS)/%.linked: $(STACKS)/% $(STACKS)/%.debug
-	objcopy --strip-all --add-gnu-debuglink=$<.debug $< $@
+	$(OBJCOPY) --strip-all --add-gnu-debuglink=$<.debug $< $@
 
 # As on Fedora, the inner table has only what .dynsym lacks.
 $(STACKS)/%.mini: $(STACKS)/% $(STACKS)/%.debug
-	objcopy --strip-debug --strip-symbol=outer $<.debug $@.symbols
+	$(OBJCOPY) --strip-debug --strip-symbol=outer $<.debug $@.symbols
 	xz -f $@.symbols
-	objcopy --strip-all --add-section .gnu_debugdata=$@.symbols.xz $< $@
+	$(OBJCOPY) --strip-all --add-section .gnu_debugdata=$@.symbols.xz $< $@
 
 # As in Debian's debug packages, what two programs have in common lies in a third file.
 $(STACKS)/chain-pie.dwz: $(STACKS)/chain-pie $(STACKS)/chain-fixed

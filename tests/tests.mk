@@ -31,7 +31,7 @@ test:
 	@$(HARNESS) -m vm.suite --kernel='$(KERNEL)' --pattern='$(T)' $(JOBS:%=--jobs=%)
 
 test-matrix:
-	@tests/vm/need test
+	@tests/vm/need matrix
 	@$(HARNESS) -m vm.suite --only=tests/guest --kernel=all --pattern='$(T)' $(JOBS:%=--jobs=%)
 
 test-debug:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vm import build, host
+from vm import arm64, build, host
 from vm.guest import Guest
 
 from . import workloads
@@ -18,7 +18,10 @@ CHAIN = ["inner", "outer", "main", "_start"]
 
 
 @functools.cache
-def built(name: str) -> Path:
+def built(name: str, arch: str) -> Path:
+    if arch == "arm64":
+        build.make("-f", "tests/tests.mk", f"build/arm64/stacks/{name}", *arm64.program_args())
+        return arm64.BUILD / "stacks" / name
     build.make("-f", "tests/tests.mk", f"build/stacks/{name}")
     return host.BUILD / "stacks" / name
 
@@ -26,7 +29,7 @@ def built(name: str) -> Path:
 def put(guest: Guest, name: str, path: str = "") -> str:
     """Copies a program into the guest, and returns its path there."""
     path = path or f"/tmp/{name}"
-    guest.write(path, built(name).read_bytes())
+    guest.write(path, built(name, guest.kernel.arch).read_bytes())
     return path
 
 
@@ -35,8 +38,9 @@ def need_inner_pids(guest: Guest) -> None:
         pytest.skip("this kernel's /proc does not give a process's PID in its container")
 
 
-def build_id(name: str) -> str:
-    [found] = re.findall(r"Build ID: (\w+)", host.run("readelf", "-n", built(name)))
+def build_id(guest: Guest, name: str) -> str:
+    notes = host.run("readelf", "-n", built(name, guest.kernel.arch))
+    [found] = re.findall(r"Build ID: (\w+)", notes)
     return str(found)
 
 

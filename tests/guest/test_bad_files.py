@@ -14,7 +14,7 @@ pytestmark = pytest.mark.one_kernel
 
 
 def test_damaged_programs_that_still_run(guest: Guest) -> None:
-    sound = built("chain-pie").read_bytes()
+    sound = built("chain-pie", guest.kernel.arch).read_bytes()
     [headers] = struct.unpack_from("<Q", sound, 0x28)
     guest.write("short", sound[:headers + 100])
     guest.write("garbled", sound[:headers] + b"\xff" * (len(sound) - headers))

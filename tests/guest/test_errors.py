@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from vm import build, host
+from vm import arm64, build, host
 from vm.guest import Guest
 
 from .reader import Trace, refusal
@@ -42,9 +42,11 @@ def test_device_is_for_root_only(guest: Guest) -> None:
 
 @pytest.mark.one_kernel
 def test_module_of_another_version_asks_for_rmmod(guest: Guest) -> None:
-    other = "build/other/offcpu-read"
+    folder = f"build/other-{guest.kernel.arch}"
+    other = f"{folder}/offcpu-read"
+    cross = arm64.reader_args() if guest.kernel.arch == "arm64" else ()
     build.make(
-        other, "BUILD=build/other", f"READER={other}", "CPPFLAGS=-DOFFCPU_ABI_VERSION=99"
+        other, *cross, f"BUILD={folder}", f"READER={other}", "CPPFLAGS=-DOFFCPU_ABI_VERSION=99"
     )
     guest.write("other-read", (host.TOP / other).read_bytes())
     message = guest.run("./other-read 1", status=1).stderr

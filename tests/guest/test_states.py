@@ -14,7 +14,8 @@ def test_vfork_parent_waits_in_state_d(guest: Guest) -> None:
     waits = parent.waits(profile)
     held = max(waits, key=lambda wait: wait.sleep_ns)
     [child] = profile.tids - {parent.tid}
-    assert (held.state, held.line["syscall"], held.user[0]) == ("D", "vfork", "held_by_child")
+    syscall = "clone" if guest.kernel.arch == "arm64" else "vfork"
+    assert (held.state, held.line["syscall"], held.user[0]) == ("D", syscall, "held_by_child")
     assert held.line["waker"]["tid"] == child
     assert parent.allows(weight(waits))
 

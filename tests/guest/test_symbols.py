@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
@@ -27,16 +28,16 @@ def debug_folder(guest: Guest) -> Iterator[str]:
     guest.run("rm -rf /usr/lib/debug")
 
 
-def assert_offsets(wait: Wait, program: str, unstripped: str, functions: list[str]) -> None:
+def assert_offsets(wait: Wait, program: str, unstripped: Path, functions: list[str]) -> None:
     """Its frames are `program+0xoffset`, at which addr2line finds these functions."""
     offsets = [name.removeprefix(f"{program}+") for name in whole(wait) if "+0x" in name]
     calls = [hex(int(offset, 16) - 1) for offset in offsets]
-    assert host.run("addr2line", "-fe", built(unstripped), *calls).split("\n")[:-1:2] == functions
+    assert host.run("addr2line", "-fe", unstripped, *calls).split("\n")[:-1:2] == functions
 
 
 def test_stripped_programs(guest: Guest, debug_folder: str) -> None:
     for program, debug in (("chain-pie", "chain-pie"), ("chain-fixed", "chain-impostor")):
-        name = build_id(program)
+        name = build_id(guest, program)
         put(guest, f"{debug}.debug", f"{debug_folder}/.build-id/{name[:2]}/{name[2:]}.debug")
     put(guest, "chain-no-id.debug", "/tmp/.debug/chain-no-id.debug")
     put(guest, "chain-impostor.debug", "/tmp/chain-no-id.debug")
@@ -50,8 +51,9 @@ def test_stripped_programs(guest: Guest, debug_folder: str) -> None:
 
     assert whole(by_id) == whole(by_link) == whole(mini) == CHAIN
     assert whole(bare)[1] == "outer"
-    assert_offsets(bare, "chain-exported.stripped", "chain-exported", ["doze", "main", "_start"])
-    assert_offsets(misled, "chain-fixed.stripped", "chain-fixed", ["doze", *CHAIN[1:]])
+    exported, fixed = (built(f"chain-{way}", guest.kernel.arch) for way in ("exported", "fixed"))
+    assert_offsets(bare, "chain-exported.stripped", exported, ["doze", "main", "_start"])
+    assert_offsets(misled, "chain-fixed.stripped", fixed, ["doze", *CHAIN[1:]])
     assert re.search(r"Symbols are missing from .*\.stripped.*: install debug", profile.stderr)
 
 
@@ -61,7 +63,7 @@ def test_debuginfod_is_asked_where_the_user_names_it(guest: Guest) -> None:
     guest.start("exec debuginfod -p 8002 -d :memory: -c 1 -F served").wait_for("fts traversed")
     url = "http://127.0.0.1:8002"
     guest.run(
-        f"until wget -q -O /dev/null {url}/buildid/{build_id('chain-pie')}/debuginfo;"
+        f"until wget -q -O /dev/null {url}/buildid/{build_id(guest, 'chain-pie')}/debuginfo;"
         " do sleep 0.2; done"
     )
     result = guest.run(
@@ -135,13 +137,15 @@ NAMES = {
 
 
 def test_each_languages_names_are_one_frame_in_every_format(guest: Guest) -> None:
-    command = "; ".join(put(guest, program) for program in NAMES)
+    # Of these compilers, only Go's builds for another architecture as it is.
+    programs = list(NAMES) if guest.kernel.arch == "amd64" else ["names-go"]
+    command = "; ".join(put(guest, program) for program in programs)
     profile = Trace(guest, f"-o out.txt -o out.folded -- sh -c '{command}'").finish()
     script = parse_script(guest.read("out.txt").decode())
     folded = parse_folded(guest.read("out.folded").decode())
 
-    for program, names in NAMES.items():
-        in_json, in_script, in_folded = (set(spellings) for spellings in zip(*names))
+    for program in programs:
+        in_json, in_script, in_folded = (set(spellings) for spellings in zip(*NAMES[program]))
         waits = [w for w in profile.waits if w.comm == program and in_json <= set(w.user)]
         assert waits and all(whole(wait) for wait in waits), program
         assert any(r.comm == program and in_script <= set(r.frames) for r in script), program

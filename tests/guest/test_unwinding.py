@@ -16,7 +16,9 @@ from .workloads import Gated
 
 @pytest.mark.one_kernel
 def test_stack_is_whole_however_the_program_was_built(guest: Guest) -> None:
-    ways = ("pie", "fixed", "lld", "no-header", "debug-frame", "frame-pointers")
+    ways = ["pie", "fixed", "no-header", "debug-frame", "frame-pointers"]
+    # A cross compiler does not find the host's lld.
+    ways += ["lld"] * (guest.kernel.arch == "amd64")
     programs = [put(guest, f"chain-{way}") for way in (*ways, "static")]
     profile, [*dynamic, static] = sleeps_of(guest, *programs)
 
@@ -57,6 +59,8 @@ def test_pages_that_a_large_frame_never_touched_are_passed_over(guest: Guest) ->
 def contexts(guest: Guest, bits: int) -> str:
     if bits == 64:
         return put(guest, "contexts")
+    if guest.kernel.arch != "amd64":
+        pytest.skip("32-bit programs are unwound on x86-64 only")
     for path in ("/lib/ld-linux.so.2", "/lib32/libc.so.6"):
         own = host.run("gcc", "-m32", f"-print-file-name={Path(path).name}").strip()
         guest.write(path, Path(own).read_bytes())
@@ -75,7 +79,8 @@ def test_signals_coroutines_threads_and_children(guest: Guest, bits: int) -> Non
     assert whole(signal) == ["handler", "interrupted", "in_signal", "main", "_start"]
     assert "kill" in signal.user
     # The interrupted stack lies elsewhere, and no larger copy would reach it.
-    assert cut(altstack) == ["handler"]
+    # On arm64 the signal's saved registers hold one more return address.
+    assert cut(altstack) == ["handler"] + ["interrupted"] * (guest.kernel.arch == "arm64")
     assert "alternate stack" in profile.stderr and "--stack-size" not in profile.stderr
     # The 32-bit C library has no table for a coroutine's entry.
     assert (whole if bits == 64 else cut)(coroutine) == ["coroutine"]

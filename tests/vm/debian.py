@@ -43,9 +43,10 @@ def merged_usr(path: str) -> str:
 class Suite:
     """One Debian suite, with its security updates."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, arch: str = "amd64") -> None:
         self.name = name
-        self.state = host.CACHE / "apt" / name
+        self.arch = arch
+        self.state = host.CACHE / "apt" / (name if arch == "amd64" else f"{name}-{arch}")
 
     def _configure(self) -> None:
         for folder in ("lists/partial", "archives/partial", "empty"):
@@ -59,14 +60,14 @@ class Suite:
             f"deb [signed-by={KEYRING}] {uri} {suite} main\n" for suite, uri in archives.items()
         ))
         (self.state / "status").write_text("".join(
-            f"Package: {name}\nStatus: install ok installed\nArchitecture: amd64\n"
+            f"Package: {name}\nStatus: install ok installed\nArchitecture: {self.arch}\n"
             "Multi-Arch: foreign\nVersion: 99\n\n" for name in PROVIDED
         ))
         # The host's proxies still apply; its hooks, pins and sources must not.
         (self.state / "apt.conf").write_text(f"""
             #clear APT::Update;
             #clear APT::Architectures;
-            APT::Architecture "amd64";
+            APT::Architecture "{self.arch}";
             APT::Default-Release "";
             APT::Install-Recommends "false";
             Acquire::Languages "none";
@@ -129,13 +130,13 @@ def _copy_files(deb: Path, archive: tarfile.TarFile) -> None:
         raise host.HarnessError(f"cannot unpack {deb.name}")
 
 
-def bundle(package: str) -> Path:
+def bundle(package: str, arch: str = "amd64") -> Path:
     """A cached tar file of a package and what it depends on, to unpack in a guest."""
-    path = host.CACHE / "packages" / f"{USERLAND}-{package}.tar"
+    path = host.CACHE / "packages" / f"{Suite(USERLAND, arch).state.name}-{package}.tar"
     with host.locked(path):
         if not path.exists():
             host.note(f"fetching {package}")
-            suite, partial = Suite(USERLAND), path.with_suffix(".partial")
+            suite, partial = Suite(USERLAND, arch), path.with_suffix(".partial")
             with host.scratch() as folder:
                 with tarfile.open(partial, "w", format=tarfile.GNU_FORMAT) as archive:
                     for deb in suite.download(suite.closure([package]), folder):

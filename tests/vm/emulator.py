@@ -10,10 +10,14 @@ import re
 
 from . import debian, host
 
-PROGRAM = "qemu-system-x86_64"
+# By Debian's name for the architecture: the program, and its package.
+PROGRAMS = {
+    "amd64": ("qemu-system-x86_64", "qemu-system-x86"),
+    "arm64": ("qemu-system-aarch64", "qemu-system-arm"),
+}
 FIRST_SOUND = (8, 1)
 SUITE = "bookworm-backports"
-PACKAGES = ("qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")
+PACKAGES = ("qemu-system-common", "qemu-system-data", "seabios")
 
 
 def _version(program: str) -> tuple[int, ...]:
@@ -21,18 +25,19 @@ def _version(program: str) -> tuple[int, ...]:
 
 
 @functools.cache
-def command() -> tuple[str, ...]:
-    if _version(PROGRAM) >= FIRST_SOUND:
-        return (PROGRAM,)
-    root = host.CACHE / "packages" / f"{SUITE}-qemu"
-    program = str(root / "usr/bin" / PROGRAM)
+def command(arch: str = "amd64") -> tuple[str, ...]:
+    name, package = PROGRAMS[arch]
+    if _version(name) >= FIRST_SOUND:
+        return (name,)
+    root = host.CACHE / "packages" / f"{SUITE}-{package}"
+    program = str(root / "usr/bin" / name)
     try:
         with host.locked(root):
             if not (root / "complete").exists():
-                debian.Suite(SUITE).unpack(PACKAGES, root)
+                debian.Suite(SUITE).unpack([package, *PACKAGES], root)
                 (root / "complete").touch()
         _version(program)
     except host.HarnessError as error:
         host.note(f"{error}\nso this machine's QEMU serves, in which a guest may hang")
-        return (PROGRAM,)
+        return (name,)
     return (program, "-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios")

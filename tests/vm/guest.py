@@ -149,7 +149,8 @@ class Guest:
     def install(self, *packages: str) -> None:
         """Unpacks Debian packages with their dependencies. Their scripts are not run."""
         for package in sorted(set(packages) - self._packages):
-            self.write("/run/package.tar", debian.bundle(package).read_bytes())
+            bundle = debian.bundle(package, self.kernel.arch)
+            self.write("/run/package.tar", bundle.read_bytes())
             # The libraries that the reader was linked with stay as they are.
             self.run(
                 "cd / && tar -cf run/keep.tar $(cat etc/keep) && tar -xf run/package.tar"
@@ -186,7 +187,7 @@ class Guest:
 @contextlib.contextmanager
 def boot(kernel: Kernel, initramfs: Path, machine: Machine = Machine()) -> Iterator[Guest]:
     with host.scratch() as folder:
-        qemu = Qemu(machine, kernel.image, initramfs, folder)
+        qemu = Qemu(machine, kernel, initramfs, folder)
         try:
             qemu.receive(REPLY.size, TIMEOUT_S)
             guest = Guest(kernel, machine, qemu)

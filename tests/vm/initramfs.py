@@ -8,7 +8,7 @@ import stat
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
-from . import build, debian, host
+from . import arm64, build, debian, host
 from .kernels import Kernel
 
 PRODUCT = ("module", "reader")
@@ -69,18 +69,20 @@ def _libraries(programs: Iterable[Path]) -> dict[str, Path]:
     }
 
 
-def _add_programs(archive: Archive, with_reader: bool) -> None:
-    reader = ["offcpu-read"] if with_reader else []
-    build.make("-f", "tests/tests.mk", "guest-programs")
+def _add_programs(archive: Archive, arch: str, with_reader: bool) -> None:
+    cross = arch == "arm64"
+    folder = arm64.BUILD / "guest" if cross else PROGRAMS
+    reader = (arm64.BUILD if cross else host.TOP) / "offcpu-read"
+    build.make("-f", "tests/tests.mk", "guest-programs", *(arm64.program_args() if cross else ()))
     if with_reader:
-        build.make(*reader)
+        build.make(str(reader.relative_to(host.TOP)), *(arm64.reader_args() if cross else ()))
     with host.locked(host.BUILD / "make"):
         sources = (host.TOP / "tests/workloads").glob("*.c")
-        programs = [PROGRAMS / c.stem for c in sources] + [host.TOP / name for name in reader]
+        programs = [folder / c.stem for c in sources] + [reader] * with_reader
         for program in programs:
             archive.add(f"usr/bin/{program.name}", program.read_bytes())
-        archive.add("usr/sbin/agent", (PROGRAMS / "agent").read_bytes())
-        libraries = _libraries(programs)
+        archive.add("usr/sbin/agent", (folder / "agent").read_bytes())
+        libraries = arm64.libraries() if cross else _libraries(programs)
     for inside, path in libraries.items():
         archive.add(inside, path.read_bytes())
     archive.add("etc/keep", "".join(f"{inside}\n" for inside in libraries).encode())
@@ -88,6 +90,8 @@ def _add_programs(archive: Archive, with_reader: bool) -> None:
 
 def create(kernel: Kernel, path: Path, parts: Collection[str] = PRODUCT) -> Path:
     busybox = shutil.which("busybox")
+    if kernel.arch == "arm64":
+        busybox = str(arm64.root() / "bin/busybox")
     if not busybox:
         raise host.HarnessError("busybox is missing: run tests/vm/need test")
     archive = Archive()
@@ -101,7 +105,7 @@ def create(kernel: Kernel, path: Path, parts: Collection[str] = PRODUCT) -> Path
     drivers = kernel.driver_files("virtio_pci", "virtio_console")
     for order, (name, code) in enumerate(drivers.items()):
         archive.add(f"drivers/{order:02}-{name}.ko", code)
-    _add_programs(archive, "reader" in parts)
+    _add_programs(archive, kernel.arch, "reader" in parts)
     if "module" in parts:
         archive.add("offcpu.ko", build.module(kernel))
     archive.write(path)

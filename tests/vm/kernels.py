@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, debug, host, toolchain
+from . import arm64, debian, debug, host, toolchain
 
 # Short name: the suite, and the flavour in its linux-image-FLAVOUR metapackage.
 PACKAGED = {
@@ -16,6 +16,7 @@ PACKAGED = {
     "6.1": ("bookworm", "amd64"),
     "6.12": ("bookworm", "6.12-amd64"),
     "6.12-rt": ("bookworm", "6.12-rt-amd64"),
+    "6.1-arm64": ("bookworm", "arm64"),
     "newest": ("sid", "amd64"),
 }
 # Their headers need their own compiler, and their programs their own C library.
@@ -30,6 +31,7 @@ class Kernel:
     kdir: Path
     drivers: Path | None = None
     make_args: tuple[str, ...] = ()
+    arch: str = "amd64"
 
     @property
     def checks_itself(self) -> bool:
@@ -62,10 +64,14 @@ class Kernel:
         return ordered
 
 
+def _arch(name: str) -> str:
+    return PACKAGED[name][1].rpartition("-")[2]
+
+
 def _fetch(name: str, root: Path) -> str:
     """Unpacks the newest point release's image and headers, and returns that release."""
     suite_name, flavour = PACKAGED[name]
-    suite = debian.Suite(suite_name)
+    suite = debian.Suite(suite_name, _arch(name))
     image = next(p for p in suite.depends(f"linux-image-{flavour}") if "linux-image-" in p)
     release = image.removeprefix("linux-image-")
     headers = f"linux-headers-{release}"
@@ -78,6 +84,12 @@ def _fetch(name: str, root: Path) -> str:
     suite.unpack([image, headers, *sorted(parts)], root)
     if suite_name in OWN_TOOLCHAIN:
         toolchain.relocate(root)
+    if suite.arch != "amd64":
+        # The programs of kbuild run on the host.
+        with host.scratch() as folder:
+            kbuild = [part for part in parts if part.startswith("linux-kbuild-")]
+            for deb in debian.Suite(suite_name).download(kbuild, folder):
+                host.run("dpkg-deb", "--extract", deb, root)
     makefile = root / "usr/src" / headers / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
     return release
@@ -91,6 +103,8 @@ def _packaged(name: str, compiler: str) -> Kernel:
             stamp.write_text(_fetch(name, root))
     release = stamp.read_text()
     tools = toolchain.make_args(root) if PACKAGED[name][0] in OWN_TOOLCHAIN else ()
+    if _arch(name) == "arm64":
+        tools = ("ARCH=arm64", f"CROSS_COMPILE={arm64.PREFIX}", f"CC={arm64.PREFIX}gcc")
     images = (root / "boot" / f"vmlinuz-{release}", root / "usr/lib/modules" / release / "vmlinuz")
     return Kernel(
         name,
@@ -98,6 +112,7 @@ def _packaged(name: str, compiler: str) -> Kernel:
         kdir=root / "usr/src" / f"linux-headers-{release}",
         drivers=next(d for d in (root / "lib/modules", root / "usr/lib/modules") if d.exists()),
         make_args=(f"CC={compiler}", *tools, "CONFIG_DEBUG_INFO_BTF_MODULES="),
+        arch=_arch(name),
     )
 
 

@@ -47,11 +47,18 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "self_checking_kernel: only for the debug kernel")
 
 
+def _one_of_each_arch(chosen: list[Kernel]) -> list[Kernel]:
+    alike: dict[str, list[Kernel]] = {}
+    for kernel in chosen:
+        alike.setdefault(kernel.arch, []).append(kernel)
+    return [each[len(each) // 2] for each in alike.values()]
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "kernel" in metafunc.fixturenames:
         chosen = kernels.find_all(metafunc.config.getoption("kernels"))
         if metafunc.definition.get_closest_marker("one_kernel"):
-            chosen = [chosen[len(chosen) // 2]]
+            chosen = _one_of_each_arch(chosen)
         metafunc.parametrize("kernel", chosen, ids=[kernel.name for kernel in chosen])
 
 

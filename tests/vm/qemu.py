@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import emulator, host
+from .kernels import Kernel
 
 BARE = ("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot")
 CMDLINE = (
@@ -65,11 +66,16 @@ def kvm_works(image: Path) -> bool:
     return "Unable to mount root" in said
 
 
-def _processor(machine: Machine, image: Path) -> list[str]:
-    if machine.count_instructions:
+def _processor(machine: Machine, kernel: Kernel) -> list[str]:
+    counting = ["-icount", "shift=0,sleep=off"] * machine.count_instructions
+    if kernel.arch == "arm64":
+        # With pointer authentication and BTI, in the form that is cheapest to emulate.
+        cpu = "max,pauth-impdef=on,sve=off,sme=off"
+        return ["-machine", "virt,gic-version=3", *counting, "-cpu", cpu]
+    if counting:
         # With fast string operations each copied byte would count as an instruction.
-        return ["-icount", "shift=0,sleep=off", "-cpu", "max,la57=off,erms=off,fsrm=off"]
-    if kvm_works(image):
+        return [*counting, "-cpu", "max,la57=off,erms=off,fsrm=off"]
+    if kvm_works(kernel.image):
         return ["-accel", "kvm", "-cpu", "host"]
     threads = "single" if machine.can_suspend else "multi"
     return ["-accel", f"tcg,thread={threads}", "-cpu", "max,la57=off"]
@@ -90,22 +96,23 @@ def _disk(machine: Machine, path: Path) -> list[str]:
 
 
 class Qemu:
-    def __init__(self, machine: Machine, image: Path, initramfs: Path, folder: Path) -> None:
+    def __init__(self, machine: Machine, kernel: Kernel, initramfs: Path, folder: Path) -> None:
         self._console = folder / "console"
         self._console.touch()
         self._channel, theirs = socket.socketpair()
         self._monitor, their_monitor = socket.socketpair()
         cores = machine.cpus // machine.sockets
+        cmdline = CMDLINE.replace("ttyS0", "ttyAMA0") if kernel.arch == "arm64" else CMDLINE
         with theirs, their_monitor, self._console.open("ab") as log:
             self._process = subprocess.Popen(
                 [
                     # A harness that is killed takes its guest with it.
-                    "setpriv", "--pdeathsig", "KILL", *emulator.command(), *BARE,
-                    *_processor(machine, image),
+                    "setpriv", "--pdeathsig", "KILL", *emulator.command(kernel.arch), *BARE,
+                    *_processor(machine, kernel),
                     "-smp", f"{machine.cpus},sockets={machine.sockets},cores={cores}",
                     "-m", str(machine.memory_mb), "-serial", "stdio",
-                    "-kernel", str(image), "-initrd", str(initramfs),
-                    "-append", f"{CMDLINE} {machine.cmdline}",
+                    "-kernel", str(kernel.image), "-initrd", str(initramfs),
+                    "-append", f"{cmdline} {machine.cmdline}",
                     "-device", "virtio-serial-pci,max_ports=2",
                     "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
                     "-device", "virtserialport,chardev=agent",
@@ -134,7 +141,7 @@ class Qemu:
             self._monitor.sendall(b"info registers -a\n")
             while select.select([self._monitor], [], [], 0.3)[0]:
                 said += self._monitor.recv(65536)
-        return "\n".join(re.findall(r"^RIP=.*\d", said.decode(errors="replace"), re.MULTILINE))
+        return "\n".join(re.findall(r"(?m)^(?:RIP| PC)=.*\d", said.decode(errors="replace")))
 
     def console(self) -> str:
         return self._console.read_text(errors="replace")

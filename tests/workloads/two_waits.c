@@ -9,7 +9,12 @@ static FRAME void brief_sleep(struct watch *watch)
 
 static FRAME void longer_select(struct watch *watch)
 {
+#ifdef SYS_select
 	struct timeval timeout = { .tv_usec = 4000 };
+#else
+#define SYS_select SYS_pselect6
+	struct timespec timeout = { .tv_nsec = 4000000 };
+#endif
 
 	watch_start(watch);
 	inline_syscall(SYS_select, 0, 0, 0, 0, (long)&timeout);

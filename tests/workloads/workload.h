@@ -38,6 +38,17 @@
 
 static __always_inline long inline_syscall(long number, long a, long b, long c, long d, long e)
 {
+#ifdef __aarch64__
+	register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = 0;
+	register long x8 __asm__("x8") = number;
+
+	__asm__ volatile("svc #0"
+			 : "+r"(x0)
+			 : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+			 : "memory");
+	return x0;
+#else
 	register long r10 __asm__("r10") = d;
 	register long r8 __asm__("r8") = e;
 
@@ -46,6 +57,7 @@ static __always_inline long inline_syscall(long number, long a, long b, long c, 
 			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
 			 : "rcx", "r11", "memory");
 	return number;
+#endif
 }
 
 static __always_inline long read_clock(clockid_t clock)

@@ -5,8 +5,13 @@
 
 #include "doze.h"
 
+#ifdef __aarch64__
+/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret */
+static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 };
+#else
 /* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
 static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
+#endif
 
 static FRAME void called_back(void)
 {
@@ -32,6 +37,7 @@ static FRAME void run_generated(const char *name)
 	if (page == MAP_FAILED)
 		err(1, "mmap");
 	memcpy(page, code, sizeof(code));
+	__builtin___clear_cache(page, (char *)page + sizeof(code));
 	if (name)
 		announce(page, name);
 	((void (*)(void (*)(void)))page)(called_back);
