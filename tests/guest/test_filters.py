@@ -74,7 +74,9 @@ def test_focus_and_ignore_go_by_any_frame(guest: Guest) -> None:
         sleeps = [wait for wait in profile.waits if wait.state == "S"]
         assert sum(kept.name in wait.user for wait in sleeps) == kept.sleeps
         assert not any(dropped.name in wait.user for wait in sleeps)
-        assert profile.thread(workload.pid)["filtered_ns"] >= dropped.least_ns
+        # A preemption beside the system call has none of its frames, and is rightly kept.
+        beside_ns = weight(w for w in dropped.waits(profile) if kept.name not in w.user)
+        assert profile.thread(workload.pid)["filtered_ns"] + beside_ns >= dropped.least_ns
     assert all(wait.in_kernel("nanosleep") for wait in focused.waits)
     assert all("main" in wait.user for wait in both.waits)
 

@@ -79,7 +79,12 @@ def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) ->
         f"mkdir out && cd out && head -c 9000 /dev/zero | tee {' '.join(foreign + ours)}"
         f" && ln -s a.jsonl {link}"
     )
-    guest.write("check", b'#!/bin/sh\necho "$(tail -n 1 "$1" | cut -c 10-16) $1" >>log\n')
+    # --keep does not wait for a program that lags.
+    guest.write("check", b"""#!/bin/sh
+        ending=$(tail -n 1 "$1" | cut -c 10-16)
+        [ -e "$1" ] || ending=${ending:-deleted}
+        echo "$ending $1" >>log
+    """)
     workload = Gated(guest, "naps 1 1")
     job = reader.start(
         guest,
@@ -94,7 +99,7 @@ def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) ->
 
     assert {*foreign, link} <= set(listing(guest)) and 1 <= len(kept) < len(seen)
     assert kept == [path.removeprefix("out/") for _, path in seen[-len(kept):]]
-    assert {ending for ending, _ in seen} == {"summary"}
+    assert {ending for ending, _ in seen} - {"deleted"} == {"summary"}
     assert sum(len(guest.read(f"out/{name}")) for name in kept) <= 4096
     assert Profile(guest.read(f"out/{kept[0]}").decode()).start["labels"] == {"zone": "eu"}
     assert "nowhere/" in refusal(guest, "--interval 1s -o nowhere/a.offcpu", 1)
