@@ -12,6 +12,8 @@ from .outputs import MS, SECOND, weight
 from .reader import Trace
 from .workloads import Gated
 
+RT_TICK_THREADS = ("ktimers/1", "rcuc/1")
+
 
 def test_sleep_command_waits_a_second_in_nanosleep(guest: Guest) -> None:
     profile = Trace(guest, "-- sleep 1").finish()
@@ -71,7 +73,10 @@ def test_two_spinners_on_a_cpu_preempt_each_other(guest: Guest) -> None:
         assert weight(waits) / spinner.ns == pytest.approx(0.5, abs=0.15)
         rival = {"pid": other.pid, "tid": other.tid, "comm": "spinners"}
         # Kernel threads and the reader take the CPU now and then too.
-        assert weight(w for w in waits if w.line["preempted_by"] == rival) > weight(waits) / 2
+        by_rival = weight(w for w in waits if w.line["preempted_by"] == rival)
+        # On PREEMPT_RT the tick that ends a turn wakes a thread, which then comes between.
+        by_tick = weight(w for w in waits if w.line["preempted_by"]["comm"] in RT_TICK_THREADS)
+        assert by_rival > 0 and by_rival + by_tick > weight(waits) / 2
         assert weight(w for w in waits if "spin_until" in w.user) > weight(waits) * 0.9
 
 
