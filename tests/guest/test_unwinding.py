@@ -97,7 +97,8 @@ def keep_disk_busy(guest: Guest) -> None:
 
 @pytest.mark.machine(disk_iops=50)
 def test_page_faults_in_a_function_and_in_the_vdso(guest: Guest) -> None:
-    command = f"sh -c 'cd /mnt && exec {put(guest, 'contexts')} fault vdso'"
+    # While the host holds a CPU up, even a busy disk can answer first, and then nothing waits.
+    command = f"sh -c 'cd /mnt && exec {put(guest, 'contexts')}{' fault vdso' * 4}'"
     keep_disk_busy(guest)
     profile = Trace(guest, f"--state D --threshold 0 -- {command}").finish()
     faults = [wait for wait in profile.waits if wait.in_kernel("page_fault")]
