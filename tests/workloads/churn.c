@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * churn: makes and ends processes in every way until SIGTERM, and then says how many. Their
- * threads wake, exit, execute and are killed, so that some of that falls into captures.
+ * churn PAUSE_MS: makes and ends processes in every way until SIGTERM, and then says how many.
+ * Their threads wake, exit, execute and are killed, so that some of that falls into captures.
  */
 #include "workload.h"
 
@@ -51,11 +51,11 @@ static void live(int way)
 
 int main(int argc, char **argv)
 {
-	char *arguments[] = { argv[0], "end", NULL };
+	char *arguments[] = { argv[0], NULL };
 	long count;
 	pid_t pid;
 
-	if (argc > 1)
+	if (argc < 2)
 		_exit(0);
 	again = arguments;
 	signal(SIGTERM, stop);
@@ -71,6 +71,7 @@ int main(int argc, char **argv)
 			kill(pid, SIGKILL);
 		}
 		waitpid(pid, NULL, 0);
+		sleep_for(argument(argc, argv, 1) * MS);
 	}
 	printf("%ld\n", count);
 	return 0;
