@@ -80,7 +80,7 @@ def test_20000_threads_are_all_there(guest: Guest) -> None:
     workload = Gated(guest, "horde 20000")
     trace = Trace(guest, f"-p {workload.pid} --state S")
     workload.release()
-    workload.job.wait_for("gathered", timeout=1800)
+    workload.job.wait_for("gathered", timeout=600)
     profile = trace.stop()
     assert (profile.summary["lost"], profile.summary["untracked_threads"]) == (0, 0)
     assert len(profile.threads) == 20001

@@ -35,6 +35,8 @@ def test_two_deadlocked_threads_stand_out_among_five_hundred(guest: Guest) -> No
 @exact_time
 @pytest.mark.one_kernel
 def test_count_and_median_survive_sampling(guest: Guest) -> None:
+    if guest.kernel.checks_itself:
+        pytest.skip("this kernel takes as long to put a thread to sleep as the short sleeps last")
     result = guest.run(f"{WIDE} -- mixture 100")
     brief, lengthy = measurements(result.stderr)
     row = Report(result.stdout).row("CAUSE", "sleep")

@@ -167,3 +167,6 @@ def test_lockdown_for_confidentiality_refuses_root_too(guest: Guest) -> None:
     guest.run(f"echo confidentiality >{level}")
     for user in ("root", "user"):
         assert "locked down" in refusal(guest, "1", 1, user)
+    # The search for leaks is locked out too.
+    guest.run("rmmod offcpu")
+    guest.qemu.stop()

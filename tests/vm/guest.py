@@ -9,7 +9,7 @@ import shlex
 import struct
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import debian, host
@@ -81,7 +81,7 @@ class Job:
 
     def wait_for(self, text: str, timeout: float = TIMEOUT_S) -> None:
         """Waits until either output holds the text."""
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + timeout * self._guest.kernel.slowness
         while True:
             ended = self.has_ended()
             if text in self.stderr() or text in self.stdout():
@@ -95,7 +95,7 @@ class Job:
 
     def wait(self, status: int | None = 0, timeout: float = TIMEOUT_S) -> Result:
         """Waits for the end, and raises unless the status is this one. None takes any."""
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + timeout * self._guest.kernel.slowness
         while (actual := self.poll()) is None:
             self._pause(deadline, f"no end in {timeout:.0f} s")
         self._guest.qemu.check_console()
@@ -174,7 +174,7 @@ class Guest:
             [ -e $file ] || mount -t debugfs none /sys/kernel/debug
             echo scan >$file; sleep 5; echo scan >$file; cat $file; echo clear >$file
             grep -q 'debug_locks: *1' /proc/lockdep_stats || echo lockdep is off
-        """, timeout=5 * TIMEOUT_S).stdout
+        """).stdout
         if found:
             raise host.HarnessError(f"the guest's kernel found:\n{found[:8000]}")
 
@@ -187,9 +187,10 @@ class Guest:
 @contextlib.contextmanager
 def boot(kernel: Kernel, initramfs: Path, machine: Machine = Machine()) -> Iterator[Guest]:
     with host.scratch() as folder:
-        qemu = Qemu(machine, kernel, initramfs, folder)
+        slowed = replace(machine, disk_iops=-(-machine.disk_iops // kernel.slowness))
+        qemu = Qemu(slowed, kernel, initramfs, folder)
         try:
-            qemu.receive(REPLY.size, TIMEOUT_S)
+            qemu.receive(REPLY.size, TIMEOUT_S * kernel.slowness)
             guest = Guest(kernel, machine, qemu)
             if machine.disk_iops or machine.disk_image:
                 # ext4 asks for its checksum by name, so it is not among its dependencies.

@@ -39,6 +39,11 @@ class Kernel:
         return self.name == "debug"
 
     @property
+    def slowness(self) -> int:
+        """How much slower than others its disks must be to be waited for, and its timeouts."""
+        return 5 if self.checks_itself else 1
+
+    @property
     def release(self) -> str:
         return (self.kdir / "include/generated/utsrelease.h").read_text().split('"')[1]
 
