@@ -113,7 +113,7 @@ class Profile:
             assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
             assert begin <= wait.time_ns - wait.duration_ns, wait
             assert wait.time_ns <= begin + length, wait
-            # Only readers and CPU hotplug wait inside the module. The newest kernels preempt probes.
+            # Only readers and hotplug wait inside the module. The newest kernels preempt probes.
             probes = ("on_exec", "on_new_task") if wait.state == "R" else ()
             own = [f["dso"] == "[offcpu]" and f["name"] not in probes for f in wait.line["kernel"]]
             inside = wait.comm == "offcpu-read" or {"cpu_coming", "cpu_gone"} & set(wait.kernel)

@@ -119,7 +119,10 @@ def test_first_waits_have_the_new_threads_own_stack(guest: Guest) -> None:
     # These two begin on stacks of their own, with their maker's registers.
     assert whole(thread) == whole(spawned) == []
     assert len(thread.user) == len(spawned.user) == 1
-    cloning = [w for w in profile.waits if w.tid == maker.tid and w.in_kernel("_clone")]
+    cloning = [
+        wait for wait in profile.waits
+        if wait.tid == maker.tid and wait.line.get("syscall") in ("clone", "clone3")
+    ]
     assert cloning and all(whole(wait)[-2:] == ["main", "_start"] for wait in cloning)
 
 

@@ -6,7 +6,6 @@
 #include "workload.h"
 
 static volatile sig_atomic_t stopped;
-static char **again;
 
 static void stop(int number)
 {
@@ -30,7 +29,7 @@ static void *fidget(void *arg)
 static void *execute(void *arg)
 {
 	flit(arg);
-	execv("/proc/self/exe", again);
+	execl("/proc/self/exe", "churn", NULL);
 	return arg;
 }
 
@@ -51,13 +50,11 @@ static void live(int way)
 
 int main(int argc, char **argv)
 {
-	char *arguments[] = { argv[0], NULL };
 	long count;
 	pid_t pid;
 
 	if (argc < 2)
 		_exit(0);
-	again = arguments;
 	signal(SIGTERM, stop);
 	for (count = 0; !stopped; count++) {
 		pid = start_process();

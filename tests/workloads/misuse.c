@@ -189,7 +189,7 @@ int main(int argc, char **argv)
 				err(1, "open");
 		}
 		for (i = 0; i < THREADS; i++)
-			threads[i] = start_thread(misuse, (void *)++seed);
+			threads[i] = start_thread(misuse, (void *)(seed + rounds * THREADS + i));
 		for (i = 0; i < THREADS; i++)
 			pthread_join(threads[i], NULL);
 		close(fds[0]);
