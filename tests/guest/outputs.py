@@ -138,8 +138,10 @@ class Profile:
         for wait in self.waits:
             assert wait.tid in unexplained, f"no thread line for {wait}"
             unexplained[wait.tid] -= wait.weight_ns
+        # A thread that executes a program takes over its leader's TID.
+        holders = Counter(thread["tid"] for thread in self.threads)
         for tid, ns in unexplained.items():
-            assert abs(ns) <= self.summary["max_threshold_ns"], f"{ns} ns of thread {tid}"
+            assert abs(ns) <= holders[tid] * self.summary["max_threshold_ns"], f"{ns} ns of {tid}"
 
     @property
     def end_ns(self) -> int:

@@ -32,7 +32,7 @@ def test_cpu_that_comes_and_goes_loses_no_wait(guest: Guest) -> None:
 
 
 @pytest.mark.one_kernel
-@pytest.mark.machine(can_suspend=True)
+@pytest.mark.machine(takes_turns=True)
 def test_time_in_suspend_is_in_no_duration(guest: Guest) -> None:
     if guest.run("grep -w mem /sys/power/state && ls /dev/rtc0", status=None).status:
         pytest.skip("this kernel cannot suspend to memory, and wake by its clock")

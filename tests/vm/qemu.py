@@ -46,8 +46,9 @@ class Machine:
     disk_image: Path | None = None
     # A guest nanosecond is one instruction.
     count_instructions: bool = False
-    # Emulated CPUs take turns, so that none runs while a resume moves devices' memory.
-    can_suspend: bool = False
+    # Emulated CPUs take turns on one thread. Otherwise QEMU can let one go on with devices'
+    # memory that another has moved, or with a breakpoint that another has patched away.
+    takes_turns: bool = False
     cmdline: str = ""
 
 
@@ -77,7 +78,7 @@ def _processor(machine: Machine, kernel: Kernel) -> list[str]:
         return [*counting, "-cpu", "max,la57=off,erms=off,fsrm=off"]
     if kvm_works(kernel.image):
         return ["-accel", "kvm", "-cpu", "host"]
-    threads = "single" if machine.can_suspend else "multi"
+    threads = "single" if machine.takes_turns else "multi"
     return ["-accel", f"tcg,thread={threads}", "-cpu", "max,la57=off"]
 
 
