@@ -86,6 +86,8 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
         sleeper.wait()
     guest.start("cp /bin/spinners rival && exec " + as_user("other", "./rival 0 100000"))
     guest.run("until pidof rival; do :; done; " + as_user("user", "spinners 0 300"))
+    # There the turns may fall so that a rival always comes next.
+    guest.run(as_user("user", "spinners 1 300"))
     profile = trace.stop()
 
     own, foreign = [
