@@ -12,8 +12,10 @@ from .workloads import Gated, Measured, await_rest
 
 
 def sleeps_of(measured: Measured, profile: Profile) -> list[Wait]:
-    sleeps = [wait for wait in measured.waits(profile) if wait.state == "S"]
-    assert len(sleeps) == measured.sleeps > 0
+    waits = measured.waits(profile)
+    sleeps = [wait for wait in waits if wait.state == "S"]
+    # The thread counts waits in state D too, and on PREEMPT_RT any spinlock can make one.
+    assert sleeps and sum(wait.state != "R" for wait in waits) == measured.sleeps
     return sleeps
 
 
