@@ -7,6 +7,8 @@
 #include "pipeline.h"
 
 #define KERNEL_NAMES_NS (10 * NS_PER_S)
+/* From when a CPU is announced until perf reports what is executed on it. */
+#define BLIND_NS (1500 * NS_PER_MS)
 
 struct wakeup {
 	uint64_t time_ns;
@@ -196,6 +198,9 @@ int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 {
 	uint64_t complete_ns = batch->complete_ns;
 
+	if (batch->status.cpu_starts > pipeline->cpu_starts)
+		pipeline->processes.blind_until_ns = min_u64(complete_ns, INT64_MAX) + BLIND_NS;
+	pipeline->cpu_starts = batch->status.cpu_starts;
 	pipeline->user.round++;
 	if (merge_add(&pipeline->merge, batch))
 		return -1;

@@ -18,6 +18,7 @@ struct pipeline {
 	struct sink *sink;
 	uint64_t time_ns; /* of the last event */
 	uint64_t kernel_named_ns;
+	uint32_t cpu_starts; /* as of the last batch */
 	uint64_t records;
 	bool broken;
 };

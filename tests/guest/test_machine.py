@@ -20,14 +20,14 @@ def test_cpu_that_comes_and_goes_loses_no_wait(guest: Guest) -> None:
     try:
         trace = Trace(guest, "--threshold 0 --state S --comm naps")
         naps = workloads.run(
-            guest, f"echo 1 >{ONLINE} && taskset 2 naps 20 20000 && echo 0 >{ONLINE}"
+            guest, f"echo 1 >{ONLINE} && taskset 2 naps 20 50000 && echo 0 >{ONLINE}"
         )
         profile = trace.stop()
     finally:
         if guest.qemu.alive:
             guest.run(f"echo 1 >{ONLINE}")
     waits = profile.under("nap")
-    assert len(waits) == sum(nap.sleeps for nap in naps) > 0
+    assert len(waits) == sum(nap.sleeps for nap in naps) > 0, profile.waits
     assert {wait.cpu for wait in waits} == {1} and profile.summary["lost"] == 0
 
 

@@ -16,6 +16,7 @@
 /* How long before its start an interval's trace is made, and the least that leaves time for it. */
 #define LEAD_NS (500 * NS_PER_MS)
 #define LEAST_LEAD_NS (100 * NS_PER_MS)
+#define MOST_MISSES 6 /* each doubles both */
 
 static bool has_next(const struct drain *drain)
 {
@@ -68,19 +69,24 @@ void drain_schedule(struct drain *drain, uint64_t start_ns, uint64_t duration_ns
 /* A reader that was held up makes this interval longer, and still leaves no gap. */
 static int prepare_next(struct drain *drain)
 {
-	uint64_t now = now_ns(), late_ns;
+	uint64_t now = now_ns(), least_ns = LEAST_LEAD_NS << drain->misses, late_ns;
 	int result;
 
-	if (has_next(drain) || now + LEAD_NS < drain->boundary_ns)
+	if (has_next(drain) || now + (LEAD_NS << drain->misses) < drain->boundary_ns)
 		return 0;
-	if (now + LEAST_LEAD_NS > drain->boundary_ns) {
-		late_ns = now + LEAST_LEAD_NS - drain->boundary_ns;
+	if (now + least_ns > drain->boundary_ns) {
+		late_ns = now + least_ns - drain->boundary_ns;
 		set_boundary(drain, drain->boundary_ns + (late_ns / drain->interval_ns + 1) *
 								 drain->interval_ns);
 		return 0;
 	}
 	result = device_open(&drain->next) ?:
 			 device_follow(&drain->next, &drain->device, drain->boundary_ns);
+	/* A machine that takes longer than the lead to start a trace would never end an interval. */
+	if (result > 0)
+		drain->misses += drain->misses < MOST_MISSES;
+	else
+		drain->misses -= drain->misses > 0;
 	result = result ?: device_sample(&drain->next, drain->period_ns);
 	if (result)
 		device_close(&drain->next);

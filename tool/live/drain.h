@@ -24,6 +24,7 @@ struct drain {
 	uint64_t period_ns; /* of the on-CPU samples, or 0 */
 	uint32_t stack_size;
 	uint32_t cpu_starts;
+	unsigned int misses; /* of late, by traces that were not set up before their start */
 	uint64_t reopen_ns; /* when perf's events are next to be opened anew, or 0 */
 	int result;
 };

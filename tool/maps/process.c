@@ -276,7 +276,8 @@ struct process *processes_get(struct processes *processes, const struct offcpu_r
 	process = process ?: add(processes, record->task.pid);
 	if (process->image != record->image) {
 		/* An exec that went unreported: better no names than the old program's. */
-		if (process->image || process->gaps != processes->gaps)
+		if (process->image || process->gaps != processes->gaps ||
+		    record->time_ns < processes->blind_until_ns)
 			clear_mappings(processes, process);
 		process->image = record->image;
 		process->read_ns = 0;

@@ -35,6 +35,7 @@ struct processes {
 	bool follow_all; /* else only those seeded, and their descendants */
 	bool has_sideband;
 	uint64_t gaps; /* how often perf has lost records */
+	uint64_t blind_until_ns; /* perf may not have reported an exec before this */
 	uint64_t realtime_offset_ns;
 	uint64_t swept_ns;
 	unsigned int sweeps;
