@@ -104,7 +104,8 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
 
 def test_address_that_a_user_jumps_to_is_not_named(guest: Guest) -> None:
     address = guest.run("grep -m1 ' T vfs_read$' /proc/kallsyms").stdout.split()[0]
-    profile = Trace(guest, f"--threshold 0 -K -- leap {address}", "user").finish()
+    # A frame is named by the byte before it.
+    profile = Trace(guest, f"--threshold 0 -K -- leap {int(address, 16) + 8:x}", "user").finish()
     [stopped] = [wait for wait in profile.waits if wait.state == "T" and wait.sleep_ns > 20 * MS]
     assert stopped.kernel and "vfs_read" not in stopped.kernel
 
