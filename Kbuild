@@ -6,6 +6,7 @@ offcpu-y := $(addprefix kmod/, main.o device.o trace.o probes.o select.o filter.
 	threads.o clock.o rate.o context.o waker.o sampler.o capture.o record.o user_stack.o \
 	ring.o finish.o access.o quota.o veil.o \
 	compat/hotplug.o compat/kernel_stack.o compat/tracepoint.o compat/user_$(SRCARCH).o)
+offcpu-$(CONFIG_UNWINDER_ORC) += kmod/compat/orc_memo.o
 
 ccflags-y := -I$(src)/include -I$(obj) $(if $(filter 1,$(WERROR)),-Werror)
 

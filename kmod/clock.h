@@ -78,8 +78,7 @@ static __always_inline bool clock_end_short_wait(const struct trace *trace, stru
 	u64 duration = now - thread->since_ns;
 
 	if (duration >= thread->to_point_ns || duration >= READ_ONCE(trace->threshold_ns) ||
-	    duration > trace->max_wait_ns || !(trace->fast_states >> thread->state & 1) ||
-	    now > READ_ONCE(trace->end_ns))
+	    !(trace->fast_states >> thread->state & 1) || now > READ_ONCE(trace->end_ns))
 		return false;
 	thread->to_point_ns -= duration;
 	clock_add_wait(thread, duration, clock_sleep_part(thread, thread->state, duration));

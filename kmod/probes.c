@@ -12,13 +12,34 @@
 #include "select.h"
 #include "waker.h"
 
-static __always_inline void switch_out(struct trace *trace, struct thread *thread, u8 state,
-				       struct task_struct *next, u64 now)
+/*
+ * Most of the time there is one trace, and it is plain. The probes have a copy of their work
+ * for that case, with no loop and none of the tests that a plain trace would fail.
+ */
+static __always_inline struct trace *only_plain_trace(void)
+{
+	struct hlist_node *node = rcu_dereference_raw(hlist_first_rcu(&traces));
+	struct trace *trace = hlist_entry(node, struct trace, node);
+
+	return likely(node && !READ_ONCE(node->next) && trace->is_plain) ? trace : NULL;
+}
+
+static __always_inline void identify(struct trace *trace, bool plain, struct task_struct *task,
+				     struct offcpu_task *id)
+{
+	if (plain)
+		trace_identify_plainly(task, id);
+	else
+		trace_identify(trace, task, id);
+}
+
+static __always_inline void switch_out(struct trace *trace, bool plain, struct thread *thread,
+				       u8 state, struct task_struct *next, u64 now)
 {
 	clock_leave_cpu(trace, thread, now);
 	thread->state = state;
 	if (state == OFFCPU_STATE_R)
-		trace_identify(trace, next, &thread->preemptor);
+		identify(trace, plain, next, &thread->preemptor);
 	else if (unlikely(state == THREAD_DEAD))
 		capture_totals(trace, thread);
 }
@@ -54,64 +75,99 @@ static noinline void note_extras(struct trace *trace, struct thread *out, struct
 	sampler_note_running(trace, next);
 }
 
+/* A pending signal leaves a would-be sleeper running. */
+static __always_inline u8 leaving_state(SWITCH_PARAMS)
+{
+	if (SWITCH_PREEMPT || compat_task_state(prev) == TASK_RUNNING)
+		return OFFCPU_STATE_R;
+	return clock_state(prev, SWITCH_PREV_STATE) ?: waking_state(prev);
+}
+
+/* Takes and returns the time, which is 0 until a trace has needed it. */
+static __always_inline u64 serve_switch(struct trace *trace, bool plain, u64 now, SWITCH_PARAMS)
+{
+	struct thread *out = threads_find(&trace->threads, prev);
+	struct thread *in = threads_find(&trace->threads, next);
+	u8 state;
+
+	if (!out && !in)
+		return now;
+	state = leaving_state(SWITCH_ARGS);
+	now = now ?: ktime_get_mono_fast_ns();
+	if (!plain && trace->has_extras)
+		note_extras(trace, out, in ? next : NULL);
+	if (out)
+		switch_out(trace, plain, out, state, next, now);
+	if (in) {
+		if (unlikely(!clock_end_short_wait(trace, in, now)))
+			end_wait(trace, in, next, now);
+		in->state = THREAD_ON_CPU;
+		in->ran_ns = now;
+	}
+	return now;
+}
+
+static noinline void switch_in_all(void *unused, SWITCH_PARAMS)
+{
+	struct trace *trace;
+	u64 now = 0;
+
+	for_each_trace(trace)
+		now = serve_switch(trace, false, now, SWITCH_ARGS);
+}
+
 /* Under the run-queue lock. current is still @prev. */
 static void on_switch(void *unused, SWITCH_PARAMS)
 {
-	struct thread *out, *in;
-	struct trace *trace;
-	u64 now = 0;
-	u8 state;
+	struct trace *trace = only_plain_trace();
 
 	capture_flush_late();
-	for_each_trace(trace) {
-		out = threads_find(&trace->threads, prev);
-		in = threads_find(&trace->threads, next);
-		if (!out && !in)
-			continue;
-		now = now ?: ktime_get_mono_fast_ns();
-		if (unlikely(trace->has_extras))
-			note_extras(trace, out, in ? next : NULL);
-		if (out) {
-			/* A pending signal leaves a would-be sleeper running. */
-			if (SWITCH_PREEMPT || compat_task_state(prev) == TASK_RUNNING)
-				state = OFFCPU_STATE_R;
-			else
-				state = clock_state(prev, SWITCH_PREV_STATE) ?: waking_state(prev);
-			switch_out(trace, out, state, next, now);
-		}
-		if (in) {
-			if (unlikely(!clock_end_short_wait(trace, in, now)))
-				end_wait(trace, in, next, now);
-			in->state = THREAD_ON_CPU;
-			in->ran_ns = now;
-		}
-	}
+	if (trace)
+		serve_switch(trace, true, 0, SWITCH_ARGS);
+	else
+		switch_in_all(unused, SWITCH_ARGS);
+}
+
+/* The time is passed as in serve_switch(). */
+static __always_inline u64 serve_waking(struct trace *trace, bool plain, u64 now,
+					enum wakeup_sight sight, struct task_struct *task)
+{
+	struct thread *thread = threads_find(&trace->threads, task);
+	u32 kind;
+
+	if (!thread || (sight != WAKEUP_BY_WAKER && thread->waker.time_ns > thread->since_ns))
+		return now;
+	now = now ?: ktime_get_mono_fast_ns();
+	WRITE_ONCE(thread->waker.time_ns, now);
+	kind = sight == WAKEUP_LATE_ELSEWHERE ? OFFCPU_WAKER_UNKNOWN : waker_kind(task);
+	thread->waker.kind = kind;
+	identify(trace, plain, current, &thread->waker.task);
+	if (!plain && trace->config.flags & OFFCPU_WAKER_STACKS)
+		waker_take_stacks(trace, thread, task, kind, now);
+	return now;
+}
+
+static noinline void wake_in_all(void *data, struct task_struct *task)
+{
+	struct trace *trace;
+	u64 now = 0;
+
+	for_each_trace(trace)
+		now = serve_waking(trace, false, now, compat_wakeup_sight(data), task);
 }
 
 /* Under @task's pi_lock, unless it wakes itself. */
 static void on_waking(void *data, struct task_struct *task)
 {
-	enum wakeup_sight sight = compat_wakeup_sight(data);
-	struct thread *thread;
 	struct trace *trace;
 	unsigned long flags;
-	u64 now = 0;
-	u32 kind;
 
 	local_irq_save(flags);
-	for_each_trace(trace) {
-		thread = threads_find(&trace->threads, task);
-		if (!thread ||
-		    (sight != WAKEUP_BY_WAKER && thread->waker.time_ns > thread->since_ns))
-			continue;
-		now = now ?: ktime_get_mono_fast_ns();
-		WRITE_ONCE(thread->waker.time_ns, now);
-		kind = sight == WAKEUP_LATE_ELSEWHERE ? OFFCPU_WAKER_UNKNOWN : waker_kind(task);
-		thread->waker.kind = kind;
-		trace_identify(trace, current, &thread->waker.task);
-		if (unlikely(trace->config.flags & OFFCPU_WAKER_STACKS))
-			waker_take_stacks(trace, thread, task, kind, now);
-	}
+	trace = only_plain_trace();
+	if (trace)
+		serve_waking(trace, true, 0, compat_wakeup_sight(data), task);
+	else
+		wake_in_all(data, task);
 	local_irq_restore(flags);
 }
 

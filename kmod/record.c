@@ -5,16 +5,25 @@
 #include "user_stack.h"
 #include "veil.h"
 
+/* A mask of the bytes up to the first NUL, or of all. The first byte is the lowest. */
+static u64 up_to_nul(u64 word)
+{
+	u64 nuls = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+
+	return nuls ^ (nuls - 1);
+}
+
 /* Behind its end, a name can still have the tail of the one that it replaced. */
 static void copy_name(char *to, const char *from)
 {
-	unsigned int i;
-	char byte = 1;
+	u64 words[OFFCPU_COMM_SIZE / sizeof(u64)];
 
-	for (i = 0; i < OFFCPU_COMM_SIZE; i++) {
-		byte = byte ? READ_ONCE(from[i]) : 0;
-		to[i] = byte;
-	}
+	memcpy(words, from, sizeof(words));
+	/* The thread may be renamed meanwhile, so its name must not be read again. */
+	barrier();
+	words[0] &= up_to_nul(words[0]);
+	words[1] = words[0] >> 56 ? words[1] & up_to_nul(words[1]) : 0;
+	memcpy(to, words, sizeof(words));
 }
 
 static bool begin(struct record *record, u16 type, const struct offcpu_task *id, bool is_kernel,
@@ -98,11 +107,12 @@ static bool add_other_party(struct record *record, const struct wait *wait)
 		copy_name(waker.task.comm, waker.task.comm);
 		return record_add_field(record, OFFCPU_FIELD_WAKER, 0, &waker, sizeof(waker));
 	}
+	if (wait->body.state != OFFCPU_STATE_R)
+		return true;
 	preemptor = thread->preemptor;
 	copy_name(preemptor.comm, preemptor.comm);
-	if (wait->body.state != OFFCPU_STATE_R ||
-	    (!preemptor.tid &&
-	     memcmp(preemptor.comm, OFFCPU_HIDDEN_COMM, sizeof(OFFCPU_HIDDEN_COMM))))
+	if (!preemptor.tid &&
+	    memcmp(preemptor.comm, OFFCPU_HIDDEN_COMM, sizeof(OFFCPU_HIDDEN_COMM)))
 		return true;
 	return record_add_field(record, OFFCPU_FIELD_PREEMPTOR, 0, &preemptor, sizeof(preemptor));
 }

@@ -10,7 +10,7 @@ struct record {
 	u32 size;
 	u32 room; /* the most that size may become */
 	u32 copy_room; /* the same, for a copy of the user stack */
-	unsigned long *calls; /* scratch space for a kernel stack */
+	unsigned long *calls; /* scratch space, as large as a kernel stack can be */
 };
 
 /*

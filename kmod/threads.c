@@ -49,7 +49,7 @@ struct thread *threads_add(struct thread_table *table, struct task_struct *task,
 	raw_spin_lock(&table->lock);
 	if (threads_find(table, task))
 		goto out;
-	for (step = 0; step <= min(MAX_REACH, table->mask); step++) {
+	for (step = 0; step <= min_t(u32, MAX_REACH, table->mask); step++) {
 		index = (first + step) & table->mask;
 		if (table->keys[index].task)
 			continue;

@@ -70,7 +70,7 @@ struct thread_table {
 	struct thread_key *keys;
 	struct thread *threads;
 	u64 salt; /* or the order of the slots would tell a reader where tasks lie */
-	u32 mask;
+	size_t mask;
 	/* For adding and removing. Nests inside pi_lock and the run-queue lock. */
 	raw_spinlock_t lock ____cacheline_aligned;
 	u64 untracked;
@@ -90,7 +90,7 @@ void threads_remove(struct thread_table *table, struct thread *thread, bool orph
 /* Returns the task in a slot with a reference of its own, or NULL. */
 struct task_struct *threads_get_task(struct thread_table *table, u32 index);
 
-static inline u32 threads_home(const struct thread_table *table, const struct task_struct *task)
+static inline size_t threads_home(const struct thread_table *table, const struct task_struct *task)
 {
 	return (((unsigned long)task + table->salt) * 0x9e3779b97f4a7c15ULL >> 40) & table->mask;
 }
@@ -98,12 +98,12 @@ static inline u32 threads_home(const struct thread_table *table, const struct ta
 static __always_inline struct thread *threads_find(const struct thread_table *table,
 						   const struct task_struct *task)
 {
-	u32 index = threads_home(table, task);
+	size_t index = threads_home(table, task);
 	const struct thread_key *home = &table->keys[index];
 	u32 left;
 
 	/* Pairs with threads_add(): the slot is filled before its key shows. */
-	if (smp_load_acquire(&home->task) == task)
+	if (likely(smp_load_acquire(&home->task) == task))
 		return &table->threads[index];
 	for (left = READ_ONCE(home->reach); unlikely(left); left--) {
 		index = (index + 1) & table->mask;

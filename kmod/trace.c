@@ -234,11 +234,13 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	trace->threshold_ns = config->threshold_ns;
 	trace->max_wait_ns = config->max_wait_ns ?: U64_MAX;
 	get_random_bytes(&trace->seed, sizeof(trace->seed));
-	trace->fast_states = filter_is_wanted(config) ? 0 : config->states;
+	trace->fast_states = filter_is_wanted(config) || config->max_wait_ns ? 0 : config->states;
 	trace->has_extras = config->context || config->flags & OFFCPU_PARALLELISM || trace->owner;
 	err = earlier ? filter_copy(&trace->filter, &earlier->filter) :
 			filter_init(&trace->filter, config);
 	err = err ?: select_init(trace, earlier);
+	trace->is_plain = trace->sees_all && !trace->has_extras &&
+			  !(config->flags & OFFCPU_WAKER_STACKS);
 	err = err ?: charge(trace, (u64)config->max_threads * THREAD_SLOT_SIZE);
 	err = err ?: threads_init(&trace->threads, config->max_threads);
 	err = err ?: probes_get(config->context);

@@ -58,6 +58,7 @@ struct trace {
 	u32 fast_states; /* those whose short waits need no more than adding up */
 	bool has_extras; /* a switch has more to note than the time */
 	bool sees_all; /* ns and owner are both NULL */
+	bool is_plain; /* it sees all, and takes neither extras nor wakers' stacks */
 	const struct cred *owner; /* the opener, whom the file pins; NULL for root */
 	struct trace_cpu __percpu *cpus;
 	struct offcpu_config config;
@@ -121,17 +122,21 @@ struct ring *trace_ring(struct trace *trace, unsigned long cpu);
 void trace_identify_slowly(const struct trace *trace, struct task_struct *task,
 			   struct offcpu_task *id, bool allowed);
 
+static __always_inline void trace_identify_plainly(struct task_struct *task, struct offcpu_task *id)
+{
+	id->pid = task->tgid;
+	id->tid = task->pid;
+	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
+}
+
 /* Names a task as the trace's reader may know it. Any context, as for access_allows(). */
 static __always_inline void trace_identify(const struct trace *trace, struct task_struct *task,
 					   struct offcpu_task *id)
 {
-	if (unlikely(!trace->sees_all)) {
+	if (likely(trace->sees_all))
+		trace_identify_plainly(task, id);
+	else
 		trace_identify_slowly(trace, task, id, access_allows(trace->owner, task));
-		return;
-	}
-	id->pid = task->tgid;
-	id->tid = task->pid;
-	memcpy(id->comm, task->comm, OFFCPU_COMM_SIZE);
 }
 
 /*

@@ -14,6 +14,7 @@
 #define MIN_CALLS 16
 /* A waker holds locks of its own, and the sleeper's pi_lock. */
 #define MAX_WAKER_COPY (32U << 10)
+#define WINDOW_SIZE 512
 
 /* In execve the mm may be new and the registers old. Workers have no user mode. */
 static bool has_user_mode(const struct task_struct *task)
@@ -22,31 +23,54 @@ static bool has_user_mode(const struct task_struct *task)
 	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
 }
 
-static bool read_frame(unsigned long fp, bool narrow, unsigned long frame[2])
-{
-	u32 words[2];
+/* Reaching into user memory costs more than reading on, and the next frames are mostly near. */
+struct window {
+	unsigned long address;
+	unsigned long starts; /* how many places there are at which a whole frame may start */
+	void *bytes;
+};
 
-	if (!narrow)
-		return compat_copy_user(frame, fp, 2 * sizeof(*frame)) == 2 * sizeof(*frame);
-	if (compat_copy_user(words, fp, sizeof(words)) != sizeof(words))
-		return false;
-	frame[0] = words[0];
-	frame[1] = words[1];
-	return true;
+static __always_inline const void *look_at(struct window *window, unsigned long address,
+					   unsigned int size)
+{
+	unsigned long wanted;
+
+	if (likely(address - window->address < window->starts))
+		return window->bytes + (address - window->address);
+	/* No further than the page, unless the frame itself goes on. */
+	wanted = clamp_t(unsigned long, PAGE_SIZE - (address & ~PAGE_MASK), size, WINDOW_SIZE);
+	window->address = address;
+	window->starts = wanted - size + 1;
+	return compat_copy_user(window->bytes, address, wanted) == wanted ? window->bytes : NULL;
 }
 
-static unsigned int own_walk(const struct offcpu_regs *regs, unsigned long *calls, unsigned int max)
+static __always_inline unsigned long word_at(const void *bytes, unsigned int size)
 {
-	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP];
-	unsigned long frame[2];
-	unsigned int count = 0;
+	unsigned long word = 0;
 
+	memcpy(&word, bytes, size);
+	return word;
+}
+
+static __always_inline unsigned int own_walk(struct record *record, const struct offcpu_regs *regs,
+					     unsigned int max, unsigned int word_size)
+{
+	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP], call;
+	struct window window = { .bytes = record->calls };
+	unsigned long *calls = record_next(record);
+	unsigned int count = 0;
+	const void *frame;
+
+	BUILD_BUG_ON(WINDOW_SIZE > OFFCPU_MAX_KERNEL_FRAMES * sizeof(*record->calls));
 	calls[count++] = regs->reg[USER_REG_PC];
-	while (count < max && fp >= lowest &&
-	       read_frame(fp, regs->flags & OFFCPU_REGS_32BIT, frame) && frame[1]) {
-		calls[count++] = compat_plain_address(frame[1]);
+	while (count < max && fp >= lowest) {
+		frame = look_at(&window, fp, 2 * word_size);
+		call = frame ? word_at(frame + word_size, word_size) : 0;
+		if (!call)
+			break;
+		calls[count++] = compat_plain_address(call);
 		lowest = fp + 1;
-		fp = frame[0];
+		fp = word_at(frame, word_size);
 	}
 	return count;
 }
@@ -60,12 +84,14 @@ static bool add_calls(struct record *record, const struct offcpu_regs *regs, u16
 		return false;
 	max = min_t(unsigned int, max, OFFCPU_MAX_USER_FRAMES);
 	/* The kernel's walk takes every frame for a 64-bit one. */
-	if (compat_kernel_walk && !(regs->flags & OFFCPU_REGS_32BIT)) {
+	if (regs->flags & OFFCPU_REGS_32BIT) {
+		count = own_walk(record, regs, max, sizeof(u32));
+	} else if (compat_kernel_walk) {
 		pagefault_disable();
 		count = compat_kernel_walk(record_next(record), max);
 		pagefault_enable();
 	} else {
-		count = own_walk(regs, record_next(record), max);
+		count = own_walk(record, regs, max, sizeof(u64));
 	}
 	if (count == max)
 		end = max == OFFCPU_MAX_USER_FRAMES ? OFFCPU_END_LIMIT : OFFCPU_END_RING;

@@ -15,9 +15,9 @@ static __always_inline bool waker_is_pending_softirq(const struct task_struct *s
 /* In an interrupt, current is a bystander. */
 static __always_inline u32 waker_kind(const struct task_struct *sleeper)
 {
-	if (hardirq_count())
-		return OFFCPU_WAKER_HARDIRQ;
-	if (in_serving_softirq() || waker_is_pending_softirq(sleeper))
+	if (unlikely(hardirq_count() || in_serving_softirq()))
+		return hardirq_count() ? OFFCPU_WAKER_HARDIRQ : OFFCPU_WAKER_SOFTIRQ;
+	if (waker_is_pending_softirq(sleeper))
 		return OFFCPU_WAKER_SOFTIRQ;
 	return likely(current->pid) ? OFFCPU_WAKER_TASK : OFFCPU_WAKER_UNKNOWN;
 }

@@ -29,8 +29,8 @@
 #include <linux/sched/exec_state.h>
 #endif
 
-#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
-#error "offcpu runs on x86-64 and arm64 only"
+#if (!defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)) || defined(CONFIG_CPU_BIG_ENDIAN)
+#error "offcpu runs on x86-64 and little-endian arm64 only"
 #endif
 #if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_STACKTRACE) || !defined(CONFIG_PERF_EVENTS)
 #error "offcpu needs a kernel with CONFIG_TRACEPOINTS, CONFIG_STACKTRACE and CONFIG_PERF_EVENTS"

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unwinds a kernel stack with whatever this kernel exports. */
+#include <linux/moduleparam.h>
 #include <linux/stacktrace.h>
 
 #include "compat.h"
 #include "kernel_stack.h"
+
+static bool fresh_unwind __read_mostly;
+module_param(fresh_unwind, bool, 0644);
+MODULE_PARM_DESC(fresh_unwind,
+		 "Leave every kernel stack to the kernel's unwinder, which is slower");
 
 #ifdef CONFIG_ARM64
 unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
@@ -26,7 +32,7 @@ unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls,
 	return n;
 }
 #elif defined(HAS_STACK_TRACE_SAVE) || defined(CONFIG_UNWINDER_ORC)
-#include <asm/unwind.h>
+#include "orc_memo.h"
 
 /* ORC gives the user's PC as a last frame if that lies in kernel text, and the user chooses it. */
 static bool is_in_user_mode(const struct unwind_state *state)
@@ -38,20 +44,34 @@ static bool is_in_user_mode(const struct unwind_state *state)
 #endif
 }
 
-unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
+static noinline unsigned int unwind(struct task_struct *task, unsigned long *calls,
+				    unsigned int max, bool learn)
 {
 	struct unwind_state state;
 	unsigned int n = 0;
 
-	for (unwind_start(&state, task, NULL, NULL);
-	     n < max && !unwind_done(&state) && !is_in_user_mode(&state);
-	     unwind_next_frame(&state)) {
+	unwind_start(&state, task, NULL, NULL);
+	while (n < max && !unwind_done(&state) && !is_in_user_mode(&state)) {
 		calls[n] = unwind_get_return_address(&state);
 		if (!calls[n])
 			break;
 		n++;
+		if (learn)
+			orc_memo_step(&state);
+		else
+			unwind_next_frame(&state);
 	}
 	return n;
+}
+
+/* It has no variable in memory, which could make the compiler realign its frame record. */
+noinline unsigned int compat_kernel_stack(struct task_struct *task, unsigned long *calls,
+					  unsigned int max)
+{
+	bool remember = task == current && !READ_ONCE(fresh_unwind);
+	unsigned int n = remember ? orc_memo_walk(__builtin_frame_address(0), calls, max) : 0;
+
+	return n ?: unwind(task, calls, max, remember);
 }
 #else
 #if !defined(HAS_SCHED_WAKING) && defined(CONFIG_FRAME_POINTER)

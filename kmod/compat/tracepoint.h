@@ -15,14 +15,17 @@
 #if defined(HAS_SWITCH_PREV_STATE)
 #define SWITCH_PARAMS \
 	bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state
+#define SWITCH_ARGS preempt, prev, next, prev_state
 #define SWITCH_PREEMPT preempt
 #define SWITCH_PREV_STATE prev_state
 #elif defined(HAS_SWITCH_PREEMPT)
 #define SWITCH_PARAMS bool preempt, struct task_struct *prev, struct task_struct *next
+#define SWITCH_ARGS preempt, prev, next
 #define SWITCH_PREEMPT preempt
 #define SWITCH_PREV_STATE compat_task_state(prev)
 #else
 #define SWITCH_PARAMS struct task_struct *prev, struct task_struct *next
+#define SWITCH_ARGS prev, next
 #define SWITCH_PREEMPT (preempt_count() & PREEMPT_ACTIVE)
 #define SWITCH_PREV_STATE compat_task_state(prev)
 #endif

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ORC unwinder searches its tables anew for every frame, which is most of a capture. The
+ * rule that it finds depends on the return address alone, so rules are remembered, and never
+ * whole stacks: each address in a stack is read from where the unwinder would read it.
+ *
+ * The tables are not exported. A rule shows in what the unwinder makes of a frame of marks.
+ */
+#include <linux/hash.h>
+#include <linux/module.h>
+
+#include "compat.h"
+#include "orc_memo.h"
+
+#define SLOT_BITS 12
+#define NR_PROBES 4
+
+/* A function pushes at most six registers, just below its return address. */
+#define NR_MARKS 8
+#define FIRST_MARK 0x0ffc0000UL
+
+enum {
+	BY_UNWINDER, /* nothing simple describes the frame */
+	BY_SP,
+	BY_BP,
+};
+
+/* One word, so that all CPUs can read and write the table without a lock. */
+union rule {
+	struct {
+		u32 address; /* the low half */
+		u16 words; /* in the frame, if BY_SP */
+		u8 bp_below; /* how many words below the frame's end bp is saved; 0 if it is not */
+		u8 kind;
+	};
+	u64 whole;
+};
+
+struct position {
+	const unsigned long *sp;
+	unsigned long bp;
+};
+
+static u64 rules[(1U << SLOT_BITS) + NR_PROBES];
+
+/* A rule is never forgotten, so its code must outlast this module. */
+static bool is_lasting_code(unsigned long address)
+{
+	return (address >= __START_KERNEL_map && address < MODULES_VADDR) ||
+	       within_module_core(address, THIS_MODULE);
+}
+
+static __always_inline u64 *home_of(unsigned long address)
+{
+	return &rules[hash_32(address, SLOT_BITS)];
+}
+
+static __always_inline bool find_rule(unsigned long address, union rule *rule)
+{
+	const u64 *slot = home_of(address);
+	unsigned int i;
+
+	/* All code that has a rule lies in the last 2 GB. */
+	if (address < __START_KERNEL_map)
+		return false;
+	for (i = 0; i < NR_PROBES; i++) {
+		rule->whole = READ_ONCE(slot[i]);
+		if (likely(rule->address == (u32)address))
+			return true;
+	}
+	return false;
+}
+
+/* Two CPUs may take the same slot. The rule that loses is learnt again. */
+static void keep_rule(union rule rule)
+{
+	u64 *slot = home_of(rule.address);
+	unsigned int i = 0;
+
+	while (i < NR_PROBES && READ_ONCE(slot[i]))
+		i++;
+	WRITE_ONCE(slot[i % NR_PROBES], rule.whole);
+}
+
+/* Moves to the caller's frame. Nothing outside the words from at->sp to @top is read. */
+static __always_inline bool apply(union rule rule, struct position *at, const unsigned long *top)
+{
+	const unsigned long *end;
+
+	if (likely(rule.kind == BY_SP))
+		end = at->sp + rule.words;
+	else if (rule.kind == BY_BP && at->bp >= (unsigned long)at->sp &&
+		 at->bp < (unsigned long)top)
+		end = (const unsigned long *)at->bp + 2;
+	else
+		return false;
+	if (end > top)
+		return false;
+	if (rule.bp_below)
+		at->bp = READ_ONCE_NOCHECK(*(end - rule.bp_below));
+	at->sp = end;
+	return true;
+}
+
+static const unsigned long *stack_top(void)
+{
+	return (const unsigned long *)task_pt_regs(current);
+}
+
+/* An interrupt's stack is left to the unwinder. */
+static bool is_on_task_stack(unsigned long address)
+{
+	return address >= (unsigned long)task_stack_page(current) &&
+	       address <= (unsigned long)stack_top();
+}
+
+/* An address that a tracer has replaced by its trampoline has no rule, and so ends the walk. */
+unsigned int orc_memo_walk(const unsigned long *frame, unsigned long *calls, unsigned int max)
+{
+	struct position at = { frame + 2, READ_ONCE_NOCHECK(*frame) };
+	const unsigned long *top = stack_top();
+	unsigned int count = 0;
+	unsigned long address;
+	union rule rule;
+
+	if (!is_on_task_stack((unsigned long)at.sp))
+		return 0;
+	do {
+		address = READ_ONCE_NOCHECK(at.sp[-1]);
+		if (count == max || !find_rule(address, &rule))
+			return 0;
+		calls[count++] = address;
+		if (at.sp == top)
+			return count;
+	} while (apply(rule, &at, top));
+	return 0;
+}
+
+static bool is_at_call(const struct unwind_state *state)
+{
+	return !state->error && !state->regs && !state->signal && is_on_task_stack(state->sp);
+}
+
+/*
+ * Has the unwinder leave a frame of marks, of the real one's size. It ends at marks[NR_MARKS]
+ * if sp leads to its end, and two words later if bp does. The unwinder checks its own reads.
+ */
+static union rule try_marks(struct unwind_state *state, unsigned int words)
+{
+	unsigned long marks[NR_MARKS + 2], end = (unsigned long)&marks[NR_MARKS], bp_below;
+	union rule rule = { .whole = 0 };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(marks); i++)
+		marks[i] = FIRST_MARK + i;
+	state->sp = end - words * sizeof(long);
+	state->bp = end;
+	if (!unwind_next_frame(state))
+		return rule;
+	bp_below = FIRST_MARK + NR_MARKS - state->bp;
+	if (state->sp == end + 2 * sizeof(long) && !bp_below) {
+		rule.kind = BY_BP;
+		rule.bp_below = 2;
+	} else if (state->sp == end && state->bp == end) {
+		rule.kind = BY_SP;
+	} else if (state->sp == end && bp_below > 1 && bp_below <= min_t(u32, words, NR_MARKS)) {
+		rule.kind = BY_SP;
+		rule.bp_below = bp_below;
+	}
+	rule.words = words;
+	return rule;
+}
+
+static noinline void step_and_learn(struct unwind_state *state)
+{
+	struct position at = { (const unsigned long *)state->sp, state->bp };
+	struct unwind_state trial = *state;
+	unsigned long address = state->ip;
+	union rule rule = { .whole = 0 };
+
+	if (unwind_next_frame(state) && is_at_call(state) && state->sp >= trial.sp + sizeof(long))
+		rule = try_marks(&trial, (state->sp - trial.sp) / sizeof(long));
+	/* It must also explain the real frame. */
+	if (!apply(rule, &at, stack_top()) || (unsigned long)at.sp != state->sp ||
+	    at.bp != state->bp)
+		rule.kind = BY_UNWINDER;
+	rule.address = address;
+	keep_rule(rule);
+}
+
+void orc_memo_step(struct unwind_state *state)
+{
+	union rule rule;
+
+	if (is_on_task_stack((unsigned long)state) && is_at_call(state) &&
+	    is_lasting_code(state->ip) && !find_rule(state->ip, &rule))
+		step_and_learn(state);
+	else
+		unwind_next_frame(state);
+}
