@@ -139,12 +139,14 @@ bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const stru
 		uint64_t address)
 {
 	static struct buffer rules;
-	const struct frame_state callee = *frame;
+	struct frame_state callee = *frame;
 	struct step step = { snapshot, &callee, &rules };
 	bool narrow = snapshot && snapshot->word_size == 4;
 	unw_cursor_t cursor;
 	int number, result;
 
+	if (narrow)
+		callee.places[RULES_NARROW_SP] = PLACE_NONE;
 	if (!rules_rewrite(&rules, RULES_BASE, fde, address, narrow) || !address_space() ||
 	    unw_init_remote(&cursor, address_space(), &step) < 0)
 		return false;
@@ -161,5 +163,6 @@ bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const stru
 		frame->places[number] = number == USER_SP ?
 						PLACE_NONE :
 						place_in_caller(&cursor, &callee, number);
-	return true;
+	return !narrow || frame->places[RULES_NARROW_SP] == PLACE_NONE ||
+	       snapshot_read(snapshot, frame->places[RULES_NARROW_SP], &frame->sp);
 }

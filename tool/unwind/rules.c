@@ -176,12 +176,15 @@ static bool copy_rule(struct rewriter *rewriter, unsigned int first_byte)
 		} else {
 			number = renumber(rewriter, op != first_byte ? first_byte & 0x3f :
 								       bytes_uleb(&rewriter->in));
+			if (rewriter->narrow && number == USER_SP &&
+			    (op <= CFA_SAME_VALUE || op == CFA_OFFSET_EXTENDED_SF))
+				number = RULES_NARROW_SP;
 			add_byte(rewriter->out, number);
 			target = *operand == 't' ? number : target;
 			good &= *operand == 't' || number != IGNORED_REGISTER;
 		}
 	}
-	/* The caller's stack pointer is always the frame's address. */
+	/* Some versions of libunwind take no rule for the stack pointer, so none gets one. */
 	if (op == CFA_NOP || op == CFA_GNU_ARGS_SIZE || op == CFA_NEGATE_RA_STATE ||
 	    target == IGNORED_REGISTER || target == USER_SP) {
 		rewriter->out->size = before;

@@ -20,5 +20,7 @@ bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uin
 /* Where the rules for a 32-bit process expect its si and di, which it saves across calls. */
 #define RULES_NARROW_SI 12
 #define RULES_NARROW_DI 13
+/* Where they say that its caller's sp is saved, as those of a signal frame may. */
+#define RULES_NARROW_SP 14
 
 #endif
