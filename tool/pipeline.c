@@ -108,9 +108,7 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	pipeline->time_ns = max_u64(pipeline->time_ns, header->time_ns);
 	event.time_ns = pipeline->time_ns;
 	task_from_record(&event.task, &header->task);
-	event.process = record->process ? intern_n(record->process,
-						   strnlen(record->process, OFFCPU_COMM_SIZE)) :
-					  event.task.comm;
+	event.process = record->process ? intern_comm(record->process) : event.task.comm;
 	if (record->sample) {
 		event.weight_ns = record->sample->weight_ns;
 		event.parallelism = record->sample->parallelism;

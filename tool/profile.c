@@ -13,11 +13,29 @@ const struct context_spec context_specs[OFFCPU_NR_CONTEXTS] = {
 	[OFFCPU_CONTEXT_IDLE] = { "idle", "idle_state", false },
 };
 
+/* A record has up to three names, and few of them are new. */
+const char *intern_comm(const char *raw)
+{
+	static struct {
+		uint64_t words[2];
+		const char *text;
+	} recent[256], *slot;
+	uint64_t words[2];
+
+	memcpy(words, raw, OFFCPU_COMM_SIZE);
+	slot = &recent[(words[0] + 31 * words[1]) * 0x9e3779b97f4a7c15ULL >> 56];
+	if (!slot->text || slot->words[0] != words[0] || slot->words[1] != words[1]) {
+		memcpy(slot->words, words, sizeof(words));
+		slot->text = intern_n(raw, strnlen(raw, OFFCPU_COMM_SIZE));
+	}
+	return slot->text;
+}
+
 void task_from_record(struct task *task, const struct offcpu_task *raw)
 {
 	task->pid = raw->pid;
 	task->tid = raw->tid;
-	task->comm = intern_n(raw->comm, strnlen(raw->comm, sizeof(raw->comm)));
+	task->comm = intern_comm(raw->comm);
 }
 
 const char *state_name(enum offcpu_state state)

@@ -15,6 +15,8 @@ struct task {
 	const char *comm;
 };
 
+/* The OFFCPU_COMM_SIZE bytes of a name in a record. */
+const char *intern_comm(const char *raw);
 void task_from_record(struct task *task, const struct offcpu_task *raw);
 
 struct waker {

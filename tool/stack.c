@@ -43,6 +43,8 @@ struct stack *stack_create(const struct frame *frames, size_t count, enum cut cu
 	stack->count = count;
 	if (count)
 		memcpy(stack->frames, frames, count * sizeof(*frames));
+	while (stack->first_unnamed < count && frames[stack->first_unnamed].has_symbol)
+		stack->first_unnamed++;
 	return stack;
 }
 

@@ -61,6 +61,7 @@ struct stack {
 	unsigned int holders;
 	enum cut cut;
 	size_t count;
+	size_t first_unnamed; /* the first frame without a symbol, or count */
 	struct frame frames[]; /* leaf first */
 };
 

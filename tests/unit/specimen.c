@@ -25,6 +25,7 @@ int specimen_set_up(void **state)
 		return -1;
 	specimen->root = open(".", O_PATH | O_CLOEXEC);
 	specimen->random = 1;
+	specimen->stack = SPECIMEN_STACK;
 	specimen_restart(specimen);
 	return 0;
 }
@@ -121,9 +122,9 @@ struct stack *specimen_stack(struct specimen *specimen, uint32_t pid, uint64_t p
 	struct decoded record = { .header = &header, .regs = &regs };
 
 	regs.reg[OFFCPU_X86_IP] = pc;
-	regs.reg[OFFCPU_X86_SP] = SPECIMEN_STACK;
-	regs.reg[OFFCPU_X86_BP] = SPECIMEN_STACK;
-	record.copy = (struct stack_copy){ SPECIMEN_STACK, words, size, OFFCPU_END_WHOLE };
+	regs.reg[OFFCPU_X86_SP] = specimen->stack;
+	regs.reg[OFFCPU_X86_BP] = specimen->stack;
+	record.copy = (struct stack_copy){ specimen->stack, words, size, OFFCPU_END_WHOLE };
 	specimen->stacks.round++;
 	return user_stack(&specimen->stacks, &record);
 }

@@ -26,6 +26,7 @@ struct specimen {
 	int root;
 	struct processes processes;
 	struct user_stacks stacks;
+	uint64_t stack; /* its address; SPECIMEN_STACK at first */
 	uint64_t random;
 };
 

@@ -241,6 +241,39 @@ static void stack_seen_before_is_not_unwound_again(void **state)
 	buffer_deinit(&file);
 }
 
+/* Frames that their frame pointers link, of which the second is one of two. */
+static const char *linked_caller(struct specimen *specimen, uint64_t link)
+{
+	uint64_t framed = offset_of("loops.so", "framed") + SPECIMEN_CODE + 3;
+	uint64_t words[] = { link, framed, 0, offset_of("loops.so", "sound") + SPECIMEN_CODE + 3,
+			     0,	   0,	   0, offset_of("loops.so", "also") + SPECIMEN_CODE + 3,
+			     0 };
+	struct stack *stack = specimen_stack(specimen, SPECIMEN_PID, framed, words, sizeof(words),
+					     false);
+
+	return stack->cut ? "cut" : stack->frames[2].name;
+}
+
+static void threads_share_an_unwind_only_where_it_would_go_alike(void **state)
+{
+	struct buffer file = specimen_program("loops.so");
+	struct specimen *specimen = *state;
+	size_t i;
+
+	load(specimen, file.data, file.size);
+	for (i = 0; i < 10; i++) {
+		specimen->stack = SPECIMEN_STACK + i * 0x21000;
+		assert_string_equal(linked_caller(specimen, specimen->stack + 16), "sound");
+		assert_string_equal(linked_caller(specimen, specimen->stack + 48), "also");
+	}
+	assert_int_equal(specimen->stacks.unwinds, 2);
+	/* The very bytes of the first thread's stack, which here lead out of it. */
+	assert_string_equal(linked_caller(specimen, SPECIMEN_STACK + 16), "cut");
+	specimen->stack = SPECIMEN_STACK;
+	assert_string_equal(linked_caller(specimen, SPECIMEN_STACK + 16), "sound");
+	buffer_deinit(&file);
+}
+
 /* What lies at the path by now is not what was mapped. */
 static void program_swapped_for_a_fifo_or_a_link(void **state)
 {
@@ -371,6 +404,7 @@ int main(void)
 		specimen_test(huge_sections_are_not_read),
 		specimen_test(hostile_rules_end_the_stack),
 		specimen_test(stack_seen_before_is_not_unwound_again),
+		specimen_test(threads_share_an_unwind_only_where_it_would_go_alike),
 		specimen_test(program_swapped_for_a_fifo_or_a_link),
 		specimen_test(debuglink_leads_only_to_its_own_regular_file),
 		specimen_test(shared_debug_file_is_opened_with_the_same_care),

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sorts records by time. They stay in their batches until their turn. */
+/*
+ * Sorts records by time. A ring's are in order already, so a batch is cut into runs, and
+ * a heap picks the run whose turn it is. Records stay in their batches until then.
+ */
 #include <linux/perf_event.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "merge/merge.h"
 
-struct merge_item {
-	uint64_t time_ns;
+struct run {
+	uint64_t time_ns; /* of the next record */
 	uint64_t sequence;
 	struct batch *batch;
-	const char *bytes;
-	uint32_t size;
+	const char *next;
+	const char *end;
 	bool sideband;
 };
 
@@ -33,79 +35,122 @@ static void release(struct batch *batch)
 		batch_destroy(batch);
 }
 
-/* Finds the size and time of the item at item->bytes, of which @left are there. */
-static bool measure(struct merge_item *item, size_t left)
+static size_t size_at(const void *bytes, bool sideband)
 {
-	const struct perf_event_header *event = (const void *)item->bytes;
-	const struct offcpu_record *record = (const void *)item->bytes;
-	size_t least = item->sideband ? sizeof(*event) + sizeof(uint64_t) : sizeof(*record);
-
-	if (left < least)
-		return false;
-	item->size = item->sideband ? event->size : record->size;
-	if (item->size < least || item->size > left || item->size % 8)
-		return false;
-	item->time_ns = item->sideband ? *(const uint64_t *)(item->bytes + item->size - 8) :
-					 record->time_ns;
-	return true;
+	return sideband ? ((const struct perf_event_header *)bytes)->size :
+			  ((const struct offcpu_record *)bytes)->size;
 }
 
-static int add_items(struct merge *merge, struct batch *batch, bool sideband)
+static uint64_t time_at(const char *bytes, bool sideband)
+{
+	return sideband ? *(const uint64_t *)(bytes + size_at(bytes, true) - sizeof(uint64_t)) :
+			  ((const struct offcpu_record *)bytes)->time_ns;
+}
+
+/* Whether a whole record lies in the @left bytes at @bytes. */
+static bool is_whole(const char *bytes, size_t left, bool sideband)
+{
+	size_t least = sideband ? sizeof(struct perf_event_header) + sizeof(uint64_t) :
+				  sizeof(struct offcpu_record);
+	size_t size = left < least ? 0 : size_at(bytes, sideband);
+
+	return size >= least && size <= left && size % 8 == 0;
+}
+
+static bool is_before(const struct run *a, const struct run *b)
+{
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->sequence < b->sequence;
+}
+
+static void swap_runs(struct run *a, struct run *b)
+{
+	struct run was = *a;
+
+	*a = *b;
+	*b = was;
+}
+
+static void add_run(struct merge *merge, struct run run)
+{
+	size_t i = merge->count;
+
+	run.sequence = merge->sequence++;
+	run.batch->unmerged++;
+	*APPEND(merge->runs, merge->count) = run;
+	for (; i && is_before(&merge->runs[i], &merge->runs[(i - 1) / 2]); i = (i - 1) / 2)
+		swap_runs(&merge->runs[i], &merge->runs[(i - 1) / 2]);
+}
+
+static void sink_first(struct merge *merge)
+{
+	struct run *runs = merge->runs;
+	size_t i, child;
+
+	for (i = 0; (child = 2 * i + 1) < merge->count; i = child) {
+		child += child + 1 < merge->count && is_before(&runs[child + 1], &runs[child]);
+		if (!is_before(&runs[child], &runs[i]))
+			break;
+		swap_runs(&runs[i], &runs[child]);
+	}
+}
+
+static int add_runs(struct merge *merge, struct batch *batch, bool sideband)
 {
 	const struct buffer *data = sideband ? &batch->sideband : &batch->records;
-	struct merge_item item = { .batch = batch, .sideband = sideband };
-	size_t done;
+	struct run run = { .batch = batch, .end = data->data, .sideband = sideband };
+	size_t left = data->size;
+	uint64_t last_ns;
 
-	for (done = 0; done < data->size; done += item.size) {
-		item.bytes = data->data + done;
-		if (!measure(&item, data->size - done))
-			return fail("%s gave a broken record; please report this as a bug",
-				    sideband ? "perf" : "the module");
-		item.sequence = merge->sequence++;
-		*APPEND(merge->items, merge->count) = item;
-		batch->unmerged++;
+	while (is_whole(run.end, left, sideband)) {
+		run.next = run.end;
+		run.time_ns = time_at(run.next, sideband);
+		do {
+			last_ns = time_at(run.end, sideband);
+			left -= size_at(run.end, sideband);
+			run.end += size_at(run.end, sideband);
+		} while (is_whole(run.end, left, sideband) &&
+			 time_at(run.end, sideband) >= last_ns);
+		add_run(merge, run);
 	}
+	if (left)
+		return fail("%s gave a broken record; please report this as a bug",
+			    sideband ? "perf" : "the module");
 	return 0;
 }
 
-static int by_time(const void *left, const void *right)
+static void pass_on_first(struct merge *merge)
 {
-	const struct merge_item *a = left, *b = right;
+	struct run *run = merge->runs;
+	size_t size = size_at(run->next, run->sideband);
 
-	return compare_u64(a->time_ns, b->time_ns) ?: compare_u64(a->sequence, b->sequence);
+	(run->sideband ? merge->on_sideband : merge->on_record)(merge->context, run->next, size);
+	run->next += size;
+	if (run->next < run->end) {
+		run->time_ns = time_at(run->next, run->sideband);
+	} else {
+		release(run->batch);
+		*run = merge->runs[--merge->count];
+	}
+	sink_first(merge);
 }
 
 int merge_add(struct merge *merge, struct batch *batch)
 {
 	uint64_t complete_ns = batch->complete_ns;
-	const struct merge_item *item;
-	size_t done;
 	int result;
 
 	batch->unmerged = 1;
-	result = add_items(merge, batch, true) ?: add_items(merge, batch, false);
+	result = add_runs(merge, batch, true) ?: add_runs(merge, batch, false);
 	release(batch);
-	if (!merge->count)
-		return result;
-
-	qsort(merge->items, merge->count, sizeof(*item), by_time);
-	for (done = 0; done < merge->count && merge->items[done].time_ns <= complete_ns; done++) {
-		item = &merge->items[done];
-		if (item->sideband)
-			merge->on_sideband(merge->context, item->bytes, item->size);
-		else
-			merge->on_record(merge->context, item->bytes, item->size);
-		release(item->batch);
-	}
-	merge->count -= done;
-	memmove(merge->items, merge->items + done, merge->count * sizeof(*item));
+	while (merge->count && merge->runs->time_ns <= complete_ns)
+		pass_on_first(merge);
 	return result;
 }
 
 void merge_deinit(struct merge *merge)
 {
 	while (merge->count)
-		release(merge->items[--merge->count].batch);
-	free(merge->items);
-	merge->items = NULL;
+		release(merge->runs[--merge->count].batch);
+	free(merge->runs);
+	merge->runs = NULL;
 }

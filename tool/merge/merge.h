@@ -21,7 +21,7 @@ struct batch *batch_create(void);
 void batch_destroy(struct batch *batch);
 
 struct merge {
-	struct merge_item *items;
+	struct run *runs; /* a heap */
 	size_t count;
 	uint64_t sequence;
 	/* The bytes last only for the call. */

@@ -101,6 +101,7 @@ static struct named *find_snapshot(struct user_stacks *stacks, struct process *p
 	struct cache *cache = process->cache;
 	size_t nodes = cache->memo.nodes.count;
 	struct named *named;
+	bool may_move;
 
 	snapshot.word_size = record->regs->flags & OFFCPU_REGS_32BIT ? 4 : 8;
 	named = memo_find(&cache->memo, &snapshot);
@@ -110,25 +111,40 @@ static struct named *find_snapshot(struct user_stacks *stacks, struct process *p
 	unwind_snapshot(&stacks->chain, &stacks->processes->binaries, process, &snapshot,
 			stacks->use_tables);
 	named = find_chain(stacks, process);
-	memo_add(&cache->memo, &snapshot, named);
+	may_move = stacks->use_tables && !stacks->chain.cut &&
+		   !process_mapping(process, snapshot.copy.address);
+	memo_add(&cache->memo, &snapshot, may_move, named);
 	count_held(cache, (cache->memo.nodes.count - nodes) * MEMO_NODE_SIZE);
 	free(snapshot.log);
 	return named;
+}
+
+/* A chain that is in the cache has been checked against the mappings already. */
+static struct named *find_calls(struct user_stacks *stacks, struct process *process,
+				const struct calls *calls)
+{
+	struct cache *cache = process->cache;
+	struct named *named;
+
+	chain_from_calls(&stacks->chain, calls);
+	named = map_find(&cache->by_chain, &stacks->chain, chain_size(&stacks->chain));
+	if (named)
+		return named;
+	chain_keep_mapped(&stacks->chain, process);
+	return find_chain(stacks, process);
 }
 
 static struct named *find_named(struct user_stacks *stacks, struct process *process,
 				const struct decoded *record)
 {
 	get_cache(stacks, process);
-	if (record->regs && record->copy.bytes)
+	if (!record->regs)
+		return find_calls(stacks, process, &record->user);
+	if (record->copy.bytes)
 		return find_snapshot(stacks, process, record);
-	if (record->regs) {
-		stacks->chain.cut = CUT_MOVED;
-		stacks->chain.count = 1;
-		stacks->chain.calls[0] = record->regs->reg[USER_PC] | CALL_EXACT;
-	} else {
-		unwind_calls(&stacks->chain, process, &record->user);
-	}
+	stacks->chain.cut = CUT_MOVED;
+	stacks->chain.count = 1;
+	stacks->chain.calls[0] = record->regs->reg[USER_PC] | CALL_EXACT;
 	return find_chain(stacks, process);
 }
 

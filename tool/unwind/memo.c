@@ -4,8 +4,16 @@
  * unwinds of a process form a tree: a node names a place, and has a child for each
  * value seen there. A snapshot that leads to a leaf has answered every question that
  * a fresh unwind would ask, and a remembered stack is never a wrong one.
+ *
+ * The threads of a pool have the same stacks, whole pages apart. An unwind that stays within
+ * its copy only adds to stack addresses, aligns and compares them, so it would go the same
+ * way there. Such unwinds have a tree of their own, in which stack addresses are offsets.
  */
 #include "unwind/memo.h"
+
+#define PAGE 4096
+/* Sets an offset apart from every address. */
+#define OFFSET_MARK 0x0ff5000000000000ULL
 
 struct node {
 	uint64_t place;
@@ -20,20 +28,45 @@ struct edge {
 	uint64_t value;
 };
 
-static struct edge root_edge(const struct snapshot *snapshot)
+/* How one of the trees sees a snapshot. All zero for the tree of plain addresses. */
+struct origin {
+	uint64_t address; /* far enough below the copy that no offset is a register's number */
+	uint64_t first, span; /* the values that are stack addresses */
+};
+
+static struct origin moving_origin(const struct stack_copy *copy)
 {
-	return (struct edge){ NULL, snapshot->word_size | (uint64_t)snapshot->copy.end << 8 };
+	return (struct origin){ (copy->address & -PAGE) - PAGE, copy->address, copy->size + 1 };
 }
 
-void *memo_find(struct memo *memo, const struct snapshot *snapshot)
+static bool is_in_stack(uint64_t place)
 {
-	struct edge edge = root_edge(snapshot);
+	return place >= OFFCPU_NR_REGS && place != PLACE_NONE;
+}
+
+static uint64_t value_from(const struct origin *origin, uint64_t value)
+{
+	return value - origin->first < origin->span ? value - origin->address + OFFSET_MARK : value;
+}
+
+static struct edge root_edge(const struct snapshot *snapshot, const struct origin *origin)
+{
+	return (struct edge){ NULL, snapshot->word_size | (uint64_t)snapshot->copy.end << 8 |
+					    (uint64_t)!origin->span << 32 };
+}
+
+static void *find(struct memo *memo, const struct snapshot *snapshot, struct origin origin)
+{
+	struct edge edge = root_edge(snapshot, &origin);
 	struct node *node = map_find(&memo->nodes, &edge, sizeof(edge));
+	uint64_t place, value;
 
 	while (node && !node->result) {
-		edge = (struct edge){ node, snapshot_peek(snapshot, node->place) };
-		if (!node->last_child || node->last_value != edge.value) {
-			node->last_value = edge.value;
+		place = node->place + (is_in_stack(node->place) ? origin.address : 0);
+		value = value_from(&origin, snapshot_peek(snapshot, place));
+		if (!node->last_child || node->last_value != value) {
+			edge = (struct edge){ node, value };
+			node->last_value = value;
 			node->last_child = map_find(&memo->nodes, &edge, sizeof(edge));
 		}
 		node = node->last_child;
@@ -41,18 +74,41 @@ void *memo_find(struct memo *memo, const struct snapshot *snapshot)
 	return node ? node->result : NULL;
 }
 
-void memo_add(struct memo *memo, const struct snapshot *snapshot, void *result)
+void *memo_find(struct memo *memo, const struct snapshot *snapshot)
 {
-	struct edge edge = root_edge(snapshot);
-	struct node *node;
+	return find(memo, snapshot, moving_origin(&snapshot->copy)) ?:
+		       find(memo, snapshot, (struct origin){ 0 });
+}
+
+static bool stayed_within_copy(const struct snapshot *snapshot)
+{
 	size_t i;
 
+	for (i = 0; i < snapshot->logged; i++)
+		if (is_in_stack(snapshot->log[i].place) &&
+		    snapshot->log[i].place - snapshot->copy.address >= snapshot->copy.size)
+			return false;
+	return true;
+}
+
+void memo_add(struct memo *memo, const struct snapshot *snapshot, bool may_move, void *result)
+{
+	struct origin origin = { 0 };
+	const struct reading *reading;
+	struct node *node;
+	struct edge edge;
+	size_t i;
+
+	if (may_move && stayed_within_copy(snapshot))
+		origin = moving_origin(&snapshot->copy);
+	edge = root_edge(snapshot, &origin);
 	for (i = 0;; i++) {
 		node = map_get(&memo->nodes, &edge, sizeof(edge), sizeof(*node), NULL);
 		if (i == snapshot->logged)
 			break;
-		node->place = snapshot->log[i].place;
-		edge = (struct edge){ node, snapshot->log[i].value };
+		reading = &snapshot->log[i];
+		node->place = reading->place - (is_in_stack(reading->place) ? origin.address : 0);
+		edge = (struct edge){ node, value_from(&origin, reading->value) };
 	}
 	node->result = result;
 }

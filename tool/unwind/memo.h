@@ -12,8 +12,8 @@ struct memo {
 
 /* What memo_add() was given for a snapshot that must unwind alike, or NULL. */
 void *memo_find(struct memo *memo, const struct snapshot *snapshot);
-/* After @snapshot has been unwound. */
-void memo_add(struct memo *memo, const struct snapshot *snapshot, void *result);
+/* After @snapshot has been unwound. It @may_move if tables led to its end, and no code lay in it. */
+void memo_add(struct memo *memo, const struct snapshot *snapshot, bool may_move, void *result);
 void memo_clear(struct memo *memo);
 
 #endif

@@ -303,21 +303,28 @@ void unwind_snapshot(struct chain *chain, struct binaries *binaries, const struc
 	}
 }
 
-void unwind_calls(struct chain *chain, const struct process *process, const struct calls *calls)
+void chain_from_calls(struct chain *chain, const struct calls *calls)
 {
-	size_t count = min_u64(calls->count, MAX_FRAMES), i;
-
+	chain->count = min_u64(calls->count, MAX_FRAMES);
 	chain->cut = calls->end == OFFCPU_END_RING ? CUT_RING : CUT_NONE;
-	for (i = 0; i < count; i++) {
-		chain->calls[i] = calls->addresses[i] | (i ? 0 : CALL_EXACT);
-		if (!process_mapping(process, call_site(chain->calls[i])))
-			break;
-	}
-	chain->count = i;
-	if (i == count && calls->end == OFFCPU_END_LIMIT) {
+	if (calls->end == OFFCPU_END_LIMIT)
 		chain->cut = CUT_DEPTH;
-	} else if (count && !i) {
-		chain->count = 1;
+	memcpy(chain->calls, calls->addresses, chain->count * sizeof(*chain->calls));
+	chain->calls[0] |= CALL_EXACT;
+}
+
+void chain_keep_mapped(struct chain *chain, const struct process *process)
+{
+	size_t i = 0;
+
+	while (i < chain->count && process_mapping(process, call_site(chain->calls[i])))
+		i++;
+	if (i == chain->count)
+		return;
+	/* The leaf is real wherever it lies. */
+	chain->count = i ?: 1;
+	if (!i)
 		chain->cut = CUT_UNMAPPED;
-	}
+	else if (chain->cut == CUT_DEPTH)
+		chain->cut = CUT_NONE;
 }

@@ -33,7 +33,8 @@ static inline size_t chain_size(const struct chain *chain)
 /* The result depends on nothing but the process's mappings, the log, and copy.end. */
 void unwind_snapshot(struct chain *chain, struct binaries *binaries, const struct process *process,
 		     struct snapshot *snapshot, bool use_tables);
-/* Keeps as much of the module's walk as can be true. */
-void unwind_calls(struct chain *chain, const struct process *process, const struct calls *calls);
+/* The module's walk, which is not empty, and then as much of it as can be true. */
+void chain_from_calls(struct chain *chain, const struct calls *calls);
+void chain_keep_mapped(struct chain *chain, const struct process *process);
 
 #endif

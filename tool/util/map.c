@@ -5,6 +5,8 @@
 
 #include "util/map.h"
 
+#define GOLDEN 0x9e3779b97f4a7c15ULL
+
 /* Followed by the value, and then the key. */
 struct entry {
 	uint32_t key_size;
@@ -16,25 +18,41 @@ struct map_slot {
 	struct entry *entry;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
+static uint64_t mix(uint64_t a, uint64_t b)
 {
-	__uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	__uint128_t product = (__uint128_t)a * b;
 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The seed moves with the address space, so that nobody can prepare keys that collide. */
-static uint64_t hash_bytes(const char *bytes, size_t size)
+static inline uint64_t load(const char *bytes, size_t size)
 {
-	uint64_t hash = mix((uintptr_t)&mix, size), word;
+	uint64_t word = 0;
 
-	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		hash = mix(hash, word);
+	memcpy(&word, bytes, size);
+	return word;
+}
+
+/* The seed moves with the address space, so that nobody can prepare keys that collide. */
+static inline uint64_t hash_bytes(const char *bytes, size_t size)
+{
+	uint64_t seed = (uintptr_t)&mix * GOLDEN, hash = seed + size, first = 0, last = 0;
+	const char *end = size ? bytes + size : bytes;
+
+	for (; end - bytes > 16; bytes += 16)
+		hash = mix(load(bytes, 8) ^ seed, load(bytes + 8, 8) ^ hash);
+	/* The last bytes are taken in two parts, which may overlap. */
+	if (size >= 8) {
+		first = load(end - bytes > 8 ? bytes : end - 8, 8);
+		last = load(end - 8, 8);
+	} else if (size >= 4) {
+		first = load(bytes, 4);
+		last = load(end - 4, 4);
+	} else if (size) {
+		first = load(bytes, 1) << 8 | load(bytes + size / 2, 1);
+		last = load(end - 1, 1);
 	}
-	for (word = 0; size; size--)
-		word = word << 8 | (unsigned char)*bytes++;
-	return mix(hash, word);
+	return mix(mix(first ^ seed, last ^ hash), GOLDEN);
 }
 
 const void *map_key(const void *value)
@@ -48,7 +66,8 @@ size_t map_key_size(const void *value)
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static struct map_slot *probe(const struct map *map, uint64_t hash, const void *key, size_t size)
+static inline struct map_slot *probe(const struct map *map, uint64_t hash, const void *key,
+				     size_t size)
 {
 	struct map_slot *slot;
 	size_t i;

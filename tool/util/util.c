@@ -99,19 +99,6 @@ void *buffer_reserve(struct buffer *buffer, size_t size)
 	return buffer->data + buffer->size;
 }
 
-void buffer_add(struct buffer *buffer, const void *data, size_t size)
-{
-	if (!size)
-		return;
-	memcpy(buffer_reserve(buffer, size), data, size);
-	buffer->size += size;
-}
-
-void buffer_add_text(struct buffer *buffer, const char *text)
-{
-	buffer_add(buffer, text, strlen(text));
-}
-
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	size_t room = 128, size;

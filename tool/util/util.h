@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -35,7 +36,9 @@ static inline int compare_u64(uint64_t a, uint64_t b)
 /* @value * @part / @whole, without overflow. */
 static inline uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
 {
-	return whole ? (__uint128_t)value * part / whole : 0;
+	if (!whole)
+		return 0;
+	return value == whole ? part : (__uint128_t)value * part / whole;
 }
 
 uint64_t clock_ns(clockid_t clock);
@@ -73,8 +76,23 @@ struct buffer {
 
 /* Returns room for @size more bytes, which the caller then adds to buffer->size. */
 void *buffer_reserve(struct buffer *buffer, size_t size);
-void buffer_add(struct buffer *buffer, const void *data, size_t size);
-void buffer_add_text(struct buffer *buffer, const char *text);
+
+/* These two are inline, because most texts are short constants. */
+static inline void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	if (buffer->room - buffer->size < size)
+		buffer_reserve(buffer, size);
+	memcpy(buffer->data + buffer->size, data, size);
+	buffer->size += size;
+}
+
+static inline void buffer_add_text(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF(2, 3);
 /* Ends the contents with a NUL that does not count, and returns them. */
 char *buffer_text(struct buffer *buffer);

@@ -42,7 +42,7 @@ static void count_unnamed(struct advice *advice, const struct stack *stack, uint
 	struct blame *blame;
 	size_t i;
 
-	for (i = 0; i < stack->count; i++) {
+	for (i = stack->first_unnamed; i < stack->count; i++) {
 		if (stack->frames[i].has_symbol || stack->frames[i].dso == last_dso)
 			continue;
 		last_dso = stack->frames[i].dso;

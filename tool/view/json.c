@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One JSON object a line. */
 #include "view/object.h"
-#include "view/view.h"
+#include "view/rendered.h"
 
 static void open_line(struct buffer *out, const char *type)
 {
@@ -16,11 +16,10 @@ static void add_task(struct buffer *out, const struct task *task)
 	add_text(out, "comm", task->comm);
 }
 
-static void add_stack(struct buffer *out, const char *key, const struct stack *stack)
+static void add_frames(struct buffer *out, const struct stack *stack)
 {
 	const struct frame *frame;
 
-	add_key(out, key);
 	buffer_add_text(out, "[");
 	for (frame = stack->frames; frame < stack->frames + stack->count; frame++) {
 		buffer_add_text(out, frame == stack->frames ? "{" : ",{");
@@ -37,16 +36,24 @@ static void add_stack(struct buffer *out, const char *key, const struct stack *s
 	buffer_add_text(out, "]");
 }
 
-static void add_waker(struct buffer *out, const struct waker *waker)
+static void add_stack(struct view *view, const char *key, const struct stack *stack)
 {
+	add_key(&view->out, key);
+	add_rendered(view, stack, add_frames);
+}
+
+static void add_waker(struct view *view, const struct waker *waker)
+{
+	struct buffer *out = &view->out;
+
 	open_object(out, "waker");
 	add_text(out, "kind", waker_kind_name(waker->kind));
 	if (waker->kind == OFFCPU_WAKER_TASK)
 		add_task(out, &waker->task);
 	if (waker->kernel) {
 		add_flag(out, "truncated", waker->kernel->cut || waker->user->cut);
-		add_stack(out, "kernel", waker->kernel);
-		add_stack(out, "user", waker->user);
+		add_stack(view, "kernel", waker->kernel);
+		add_stack(view, "user", waker->user);
 	}
 	close_object(out);
 }
@@ -91,8 +98,10 @@ static void add_context(struct buffer *out, const char *key, const struct contex
 	close_object(out);
 }
 
-static void add_wait(struct buffer *out, const struct event *event)
+static void add_wait(struct view *view, const struct event *event)
 {
+	struct buffer *out = &view->out;
+
 	add_text(out, "state", state_name(event->state));
 	add_number(out, "duration_ns", event->duration_ns);
 	add_number(out, "weight_ns", event->weight_ns);
@@ -109,7 +118,7 @@ static void add_wait(struct buffer *out, const struct event *event)
 	if (event->futex)
 		add_address(out, "futex", event->futex);
 	if (event->has_waker)
-		add_waker(out, &event->waker);
+		add_waker(view, &event->waker);
 	if (event->preemptor.comm) {
 		open_object(out, "preempted_by");
 		add_task(out, &event->preemptor);
@@ -134,7 +143,7 @@ static void json_event(struct view *view, const struct event *event)
 	if (event->on_cpu)
 		add_number(out, "weight_ns", event->weight_ns);
 	else
-		add_wait(out, event);
+		add_wait(view, event);
 	if (event->parallelism)
 		add_number(out, "parallelism", event->parallelism);
 	add_text(out, "cause", event_cause(event));
@@ -142,8 +151,8 @@ static void json_event(struct view *view, const struct event *event)
 	add_text(out, "cgroup", event->cgroup);
 	add_text(out, "process", event->process != event->task.comm ? event->process : NULL);
 	add_bool(out, "truncated", event->kernel->cut || event->user->cut);
-	add_stack(out, "kernel", event->kernel);
-	add_stack(out, "user", event->user);
+	add_stack(view, "kernel", event->kernel);
+	add_stack(view, "user", event->user);
 	buffer_add_text(out, "}\n");
 }
 
@@ -188,9 +197,10 @@ const struct view_type json_view = {
 	.extension = ".jsonl",
 	.help = "one object a line, streamed",
 	.streamed = true,
-	.size = sizeof(struct view),
+	.size = sizeof(struct rendering_view),
 	.start = json_start,
 	.event = json_event,
 	.thread = json_thread,
 	.end = json_end,
+	.deinit = rendering_view_deinit,
 };

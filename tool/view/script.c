@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of `perf script`, within what the parsers of that text can take. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "view/rendered.h"
 #include "view/text.h"
-#include "view/view.h"
 
 /* Parsers read "#" as a comment, and need a name of two characters. */
 static void add_comm(struct buffer *out, const char *comm)
@@ -66,7 +65,9 @@ static void add_frame(struct buffer *out, const struct frame *frame)
 
 static void add_mark(struct buffer *out, const char *mark)
 {
-	buffer_printf(out, "\t0 [%s] ([offcpu])\n", mark);
+	buffer_add_text(out, "\t0 [");
+	buffer_add_text(out, mark);
+	buffer_add_text(out, "] ([offcpu])\n");
 }
 
 static void add_stack(struct buffer *out, const struct stack *stack)
@@ -79,21 +80,30 @@ static void add_stack(struct buffer *out, const struct stack *stack)
 		add_mark(out, "truncated");
 }
 
+static inline void add_after(struct buffer *out, const char *text, uint64_t value, size_t width)
+{
+	buffer_add_text(out, text);
+	add_padded(out, value, width);
+}
+
 static void script_event(struct view *view, const struct event *event)
 {
 	struct buffer *out = &view->out;
 	size_t frames_start;
 
 	add_comm(out, event->task.comm);
-	buffer_printf(out, " %u/%u [%03u] %llu.%06llu: %" PRIu64 " %s-time:\n", event->task.pid,
-		      event->task.tid, event->cpu, event->time_ns / NS_PER_S,
-		      event->time_ns % NS_PER_S / NS_PER_US, event->weight_ns,
-		      view->start.period_ns ? "wall" : "offcpu");
+	add_after(out, " ", event->task.pid, 1);
+	add_after(out, "/", event->task.tid, 1);
+	add_after(out, " [", event->cpu, 3);
+	add_after(out, "] ", event->time_ns / NS_PER_S, 1);
+	add_after(out, ".", event->time_ns % NS_PER_S / NS_PER_US, 6);
+	add_after(out, ": ", event->weight_ns, 1);
+	buffer_add_text(out, view->start.period_ns ? " wall-time:\n" : " offcpu-time:\n");
 	frames_start = out->size;
 	if (event->sampled || event_is_open(event))
 		add_mark(out, event->sampled ? "sampled" : "open");
-	add_stack(out, event->kernel);
-	add_stack(out, event->user);
+	add_rendered(view, event->kernel, add_stack);
+	add_rendered(view, event->user, add_stack);
 	/* A record without a frame would be dropped. */
 	if (out->size == frames_start)
 		add_mark(out, "no-stack");
@@ -105,6 +115,7 @@ const struct view_type script_view = {
 	.extension = ".txt",
 	.help = "the text of `perf script`, streamed",
 	.streamed = true,
-	.size = sizeof(struct view),
+	.size = sizeof(struct rendering_view),
 	.event = script_event,
+	.deinit = rendering_view_deinit,
 };

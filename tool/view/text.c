@@ -80,25 +80,30 @@ void add_json(struct buffer *out, const char *text)
 	buffer_add_text(out, "\"");
 }
 
-static inline void add_digits(struct buffer *out, uint64_t value, unsigned int base)
+static inline void add_digits(struct buffer *out, uint64_t value, unsigned int base, size_t width)
 {
-	char digits[20], *first = digits + sizeof(digits);
+	char digits[20], *first = digits + sizeof(digits), *least = first - width;
 
 	do {
 		*--first = "0123456789abcdef"[value % base];
 		value /= base;
-	} while (value);
+	} while (value || first > least);
 	buffer_add(out, first, digits + sizeof(digits) - first);
 }
 
 void add_decimal(struct buffer *out, uint64_t value)
 {
-	add_digits(out, value, 10);
+	add_digits(out, value, 10, 1);
+}
+
+void add_padded(struct buffer *out, uint64_t value, size_t width)
+{
+	add_digits(out, value, 10, width);
 }
 
 void add_hex(struct buffer *out, uint64_t value)
 {
-	add_digits(out, value, 16);
+	add_digits(out, value, 16, 1);
 }
 
 struct short_text human_time(uint64_t ns)

@@ -14,6 +14,8 @@ void add_plain(struct buffer *out, const char *text, const char *unsafe);
 void add_json(struct buffer *out, const char *text);
 
 void add_decimal(struct buffer *out, uint64_t value);
+/* In decimal, with zeros up to a @width of at most 20. */
+void add_padded(struct buffer *out, uint64_t value, size_t width);
 void add_hex(struct buffer *out, uint64_t value);
 
 struct short_text {

@@ -14,6 +14,11 @@
 	.size \name, . - \name
 	.endm
 
+	.macro by_frame_pointer
+	.cfi_def_cfa %rbp, 16
+	.cfi_offset %rbp, -16
+	.endm
+
 	.macro endless_signal
 	.cfi_signal_frame
 	.cfi_def_cfa_offset 0
@@ -40,6 +45,8 @@
 
 	.text
 	function sound, .cfi_def_cfa_offset 8
+	function also, .cfi_def_cfa_offset 8
+	function framed, by_frame_pointer
 	/* The frame's address by an expression that jumps back, divides by 0, or pops nothing. */
 	function jumps_back, .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff
 	function divides, .cfi_escape 0x0f, 3, 0x31, 0x30, 0x1b
