@@ -229,6 +229,7 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	/* Whatever is made from here on stays until the close: a ring may be mapped at once. */
 	trace->phase = TRACE_FAILED;
 	trace->config = *config;
+	trace->cpus_online = num_online_cpus();
 	trace->start_ns = start_ns;
 	trace->end_ns = U64_MAX;
 	trace->threshold_ns = config->threshold_ns;
@@ -290,6 +291,16 @@ int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns)
 	return err;
 }
 
+/* A CPU is announced before it starts, which may take long. Only then can it be sampled. */
+static u32 count_arrivals(struct trace *trace)
+{
+	u32 online = num_online_cpus();
+
+	trace->cpu_arrivals += online > trace->cpus_online;
+	trace->cpus_online = online;
+	return trace->cpu_arrivals;
+}
+
 int trace_status(struct trace *trace, struct offcpu_status *status)
 {
 	const struct trace_cpu *local;
@@ -304,7 +315,7 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 	status->untracked = READ_ONCE(trace->threads.untracked);
 	status->processes = trace->matched_processes;
 	status->threads = trace->matched_threads;
-	status->cpu_starts = READ_ONCE(trace->cpu_starts);
+	status->cpu_starts = READ_ONCE(trace->cpu_starts) + count_arrivals(trace);
 	for_each_possible_cpu(cpu) {
 		local = per_cpu_ptr(trace->cpus, cpu);
 		status->lost += READ_ONCE(local->lost);

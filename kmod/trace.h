@@ -78,10 +78,12 @@ struct trace {
 	u32 matched_threads;
 	u32 cpu_starts;
 
-	struct mutex mutex; /* orders ioctls and reads; guards the next three */
+	struct mutex mutex; /* orders ioctls and reads; guards the next five */
 	enum trace_phase phase;
 	u32 cursor;
 	bool saw_runnable;
+	u32 cpus_online; /* at the last look */
+	u32 cpu_arrivals;
 
 	struct rate rate ____cacheline_aligned;
 };

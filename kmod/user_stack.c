@@ -39,9 +39,15 @@ static __always_inline const void *look_at(struct window *window, unsigned long 
 		return window->bytes + (address - window->address);
 	/* No further than the page, unless the frame itself goes on. */
 	wanted = clamp_t(unsigned long, PAGE_SIZE - (address & ~PAGE_MASK), size, WINDOW_SIZE);
+	/* With memory tagging, the variables beside a frame cannot be read. */
+	while (compat_copy_user(window->bytes, address, wanted) != wanted) {
+		if (wanted == size)
+			return NULL;
+		wanted = size;
+	}
 	window->address = address;
 	window->starts = wanted - size + 1;
-	return compat_copy_user(window->bytes, address, wanted) == wanted ? window->bytes : NULL;
+	return window->bytes;
 }
 
 static __always_inline unsigned long word_at(const void *bytes, unsigned int size)
@@ -61,7 +67,7 @@ static __always_inline unsigned int own_walk(struct record *record, const struct
 	unsigned int count = 0;
 	const void *frame;
 
-	BUILD_BUG_ON(WINDOW_SIZE > OFFCPU_MAX_KERNEL_FRAMES * sizeof(*record->calls));
+	BUILD_BUG_ON(sizeof(*record->calls) * OFFCPU_MAX_KERNEL_FRAMES < WINDOW_SIZE);
 	calls[count++] = regs->reg[USER_REG_PC];
 	while (count < max && fp >= lowest) {
 		frame = look_at(&window, fp, 2 * word_size);

@@ -188,12 +188,22 @@ static noinline void step_and_learn(struct unwind_state *state)
 	keep_rule(rule);
 }
 
+/* On old kernels the unwinder can take this tracer's trampoline for a return address. */
+static bool may_be_graph_traced(void)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	return READ_ONCE(current->ret_stack);
+#else
+	return false;
+#endif
+}
+
 void orc_memo_step(struct unwind_state *state)
 {
 	union rule rule;
 
 	if (is_on_task_stack((unsigned long)state) && is_at_call(state) &&
-	    is_lasting_code(state->ip) && !find_rule(state->ip, &rule))
+	    is_lasting_code(state->ip) && !may_be_graph_traced() && !find_rule(state->ip, &rule))
 		step_and_learn(state);
 	else
 		unwind_next_frame(state);
