@@ -163,12 +163,21 @@ static void snapshot_destroy(void *data)
 	free(snapshot);
 }
 
+static bool is_gone(uint32_t id)
+{
+	return kill((pid_t)id, 0) && errno == ESRCH;
+}
+
 /* Asks /proc/@id, and takes the root from the answer. Returns NULL if there is none. */
 static struct snapshot *ask_proc(struct process *process, uint32_t id, bool want_maps)
 {
-	struct snapshot *snapshot = xzalloc(sizeof(*snapshot));
 	struct root *old = process->root;
+	struct snapshot *snapshot;
 
+	/* A reader that has fallen behind would ask mostly about the dead. */
+	if (is_gone(id))
+		return NULL;
+	snapshot = xzalloc(sizeof(*snapshot));
 	snapshot->id = id;
 	snapshot->want_maps = want_maps;
 	snapshot->root = -1;
@@ -308,8 +317,7 @@ void processes_sweep(struct processes *processes, uint64_t time_ns)
 	for (i = 0; i < count; i++) {
 		process = all[i];
 		/* Its first thread may have left others behind, whose records are still to come. */
-		if (!process->gone_ns && (full || process->exiting) && kill(process->pid, 0) &&
-		    errno == ESRCH)
+		if (!process->gone_ns && (full || process->exiting) && is_gone(process->pid))
 			process->gone_ns = now_ns();
 		if (process->gone_ns && process->gone_ns < time_ns) {
 			forget(processes, process);
