@@ -25,6 +25,7 @@ TRACES = 8
 ROUNDS_AT_ONCE = 50
 # Long enough for the debug kernel on a busy host. Reaching it means a hang.
 PATIENCE_S = 900
+SLOWEST = "seconds at most from a signal to its reader's end"
 OPTIONS = (
     "", "--wall", "--wakers", "--threshold 0 --buffer-size 64K", "--unwind fp --threshold 1ms",
     "--context load,freq,idle", "--weight latency", "--comm churn", "-C 1,3", "--max-threads 64",
@@ -36,6 +37,13 @@ HOTPLUG = """trap 'stop=1' TERM; n=0
         echo 0 >$online && sleep 1 && echo 1 >$online && sleep $rest || exit 1
         n=$((n + 1))
     done; echo $n"""
+
+# Twice, which tells a reader that is stuck from one that gets too little of the CPUs.
+WHEREABOUTS = """for look in 1 2; do
+        cat /proc/loadavg; ls -lL /proc/{0}/fd/1
+        for thread in /proc/{0}/task/*; do cat $thread/stat $thread/schedstat $thread/stack; done
+        sleep 10
+    done"""
 
 
 @contextlib.contextmanager
@@ -57,7 +65,7 @@ class Reader:
     job: Job
     file: str
     fate: str
-    due: float = 0  # when its fate comes; 0 until it traces
+    due: float = 0  # when its fate comes, or came; 0 until it traces
     is_told: bool = False
 
 
@@ -105,17 +113,19 @@ class Readers:
             job.wait(status=137 if reader.fate == "killed" else 0)
             if reader.fate != "killed":
                 self._check(reader)
+            self._counts[SLOWEST] = max(self._counts[SLOWEST], int(now - reader.due))
             self._counts[f"readers {reader.fate.replace('continued', 'stopped')}"] += 1
             return True
-        elif now > reader.due + PATIENCE_S:
-            raise self._guest.qemu.fail(f"`{job.command}` does not end")
+        elif reader.is_told and now > reader.due + PATIENCE_S:
+            threads = self._guest.run(WHEREABOUTS.format(job.pid), None, PATIENCE_S).stdout
+            raise self._guest.qemu.fail(f"`{job.command}` does not end:\n{threads}")
         elif now > reader.due and reader.fate == "stopped":
             job.signal(signal.SIGSTOP)
             reader.fate, reader.due = "continued", now + self._random.uniform(1, 12)
         elif now > reader.due and not reader.is_told:
             job.signal(signal.SIGCONT)
             job.signal(signal.SIGKILL if reader.fate == "killed" else signal.SIGINT)
-            reader.is_told = True
+            reader.is_told, reader.due = True, time.monotonic()
         return False
 
     def run(self, until: float) -> None:

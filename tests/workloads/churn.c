@@ -40,7 +40,7 @@ static void live(int way)
 	for (i = 0; i < 3; i++)
 		start_thread(way == 0 ? flit : fidget, NULL);
 	if (way == 0)
-		pthread_exit(NULL);
+		syscall(SYS_exit, 0);
 	if (way == 1)
 		start_thread(execute, NULL);
 	if (way == 2 && flit(NULL) == NULL)
