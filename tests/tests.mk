@@ -53,7 +53,11 @@ demo:
 
 bench:
 	@tests/vm/need guest
-	@$(HARNESS) -m bench.switch_cost --kernel='$(KERNEL)'
+	@$(HARNESS) -m bench.run --kernel='$(KERNEL)' --pattern='$(T)'
+
+$(BUILD)/bench/replay_rings: tests/bench/replay_rings.c $(filter-out %/main.o,$(TOOL_OBJS))
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 C_FILES = $(sort $(shell find include kmod tool tests -name '*.[ch]' ! -name '*.mod.c'))
 SHELL_FILES = $(shell grep -rlE '^.!/bin/(busybox )?(ba)?sh' .ci kmod packaging tool tests) packaging/completion.bash
@@ -74,7 +78,7 @@ lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
 # A target for each file, so that make -j shares them out.
-TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c tests/fuzz/*.c))
+TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c tests/fuzz/*.c tests/bench/*.c))
 TIDY_GUEST := $(addprefix tidy/,tests/vm/agent.c $(WORKLOAD_SRCS))
 
 .PHONY: $(TIDY_TOOL) $(TIDY_GUEST)
@@ -95,7 +99,8 @@ lint-module:
 # In a folder of its own, so that no object built without -Werror is reused.
 lint-warnings:
 	@$(MAKE) -s WERROR=1 BUILD=build/lint READER=build/lint/offcpu-read \
-		GUEST_BUILD=build/lint/guest build/lint/offcpu-read unit guest-programs
+		GUEST_BUILD=build/lint/guest build/lint/offcpu-read unit guest-programs \
+		build/lint/bench/replay_rings
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)

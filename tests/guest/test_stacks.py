@@ -87,3 +87,20 @@ def test_disk_waits_are_io_with_their_drivers_frames(guest: Guest) -> None:
     owner = "[ext4]" if "ext4" in guest.read("/proc/modules").decode() else "[kernel.kallsyms]"
     frames = {(frame["name"], frame["dso"]) for wait in waits for frame in wait.line["kernel"]}
     assert ("ext4_sync_file", owner) in frames
+
+
+def sleeps_of_twins(guest: Guest) -> dict[str, set[tuple[str, ...]]]:
+    """The addresses of the kernel stacks, by the system call that the user stack names."""
+    stacks: dict[str, set[tuple[str, ...]]] = {}
+    for wait in Trace(guest, "--threshold 0 --state S -- twins 30").finish().under("enter"):
+        call = wait.line["syscall"]
+        assert wait.user[:3] == ["enter", f"by_{call}", "take_turns"]
+        stacks.setdefault(call, set()).add(tuple(frame["addr"] for frame in wait.line["kernel"]))
+    return stacks
+
+
+def test_remembered_stacks_are_those_of_a_fresh_unwind(guest: Guest) -> None:
+    remembered = sleeps_of_twins(guest)
+    guest.run("echo 1 >/sys/module/offcpu/parameters/fresh_unwind")
+    assert sleeps_of_twins(guest) == remembered
+    assert len(remembered) == len(set(map(frozenset, remembered.values()))) == 6

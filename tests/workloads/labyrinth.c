@@ -5,41 +5,16 @@
  */
 #include <linux/futex.h>
 
-#include "workload.h"
+#include "digits.h"
 
 #define DIGITS 5
 
 static int locked = 1;
 
-static void (*const digits[10])(long number, int left);
-
-static __always_inline void go_on(long number, int left)
+static __always_inline void in_the_middle(void)
 {
-	if (left)
-		digits[number % 10](number / 10, left - 1);
-	else
-		inline_syscall(SYS_sched_yield, 0, 0, 0, 0, 0);
+	inline_syscall(SYS_sched_yield, 0, 0, 0, 0, 0);
 }
-
-#define DIGIT(n)                                          \
-	static FRAME void digit##n(long number, int left) \
-	{                                                 \
-		go_on(number, left);                      \
-	}
-
-DIGIT(0)
-DIGIT(1)
-DIGIT(2)
-DIGIT(3)
-DIGIT(4)
-DIGIT(5)
-DIGIT(6)
-DIGIT(7)
-DIGIT(8)
-DIGIT(9)
-
-static void (*const digits[10])(long number, int left) = { digit0, digit1, digit2, digit3, digit4,
-							   digit5, digit6, digit7, digit8, digit9 };
 
 static FRAME void *want_hot_lock(void *arg)
 {
@@ -59,7 +34,7 @@ static FRAME void *wander(void *last)
 	long number;
 
 	for (number = *(long *)last; number >= 0; number -= 2)
-		go_on(number, DIGITS);
+		spell(number, DIGITS);
 	return NULL;
 }
 

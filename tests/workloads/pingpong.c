@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pingpong ROUNDS: two processes pass a byte to and fro, 16 frames deep. */
+/* pingpong ROUNDS [DEPTH]: two processes pass a byte to and fro, by default 16 frames deep. */
 #include "workload.h"
-
-#define DEPTH 16
 
 static long rounds;
 
@@ -33,15 +31,15 @@ static FRAME void descend(int depth, int in, int out, int serves)
 
 int main(int argc, char **argv)
 {
-	int ping[2], pong[2];
+	int depth = argc > 2 ? (int)argument(argc, argv, 2) : 16, ping[2], pong[2];
 
 	rounds = argument(argc, argv, 1);
 	make_pipe(ping);
 	make_pipe(pong);
 	if (start_process())
-		descend(DEPTH, pong[0], ping[1], 1);
+		descend(depth, pong[0], ping[1], 1);
 	else
-		descend(DEPTH, ping[0], pong[1], 0);
+		descend(depth, ping[0], pong[1], 0);
 	wait_for_children();
 	return 0;
 }

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The benchmark's workloads and profilers, and what makes a run count."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from guest.workloads import Measured
+from vm.host import HarnessError
+
+UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    command: str  # with {} for an amount of work
+    short: int
+    long: int
+    before: str = ""
+    after: str = ""
+    # Its runs are not scaled, and have so many threads that each needs a new offcputime.
+    is_idle: bool = False
+
+
+PING_PONG = Work("ping-pong", "pingpong {}", 4000, 24000)
+SLEEPERS = Work("5,000 sleepers", "dozers 5000 {}", 1, 3, is_idle=True)
+WORKS = (
+    PING_PONG,
+    Work("token ring", "token_ring {}", 40, 140),
+    Work("1,000 stacks", "thicket {}", 4000, 24000),
+    Work(
+        "redis", "redis-benchmark -q -c 1 -t set,get -n {}", 1000, 5000,
+        before="redis-server --save '' --bind 127.0.0.1 >/dev/null & server=$!; sleep 2",
+        after="kill $server",
+    ),
+    # More would fill offcputime's table, which keeps the threads that have exited.
+    Work("fork storm", "fork_storm {}", 200, 1000),
+    SLEEPERS,
+)
+
+
+def _require(condition: object, why: str) -> None:
+    if not condition:
+        raise HarnessError(f"the run does not count: {why}")
+
+
+def _waited_ns(measured: Sequence[Measured]) -> int:
+    return sum(thread.ns - thread.cpu_ns for thread in measured)
+
+
+@dataclass(frozen=True)
+class Profiler:
+    """None at all. `start` leaves one running as $profiler, writing to `out` and `said`."""
+
+    name: str
+    # Cheap profilers need long runs, and perf's copies of stacks must fit in memory.
+    scale: float = 2
+    start: str = ""
+    stop: str = ""
+
+    def check(self, said: str, out: bytes, measured: Sequence[Measured], switches: int) -> None:
+        pass
+
+
+class Offcpu(Profiler):
+    def __init__(self, name: str, options: str, scale: float = 2) -> None:
+        start = (
+            f"insmod /offcpu.ko; sleep 100000 & idle=$!; offcpu-read {options} >out 2>said &"
+            " profiler=$!; until grep -q Tracing said; do kill -0 $profiler; sleep 0.1; done"
+        )
+        super().__init__(name, scale, start, "kill -INT $profiler; wait $profiler; kill $idle")
+
+    @staticmethod
+    def _time(said: str, pattern: str) -> float:
+        found = re.search(pattern.format(r"([\d.]+) (\w+)"), said)
+        return float(found[1]) * UNITS[found[2]] if found else 0
+
+    def check(self, said: str, out: bytes, measured: Sequence[Measured], switches: int) -> None:
+        _require("nothing was lost" in said and "untraced" not in said, said)
+        waited = self._time(said, "{} asleep") + self._time(said, "{} in the run queue")
+        shown = self._time(said, "for {} of waiting") + self._time(said, "{} was filtered")
+        _require(abs(shown - waited) <= waited / 50, said)
+        if "-p $idle" in self.start or "raw" in self.start or not measured:
+            return
+        if " -f " in self.start:
+            lines = re.findall(rb"(?m)^(?:pingpong|dozers);.* (\d+)$", out)
+            total = 1000 * sum(map(int, lines))
+        else:
+            tids = {thread.tid for thread in measured}
+            records = re.findall(rb"(?m)^\S+ \d+/(\d+) \S+ \S+ (\d+) offcpu-time:$", out)
+            total = sum(int(ns) for tid, ns in records if int(tid) in tids)
+        truth = _waited_ns(measured)
+        _require(abs(total - truth) <= truth / 10, f"{total} ns were recorded, of {truth}")
+
+
+class Offcputime(Profiler):
+    def __init__(self) -> None:
+        start = (
+            "/usr/sbin/offcputime --stack-storage-size 16384 >out 2>said & profiler=$!;"
+            " until ls -l /proc/$profiler/fd | grep -q bpf.link; do kill -0 $profiler; sleep 1;"
+            " done"
+        )
+        super().__init__("offcputime", 1, start, "kill -INT $profiler; wait $profiler")
+
+    def check(self, said: str, out: bytes, measured: Sequence[Measured], switches: int) -> None:
+        # It rounds each wait down to microseconds, and leaves out a new thread's first.
+        tids = {thread.tid for thread in measured}
+        stacks = re.findall(rb"\((\d+)\)\n +(\d+)\n", out)
+        total = 1000 * sum(int(us) for tid, us in stacks if int(tid) in tids)
+        truth = _waited_ns(measured)
+        _require(stacks and total >= truth * 0.8, f"{total} ns were recorded, of {truth}\n{said}")
+
+
+class Perf(Profiler):
+    def __init__(self, name: str, stacks: str, scale: float) -> None:
+        start = (
+            f"perf record -a -e sched:sched_switch {stacks} -m 32M -N --no-bpf-event -o out"
+            " -- sh -c ': >ready; exec sleep 100000' 2>said & profiler=$!;"
+            " until [ -e ready ]; do kill -0 $profiler; sleep 1; done"
+        )
+        super().__init__(name, scale, start, "kill -INT $profiler; wait $profiler || :; : >out")
+
+    def check(self, said: str, out: bytes, measured: Sequence[Measured], switches: int) -> None:
+        samples = re.search(r"\((\d+) samples\)", said)
+        _require(samples and int(samples[1]) >= switches and " lost " not in said, said)
+
+
+NONE = Profiler("none")
+DEFAULTS = Offcpu("offcpu", "")
+PEERS = (Offcputime(), Perf("perf -g", "-g", 1), Perf("perf dwarf", "--call-graph dwarf", 0.25))
+MODES: dict[Work, Sequence[Profiler]] = {
+    PING_PONG: (
+        Profiler("loaded, no trace", start="insmod /offcpu.ko"),
+        Offcpu("outside the filter", "-p $idle"),
+        Offcpu("--threshold 0 --unwind fp -f", "--threshold 0 --unwind fp -f", 1),
+        Offcpu("--threshold 0 -f", "--threshold 0 -f", 1),
+    ),
+    SLEEPERS: (Offcpu("--format raw", "--format raw"), Offcpu("-f", "-f")),
+}

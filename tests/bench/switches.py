@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What each profiler adds to a context switch.
+
+All the time in which the guest's one CPU is not idle counts, whoever uses it. A workload has a
+short run and a long one, and their difference leaves out what starting and ending cost.
+"""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from guest.workloads import measurements
+from vm.guest import Guest
+
+from . import cases
+from .cases import Profiler, Work
+
+TIMEOUT_S = 1800
+
+# One script, because an idle guest's time races ahead, and the profiler's timers with it.
+SCRIPT = """set -e
+mark() {{
+    sleep 1
+    echo mark $(awk '/^now at|_sleeptime/ {{ print $(NF - 1) }}' /proc/timer_list) \\
+        $(awk '/^ctxt/ {{ print $2 }}' /proc/stat) $(stat -c %s out)
+}}
+: >said; : >out
+{work.before}
+{profiler.start}
+mark
+for amount in {amounts}; do
+    {command} >>measured
+    mark
+done
+{profiler.stop}
+{work.after}
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of one unit of work."""
+
+    busy_ns: float
+    elapsed_ns: float
+    switches: float
+    written: float
+
+
+def _runs(guest: Guest, work: Work, profiler: Profiler, *amounts: int) -> list[list[int]]:
+    """The fields of Cost for each run, all under one start of the profiler."""
+    guest.reset()
+    said = guest.run(SCRIPT.format(
+        work=work, profiler=profiler, amounts=" ".join(map(str, amounts)),
+        command=work.command.format("$amount"),
+    ), timeout=TIMEOUT_S).stdout
+    marks = []
+    for line in re.findall(r"(?m)^mark (.*)$", said):
+        now, idle, iowait, switches, size = map(int, line.split())
+        marks.append((now - idle - iowait, now, switches, size))
+    reports = guest.read("measured").decode()
+    profiler.check(
+        guest.read("said").decode(), guest.read("out"),
+        measurements(reports) if "measured" in reports else [], marks[-1][2] - marks[0][2],
+    )
+    return [[b - a for a, b in zip(*pair)] for pair in itertools.pairwise(marks)]
+
+
+def measure(guest: Guest, work: Work, profiler: Profiler) -> Cost:
+    scale = 1 if work.is_idle else profiler.scale
+    short, long = int(work.short * scale), int(work.long * scale)
+    if work.is_idle:
+        runs = _runs(guest, work, profiler, short) + _runs(guest, work, profiler, long)
+    else:
+        runs = _runs(guest, work, profiler, short, short, long)[1:]
+    return Cost(*((b - a) / (long - short) for a, b in zip(*runs)))
+
+
+def compare(guest: Guest, work: Work) -> None:
+    base = measure(guest, work, cases.NONE)
+    print(f"{work.name}: a switch takes {base.busy_ns / base.switches:,.0f}", flush=True)
+    for profiler in (cases.DEFAULTS, *cases.MODES.get(work, ()), *cases.PEERS):
+        cost = measure(guest, work, profiler)
+        line = f"  {profiler.name:30}{round((cost.busy_ns - base.busy_ns) / base.switches):+10,}"
+        if work.is_idle and cost.written:
+            line += f"{cost.written / cost.elapsed_ns * 3.6e6:12,.0f} MB an hour"
+        print(line, flush=True)
