@@ -19,6 +19,34 @@ static const char *const hardirq_entries[] = {
 static const char *const timer_entries[] = { "*apic_timer_interrupt", "el1h_64_irq", "el1_irq",
 					     NULL };
 
+/* What follows one of these in a stack is the address that was interrupted. */
+static const char *const traps[] = { "asm_sysvec_*",
+				     "asm_exc_*",
+				     "asm_common_interrupt",
+				     "apic_timer_interrupt",
+				     "reschedule_interrupt",
+				     "retint_kernel",
+				     "ret_from_intr",
+				     "page_fault",
+				     "async_page_fault",
+				     "el1h_64_irq",
+				     "el1h_64_sync",
+				     "el1_irq",
+				     "el1_sync",
+				     NULL };
+
+struct known_frame {
+	struct frame frame;
+	bool is_trap;
+};
+
+static bool is_one_of(const struct frame *frame, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, frame->name, 0))
+		patterns++;
+	return *patterns;
+}
+
 static void parse_symbol(struct frame *frame, char *text)
 {
 	char *offset = strchr(text, '+'), *module = strchr(text, '[');
@@ -32,31 +60,28 @@ static void parse_symbol(struct frame *frame, char *text)
 		frame->dso = intern(module);
 }
 
-static struct frame kernel_frame(struct kernel_names *names, uint64_t address, bool is_return)
+/* Takes whether @address is one to return to, and says the same of the next frame's. */
+static struct frame kernel_frame(struct kernel_names *names, uint64_t address, bool *is_return)
 {
 	/* A call can be the last instruction of its function. */
-	struct offcpu_symbol symbol = { .address = address - is_return };
-	struct frame *known, frame;
+	struct offcpu_symbol symbol = { .address = address - *is_return };
+	struct known_frame *known;
+	struct frame frame;
 	bool added;
 
-	known = map_get(&names->frames, &symbol.address, sizeof(address), sizeof(frame), &added);
+	known = map_get(&names->frames, &symbol.address, sizeof(address), sizeof(*known), &added);
 	if (added) {
-		known->name = intern(DSO_UNKNOWN);
-		known->dso = intern(DSO_KERNEL);
+		known->frame.name = intern(DSO_UNKNOWN);
+		known->frame.dso = intern(DSO_KERNEL);
 		if (names->look_up(names->context, &symbol))
-			parse_symbol(known, symbol.text);
+			parse_symbol(&known->frame, symbol.text);
+		known->is_trap = is_one_of(&known->frame, traps);
 	}
-	frame = *known;
+	frame = known->frame;
 	frame.address = names->are_tokens ? 0 : address;
-	frame.offset += frame.has_symbol && is_return;
+	frame.offset += frame.has_symbol && *is_return;
+	*is_return = !known->is_trap;
 	return frame;
-}
-
-static bool is_one_of(const struct frame *frame, const char *const *patterns)
-{
-	while (*patterns && fnmatch(*patterns, frame->name, 0))
-		patterns++;
-	return *patterns;
 }
 
 /* Among the capture's frames. */
@@ -147,6 +172,7 @@ struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls
 {
 	size_t count = min_u64(calls->count, OFFCPU_MAX_KERNEL_FRAMES), i;
 	struct frame frames[OFFCPU_MAX_KERNEL_FRAMES];
+	bool is_return = moment != KERNEL_RUNNING;
 	struct stack **stack;
 
 	if (!count)
@@ -156,7 +182,7 @@ struct stack *kernel_stack(struct kernel_names *names, const struct calls *calls
 	if (*stack)
 		return *stack;
 	for (i = 0; i < count; i++)
-		frames[i] = kernel_frame(names, calls->addresses[i], i || moment != KERNEL_RUNNING);
+		frames[i] = kernel_frame(names, calls->addresses[i], &is_return);
 	*stack = trim(frames, count, moment, calls->end);
 	return *stack;
 }
