@@ -12,18 +12,6 @@
 #include "select.h"
 #include "waker.h"
 
-/*
- * Most of the time there is one trace, and it is plain. The probes have a copy of their work
- * for that case, with no loop and none of the tests that a plain trace would fail.
- */
-static __always_inline struct trace *only_plain_trace(void)
-{
-	struct hlist_node *node = rcu_dereference_raw(hlist_first_rcu(&traces));
-	struct trace *trace = hlist_entry(node, struct trace, node);
-
-	return likely(node && !READ_ONCE(node->next) && trace->is_plain) ? trace : NULL;
-}
-
 static __always_inline void identify(struct trace *trace, bool plain, struct task_struct *task,
 				     struct offcpu_task *id)
 {
@@ -119,10 +107,10 @@ static noinline void switch_in_all(void *unused, SWITCH_PARAMS)
 /* Under the run-queue lock. current is still @prev. */
 static void on_switch(void *unused, SWITCH_PARAMS)
 {
-	struct trace *trace = only_plain_trace();
+	struct trace *trace = rcu_dereference_raw(lone_trace);
 
 	capture_flush_late();
-	if (trace)
+	if (likely(trace))
 		serve_switch(trace, true, 0, SWITCH_ARGS);
 	else
 		switch_in_all(unused, SWITCH_ARGS);
@@ -163,8 +151,8 @@ static void on_waking(void *data, struct task_struct *task)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	trace = only_plain_trace();
-	if (trace)
+	trace = rcu_dereference_raw(lone_trace);
+	if (likely(trace))
 		serve_waking(trace, true, 0, compat_wakeup_sight(data), task);
 	else
 		wake_in_all(data, task);

@@ -16,6 +16,7 @@
 #define MIN_LEAD_NS (20 * NSEC_PER_MSEC)
 
 struct hlist_head traces __read_mostly;
+struct trace __rcu *lone_trace __read_mostly;
 
 /* All traces share these: on PREEMPT_RT an irq_work is still touched after irq_work_sync(). */
 DECLARE_WAIT_QUEUE_HEAD(trace_readers);
@@ -197,6 +198,14 @@ static int check_config(const struct trace *trace, const struct offcpu_config *c
 	return 0;
 }
 
+/* Under traces_mutex, with each change to the list, so one grace period serves for both. */
+static void choose_lone_trace(void)
+{
+	struct trace *trace = nr_traces == 1 ? hlist_entry(traces.first, struct trace, node) : NULL;
+
+	rcu_assign_pointer(lone_trace, trace && trace->is_plain ? trace : NULL);
+}
+
 static int publish(struct trace *trace)
 {
 	int cpu, err = 0;
@@ -211,6 +220,7 @@ static int publish(struct trace *trace)
 		rate_init(&trace->rate, trace->threshold_ns, trace->start_ns);
 		hlist_add_head_rcu(&trace->node, &traces);
 		nr_traces++;
+		choose_lone_trace();
 	}
 	mutex_unlock(&traces_mutex);
 	return err;
@@ -366,6 +376,7 @@ void trace_detach(struct trace *trace)
 	mutex_lock(&traces_mutex);
 	hlist_del_rcu(&trace->node);
 	nr_traces--;
+	choose_lone_trace();
 	mutex_unlock(&traces_mutex);
 
 	compat_synchronize_atomic();

@@ -92,6 +92,12 @@ struct trace {
 extern struct hlist_head traces;
 #define for_each_trace(trace) hlist_for_each_entry_rcu_notrace(trace, &traces, node)
 
+/*
+ * Most of the time the list has one trace, and it is plain. Otherwise this is NULL. The probes
+ * have a copy of their work for that case, with no loop and none of the tests that it would fail.
+ */
+extern struct trace __rcu *lone_trace;
+
 int traces_init(void);
 void traces_deinit(void);
 
