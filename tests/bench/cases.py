@@ -40,9 +40,13 @@ WORKS = (
 )
 
 
+class DoesNotCount(HarnessError):
+    pass
+
+
 def _require(condition: object, why: str) -> None:
     if not condition:
-        raise HarnessError(f"the run does not count: {why}")
+        raise DoesNotCount(f"the run does not count: {why}")
 
 
 def _waited_ns(measured: Sequence[Measured]) -> int:
@@ -114,8 +118,9 @@ class Offcputime(Profiler):
 
 class Perf(Profiler):
     def __init__(self, name: str, stacks: str, scale: float) -> None:
+        # As one of 400 threads, it would get too little of the CPU to keep up.
         start = (
-            f"perf record -a -e sched:sched_switch {stacks} -m 32M -N --no-bpf-event -o out"
+            f"perf record -a -e sched:sched_switch {stacks} -r 1 -m 32M -N --no-bpf-event -o out"
             " -- sh -c ': >ready; exec sleep 100000' 2>said & profiler=$!;"
             " until [ -e ready ]; do kill -0 $profiler; sleep 1; done"
         )

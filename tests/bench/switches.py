@@ -80,7 +80,13 @@ def compare(guest: Guest, work: Work) -> None:
     base = measure(guest, work, cases.NONE)
     print(f"{work.name}: a switch takes {base.busy_ns / base.switches:,.0f}", flush=True)
     for profiler in (cases.DEFAULTS, *cases.MODES.get(work, ()), *cases.PEERS):
-        cost = measure(guest, work, profiler)
+        try:
+            cost = measure(guest, work, profiler)
+        except cases.DoesNotCount as error:
+            if profiler not in cases.PEERS:
+                raise
+            print(f"  {profiler.name:30}{' '.join(str(error).split())}", flush=True)
+            continue
         line = f"  {profiler.name:30}{round((cost.busy_ns - base.busy_ns) / base.switches):+10,}"
         if work.is_idle and cost.written:
             line += f"{cost.written / cost.elapsed_ns * 3.6e6:12,.0f} MB an hour"
