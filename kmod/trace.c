@@ -218,6 +218,8 @@ static int publish(struct trace *trace)
 	if (!err) {
 		trace->start_ns = max_t(u64, trace->start_ns, ktime_get_mono_fast_ns());
 		rate_init(&trace->rate, trace->threshold_ns, trace->start_ns);
+		/* First, or a fork could give the trace a thread whose switches it does not see. */
+		RCU_INIT_POINTER(lone_trace, NULL);
 		hlist_add_head_rcu(&trace->node, &traces);
 		nr_traces++;
 		choose_lone_trace();
@@ -239,7 +241,7 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	/* Whatever is made from here on stays until the close: a ring may be mapped at once. */
 	trace->phase = TRACE_FAILED;
 	trace->config = *config;
-	trace->cpus_online = num_online_cpus();
+	cpumask_copy(&trace->cpus_online, cpu_online_mask);
 	trace->start_ns = start_ns;
 	trace->end_ns = U64_MAX;
 	trace->threshold_ns = config->threshold_ns;
@@ -304,10 +306,11 @@ int trace_follow(struct trace *trace, struct trace *earlier, u64 start_ns)
 /* A CPU is announced before it starts, which may take long. Only then can it be sampled. */
 static u32 count_arrivals(struct trace *trace)
 {
-	u32 online = num_online_cpus();
+	int cpu;
 
-	trace->cpu_arrivals += online > trace->cpus_online;
-	trace->cpus_online = online;
+	cpumask_and(&trace->cpus_online, &trace->cpus_online, cpu_online_mask);
+	for_each_online_cpu(cpu)
+		trace->cpu_arrivals += !cpumask_test_and_set_cpu(cpu, &trace->cpus_online);
 	return trace->cpu_arrivals;
 }
 

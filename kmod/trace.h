@@ -82,7 +82,7 @@ struct trace {
 	enum trace_phase phase;
 	u32 cursor;
 	bool saw_runnable;
-	u32 cpus_online; /* at the last look */
+	struct cpumask cpus_online; /* at the last look */
 	u32 cpu_arrivals;
 
 	struct rate rate ____cacheline_aligned;

@@ -23,22 +23,30 @@ static bool has_user_mode(const struct task_struct *task)
 	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
 }
 
+static bool is_top_in_sight(const struct offcpu_regs *regs)
+{
+	return regs->stack_top && regs->stack_top - regs->reg[USER_REG_SP] <= OFFCPU_MAX_STACK_SIZE;
+}
+
 /* Reaching into user memory costs more than reading on, and the next frames are mostly near. */
 struct window {
 	unsigned long address;
 	unsigned long starts; /* how many places there are at which a whole frame may start */
+	unsigned long top; /* a stray pointer beyond the stack could lead to a device's registers */
 	void *bytes;
 };
 
 static __always_inline const void *look_at(struct window *window, unsigned long address,
 					   unsigned int size)
 {
-	unsigned long wanted;
+	unsigned long wanted = size;
 
 	if (likely(address - window->address < window->starts))
 		return window->bytes + (address - window->address);
 	/* No further than the page, unless the frame itself goes on. */
-	wanted = clamp_t(unsigned long, PAGE_SIZE - (address & ~PAGE_MASK), size, WINDOW_SIZE);
+	if (address < window->top)
+		wanted = clamp_t(unsigned long, PAGE_SIZE - offset_in_page(address), size,
+				 WINDOW_SIZE);
 	/* With memory tagging, the variables beside a frame cannot be read. */
 	while (compat_copy_user(window->bytes, address, wanted) != wanted) {
 		if (wanted == size)
@@ -62,7 +70,8 @@ static __always_inline unsigned int own_walk(struct record *record, const struct
 					     unsigned int max, unsigned int word_size)
 {
 	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP], call;
-	struct window window = { .bytes = record->calls };
+	struct window window = { .top = is_top_in_sight(regs) ? regs->stack_top : 0,
+				 .bytes = record->calls };
 	unsigned long *calls = record_next(record);
 	unsigned int count = 0;
 	const void *frame;
@@ -144,7 +153,7 @@ static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 
 	unsigned long sp = round_down(regs->reg[USER_REG_SP], 8), start = sp - USER_RED_ZONE;
 	u32 before = record->size, size = round_down(limit, 8), copied;
 	/* With no top in sight, the first missing page is the best sign of a stack's end. */
-	bool holes = regs->stack_top && regs->stack_top - sp <= OFFCPU_MAX_STACK_SIZE;
+	bool holes = is_top_in_sight(regs);
 	u16 end = OFFCPU_END_LIMIT;
 	u64 *contents, word;
 
