@@ -23,6 +23,8 @@ def settled(kernel: Kernel, machine: Machine, *packages: str) -> Iterator[Guest]
     with host.scratch() as folder:
         with boot(kernel, initramfs.create(kernel, folder / "root"), machine) as guest:
             guest.install(*packages)
+            # What a fork costs depends on how many page tables its parent happens to have.
+            guest.run("echo 0 >/proc/sys/kernel/randomize_va_space")
             guest.run(
                 "mount -t debugfs none /sys/kernel/debug && mount -t tracefs none"
                 f" /sys/kernel/tracing && sleep {SETTLE_S}"
