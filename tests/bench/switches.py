@@ -88,6 +88,6 @@ def compare(guest: Guest, work: Work) -> None:
             print(f"  {profiler.name:30}{' '.join(str(error).split())}", flush=True)
             continue
         line = f"  {profiler.name:30}{round((cost.busy_ns - base.busy_ns) / base.switches):+10,}"
-        if work.is_idle and cost.written:
+        if work.is_idle and cost.written and profiler not in cases.PEERS:
             line += f"{cost.written / cost.elapsed_ns * 3.6e6:12,.0f} MB an hour"
         print(line, flush=True)
