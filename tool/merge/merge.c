@@ -128,8 +128,8 @@ static void pass_on_first(struct merge *merge)
 	if (run->next < run->end) {
 		run->time_ns = time_at(run->next, run->sideband);
 	} else {
-		release(run->batch);
-		*run = merge->runs[--merge->count];
+		swap_runs(run, &merge->runs[--merge->count]);
+		release(merge->runs[merge->count].batch);
 	}
 	sink_first(merge);
 }
