@@ -139,6 +139,8 @@ static int replay(struct sink *sink, uint64_t records, uint32_t threads, uint32_
 	struct pipeline *pipeline = pipeline_create(sink, true);
 	uint32_t i;
 
+	if (!threads || !stacks)
+		errx(2, "there must be a thread and a stack");
 	for (i = 0; i < stacks; i++)
 		zero(&specimens[i], i, DIGITS - 1);
 	pipeline->kernel.look_up = look_up;

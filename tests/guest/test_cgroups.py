@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A cgroup selects its subtree, and waits name theirs, under either version."""
 
+import re
 from collections.abc import Iterator
 
 import pytest
@@ -123,6 +124,8 @@ def test_quota_is_told_from_contention(guest: Guest, hierarchy: str) -> None:
 @pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
 def test_memory_limit_shows_as_reclaim(guest: Guest, hierarchy: str) -> None:
     enable(guest, "memory")
+    if tuple(map(int, re.findall(r"\d+", guest.kernel.release)[:2])) < (5, 4):
+        pytest.skip("this kernel puts no thread to sleep for being over memory.high")
     guest.run(f"echo 8M >{ROOT}/shop/memory.high")
     hog = guest.start(f"echo $$ >{ROOT}/shop/db/cgroup.procs; exec dd if=/dev/zero of=hog bs=4k")
     guest.run(f"until grep -q ') D ' /proc/{hog.pid}/stat; do sleep 0.1; done")

@@ -37,7 +37,8 @@ def test_two_deadlocked_threads_stand_out_among_five_hundred(guest: Guest) -> No
 def test_count_and_median_survive_sampling(guest: Guest) -> None:
     if guest.kernel.checks_itself:
         pytest.skip("this kernel takes as long to put a thread to sleep as the short sleeps last")
-    result = guest.run(f"{WIDE} -- mixture 100")
+    # Some kernels have no precise timers until they have calibrated their clock a second time.
+    result = guest.run(f"sleep 3; {WIDE} -- mixture 100")
     brief, lengthy = measurements(result.stderr)
     row = Report(result.stdout).row("CAUSE", "sleep")
     assert (brief.sleeps, lengthy.sleeps) == (9900, 100)

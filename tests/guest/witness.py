@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+import pytest
+
 from vm.guest import Guest
 
 TRACEFS = "/sys/kernel/tracing"
@@ -41,13 +43,18 @@ class Witness:
     def stop(self) -> None:
         self._guest.run(
             f"echo 0 >{INSTANCE}/tracing_on && cat {INSTANCE}/trace >witness.txt"
+            f" && cat {INSTANCE}/per_cpu/*/stats >witness.stats"
             f" && rmdir {INSTANCE} && umount {TRACEFS}"
         )
 
     def read(self) -> None:
         text = self._guest.read("witness.txt").decode()
         events = EVENT.findall(text)
-        assert f"entries-written: {len(events)}/{len(events)} " in text, "ftrace lost events"
+        stats = self._guest.read("witness.stats").decode()
+        written = re.findall(r"(?m)^(?:entries|overrun): (\d+)$", stats)
+        assert sum(map(int, written)) == len(events), "ftrace lost events"
+        if re.search(r" prev_pid=0 prev_prio=\d+ prev_state=[^R]", text):
+            pytest.skip("this kernel's ftrace prints wrong states: its idle task sleeps")
         for current, cpu, seconds, microseconds, name, rest in events:
             ns = int(seconds + microseconds) * 1000
             fields = dict(re.findall(r"(\w+)=(\S+)", rest))

@@ -19,8 +19,9 @@ KERNEL_ONLY = (
     "SYMBOLIC_PERMS", "ENOSYS", "USE_NEGATIVE_ERRNO",
 )
 
-# Old kernels need what new ones have dropped, and a bug cannot be probed for.
-MAINLINE_ONLY = ("DEPRECATED_API", "LINUX_VERSION_CODE", "CONSTANT_COMPARISON")
+# Old kernels need what new ones have dropped, and a bug cannot be probed for. Lists of
+# arguments differ between kernels, and a macro for one can have no parentheses.
+MAINLINE_ONLY = ("DEPRECATED_API", "LINUX_VERSION_CODE", "CONSTANT_COMPARISON", "COMPLEX_MACRO")
 
 
 def _checkpatch_script() -> Path:
