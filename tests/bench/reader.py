@@ -10,7 +10,7 @@ RUNS = 3
 
 
 def _show(what: str, sizes: tuple[int, ...], *options: str) -> None:
-    command = (host.TOP / PROGRAM, *map(str, sizes), *options, "-o", "/dev/null")
+    command = (str(host.TOP / PROGRAM), *map(str, sizes), *options, "-o", "/dev/null")
     seconds, kilobytes = min(
         tuple(map(float, host.run(*command).split())) for _ in range(RUNS)
     )

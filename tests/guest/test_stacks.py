@@ -103,4 +103,4 @@ def test_remembered_stacks_are_those_of_a_fresh_unwind(guest: Guest) -> None:
     remembered = sleeps_of_twins(guest)
     guest.run("echo 1 >/sys/module/offcpu/parameters/fresh_unwind")
     assert sleeps_of_twins(guest) == remembered
-    assert len(remembered) == len(set(map(frozenset, remembered.values()))) == 6
+    assert len(remembered) == len({frozenset(stacks) for stacks in remembered.values()}) == 6
