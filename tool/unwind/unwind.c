@@ -184,6 +184,16 @@ static bool is_planted(struct walk *walk, const struct image *image, uint64_t ad
 	       fde.start == address + 1 && !fde.signal_frame && !follows_call(walk, walk->frame.pc);
 }
 
+/* A trampoline's rules mostly begin a byte early, but not those of Linux 7's 32-bit vDSO. */
+static bool begins_trampoline(struct walk *walk, const struct image *image, uint64_t address)
+{
+	struct fde fde;
+
+	return !walk->exact && image->narrow && image_find_fde(image, address + 1, &fde) &&
+	       fde.start == address + 1 && fde.signal_frame &&
+	       (!image_find_fde(image, address, &fde) || !follows_call(walk, walk->frame.pc));
+}
+
 /* arm64's has no table, which spares reading the code of most frames. */
 static bool is_in_trampoline(const struct walk *walk, const struct image *image, uint64_t address)
 {
@@ -204,6 +214,8 @@ static bool step(struct walk *walk, uint64_t *call)
 
 	if (walk->use_tables)
 		image = find_image(walk, call_site(*call), &address);
+	if (image && begins_trampoline(walk, image, address))
+		address++;
 	fde.signal_frame = false;
 	if (IS_ARM64 && image && is_in_trampoline(walk, image, address)) {
 		fde.signal_frame = true;
