@@ -41,9 +41,17 @@ def test_either_stack_can_be_left_out(guest: Guest, options: str, kept: str) -> 
 
 def deep_stacks(guest: Guest) -> tuple[str, set[tuple[tuple[str, int], ...]]]:
     """Who walked, and each stack as names and offsets into pages, which survive ASLR."""
-    profile, _ = workloads.profile_of(guest, "pingpong 50", "--unwind fp --threshold 0 --state S")
+    options = "--unwind fp --threshold 0"
+    profile, _ = workloads.profile_of(guest, "pingpong 50 40", f"{options} --state S")
     waits = [wait for wait in profile.under("play") if wait.in_kernel("pipe_")]
-    assert waits and all(has_run(w.user, "play", *["descend"] * 16, "main") for w in waits)
+    assert waits and all(has_run(w.user, "play", *["descend"] * 40, "main") for w in waits)
+    # One player may never sleep, but each of these stacks is sure to wait, bar the last ones.
+    profile, _ = workloads.profile_of(guest, "labyrinth 100", f"{options} --state R")
+    waits = [
+        wait for wait in profile.under("wander")
+        if wait.in_kernel("sched_yield") and wait.user[3] in ("digit3", "digit4")
+    ]
+    assert len(waits) == 20
     return profile.start["user_walk"], {
         tuple((frame["name"], int(frame["addr"], 16) % 4096) for frame in wait.line["user"])
         for wait in waits
