@@ -28,4 +28,9 @@ def test_direct_write_waits_in_state_io_until_an_interrupt(guest: Guest) -> None
     assert writer.allows(weight(waits)) and weight(in_io) > weight(waits) / 2
     for wait in in_io:
         assert (wait.line["syscall"], wait.user[0]) == ("pwrite64", "overwrite")
-    assert {wait.line["waker"]["kind"] for wait in in_io} & {"hardirq", "softirq"}
+    wakers = [wait.line["waker"] for wait in in_io]
+    # On PREEMPT_RT a device's interrupt runs in a thread.
+    assert any(
+        waker["kind"] in ("hardirq", "softirq") or waker.get("comm", "").startswith("irq/")
+        for waker in wakers
+    )
