@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A real server's profile agrees with the kernel's own clocks for its thread."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -22,7 +23,10 @@ class Clocks:
     @classmethod
     def read(cls, guest: Guest, tid: int) -> "Clocks":
         uptime = float(guest.read("/proc/uptime").split()[0])
-        return cls(int(uptime * SECOND), *map(int, guest.read(f"/proc/{tid}/schedstat").split()))
+        oncpu_ns, runq_ns, _ = map(int, guest.read(f"/proc/{tid}/schedstat").split())
+        # Its third figure misses the turn of a thread that was preempted on its way to sleep.
+        turns = re.findall(rb"ctxt_switches:\s+(\d+)", guest.read(f"/proc/{tid}/status"))
+        return cls(int(uptime * SECOND), oncpu_ns, runq_ns, sum(map(int, turns)))
 
 
 def test_redis_totals_agree_with_its_own_clocks(guest: Guest) -> None:
