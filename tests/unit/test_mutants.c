@@ -48,7 +48,7 @@ static void mutate(struct trial *trial, struct specimen *specimen, struct buffer
 	buffer_add(mutant, seed->data, seed->size);
 	if (kind == 1)
 		specimen_damage(specimen, mutant->data, mutant->size);
-	else
+	else if (mutant->size)
 		mutant->data[chance(&trial->state, mutant->size)] ^= 1 << chance(&trial->state, 8);
 }
 
