@@ -44,6 +44,9 @@ class Compiler:
         guest.run(f"mv {root}{GCC} {root}{GCC}.real && touch {root}{REQUESTS}")
         guest.write(root + GCC, STAND_IN.encode())
 
+    def take_back(self) -> None:
+        self._guest.run(f"mv {self._root}{GCC}.real {self._root}{GCC}")
+
     def _fetch(self, path: str) -> None:
         copy = Path(f"{self._mirror}{path}")
         copy.parent.mkdir(parents=True, exist_ok=True)

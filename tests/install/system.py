@@ -102,6 +102,12 @@ class System:
             self._compiler.serve()
         return job.wait(status, deadline - time.monotonic())
 
+    def use_own_compiler(self) -> None:
+        """The host's compiler reads the host's copy of the kernel's headers, not the system's."""
+        if self._compiler:
+            self._compiler.take_back()
+            self._compiler = None
+
     def start_systemd(self) -> None:
         """As the first process of a PID namespace, which later commands enter."""
         # Without an ID it is a first boot, which asks questions.

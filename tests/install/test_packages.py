@@ -55,6 +55,7 @@ def test_kernel_that_the_module_does_not_fit_is_skipped_and_explained(
 ) -> None:
     header = "/usr/src/linux-headers-RELEASE/include/generated/autoconf.h"
     spoil = f"printf '#ifdef KBUILD_MODNAME\\n#error too new\\n#endif\\n' >>{header}"
+    system.use_own_compiler()
     system.run(spoil.replace("RELEASE", system.release))
     system.run(f"dpkg -i {system.put(*debs(releases[0]))}")
     second = system.add_second_kernel(spoil)
