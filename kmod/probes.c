@@ -9,11 +9,11 @@
 #include "compat/tracepoint.h"
 #include "identity.h"
 #include "instants.h"
+#include "parallelism.h"
 #include "probe_clock.h"
 #include "probes.h"
 #include "registry.h"
 #include "routine.h"
-#include "sampler.h"
 #include "select.h"
 #include "waker.h"
 
@@ -94,7 +94,7 @@ static noinline void note_extras(struct trace *trace, struct thread *out, struct
 		context_read(&out->context, trace->config.context);
 		identity_check_access(trace, out, current);
 	}
-	sampler_note_running(trace, next);
+	parallelism_note_running(trace, next);
 }
 
 /* A pending signal leaves a would-be sleeper running. */

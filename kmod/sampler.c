@@ -4,18 +4,8 @@
 #include "cpu_event.h"
 #include "end_time.h"
 #include "identity.h"
+#include "parallelism.h"
 #include "sampler.h"
-
-/* A switch writes only its own CPU's job. Samples are far rarer, so they read every CPU's. */
-static u32 count_parallel(struct trace *trace)
-{
-	u32 job = this_cpu_ptr(trace->cpus)->job, count = 0;
-	int cpu;
-
-	for_each_online_cpu(cpu)
-		count += READ_ONCE(per_cpu_ptr(trace->cpus, cpu)->job) == job;
-	return count;
-}
 
 /*
  * A timer that is late, behind disabled interrupts or a hypervisor, skips the ticks
@@ -40,15 +30,14 @@ static void on_tick(struct perf_event *event, struct perf_sample_data *data, str
 
 	local->sampled_ns = now;
 	/* A thread that was running when the trace began may never switch. */
-	sampler_note_running(trace, thread ? current : NULL);
+	parallelism_note_running(trace, thread ? current : NULL);
 	if (!thread || now <= trace->start_ns || now > trace_end(trace) ||
 	    !filter_passes(&trace->filter, current) ||
 	    !identity_check_access(trace, thread, current))
 		return;
 	thread->matched = true;
 	sample.weight_ns = sample_weight(trace, thread, last, now);
-	if (trace->config.flags & OFFCPU_PARALLELISM)
-		sample.parallelism = count_parallel(trace);
+	sample.parallelism = parallelism_count(trace);
 	if (!capture_sample(trace, &sample, regs, now))
 		WRITE_ONCE(local->lost_samples, local->lost_samples + 1);
 }

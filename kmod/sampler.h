@@ -9,12 +9,4 @@
 int sampler_start(struct trace *trace, u64 period_ns);
 void sampler_stop(struct trace *trace);
 
-/* Notes whose job this CPU now runs. @task is NULL if it is not traced. Interrupts are off. */
-static inline void sampler_note_running(struct trace *trace, const struct task_struct *task)
-{
-	u32 job = task && trace->config.scope == OFFCPU_SCOPE_SYSTEM ? task->tgid : !!task;
-
-	WRITE_ONCE(this_cpu_ptr(trace->cpus)->job, job);
-}
-
 #endif

@@ -93,6 +93,7 @@ struct trace {
 	u64 threshold_ns;
 	u64 max_wait_ns;
 	struct rare *rare;
+	atomic_t *running; /* with OFFCPU_PARALLELISM; see parallelism.c */
 	struct spare *spare; /* or NULL */
 	bool is_follower;
 	struct pid *reader; /* pins ns */

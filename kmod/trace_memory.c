@@ -6,6 +6,7 @@
 #include "finish.h"
 #include "interpreter.h"
 #include "objects/objects.h"
+#include "parallelism.h"
 #include "trace_memory.h"
 
 struct trace *trace_alloc(void)
@@ -36,6 +37,7 @@ void trace_free(struct trace *trace)
 	objects_destroy(trace->collector);
 	vfree(trace->scratch);
 	vfree(trace->rare);
+	vfree(trace->running);
 	kfree(trace);
 }
 
@@ -52,7 +54,8 @@ int trace_add_tables(struct trace *trace)
 	const struct offcpu_config *config = &trace->config;
 	bool has_routines = config->flags & OFFCPU_SUM_ROUTINE;
 	u64 slot_size = THREAD_SLOT_SIZE + (has_routines ? OFFCPU_ROUTINE_SIZE : 0);
-	int err = charge(trace, config->max_threads * slot_size);
+	size_t running_size = parallelism_size(config);
+	int err = charge(trace, config->max_threads * slot_size + running_size);
 
 	BUILD_BUG_ON(sizeof(struct routine) > OFFCPU_ROUTINE_SIZE);
 	err = err ?: threads_init(&trace->threads, config->max_threads, has_routines);
@@ -64,6 +67,11 @@ int trace_add_tables(struct trace *trace)
 	if (config->flags & OFFCPU_OBJECTS) {
 		trace->collector = objects_create(trace);
 		if (!trace->collector)
+			return -ENOMEM;
+	}
+	if (running_size) {
+		trace->running = gentle_vzalloc(running_size);
+		if (!trace->running)
 			return -ENOMEM;
 	}
 	trace->rare = gentle_vzalloc(sizeof(*trace->rare));
@@ -121,7 +129,10 @@ void trace_move_memory(struct trace *to, struct trace *from)
 	interpreter_move(to, from);
 	swap(to->rare, from->rare);
 	swap(to->scratch, from->scratch);
+	swap(to->running, from->running);
 	memset(to->rare, 0, sizeof(*to->rare));
+	if (to->running)
+		memset(to->running, 0, parallelism_size(&to->config));
 	for_each_possible_cpu(cpu) {
 		mine = per_cpu_ptr(to->cpus, cpu);
 		theirs = per_cpu_ptr(from->cpus, cpu);
