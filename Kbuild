@@ -7,7 +7,7 @@ offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hot
 	context.o waker.o sampler.o capture.o record.o user_stack.o counters.o ring.o readers.o \
 	identity.o access.o user_limits.o tokens.o sleeper.o cpu_event.o instants.o sender.o \
 	user_memory.o interpreter.o rare.o routine.o overdue.o spare.o known_stacks.o \
-	parallelism.o \
+	parallelism.o repeats.o capture_queue.o \
 	$(addprefix objects/, objects.o describe.o calls.o arguments.o set.o epoll.o files.o \
 		descriptor.o path.o socket.o unix.o faults.o) \
 	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o user.o) \

@@ -68,7 +68,9 @@
 #define OFFCPU_MAX_WALKS 256
 #define OFFCPU_MAX_WALK_FRAMES 1024
 #define OFFCPU_MAX_KNOWN_WORDS 256
+#define OFFCPU_MAX_ORIGINALS 4 /* of one thread */
 #define OFFCPU_ROUTINE_SIZE 64 /* what OFFCPU_SUM_ROUTINE adds to thread_size */
+#define OFFCPU_REPEATS_SIZE 208 /* and what OFFCPU_REPEATS adds */
 
 /* What a thread was doing when it left the CPU. */
 enum offcpu_state {
@@ -98,6 +100,8 @@ enum offcpu_state {
 #define OFFCPU_INFO_RECORDER (1U << 6)
 /* The module knows OFFCPU_KNOWN_STACKS and OFFCPU_IOC_KNOWN_STACK. */
 #define OFFCPU_INFO_KNOWN_STACKS (1U << 7)
+/* The module knows OFFCPU_REPEATS, and the two flags that add repeats up. */
+#define OFFCPU_INFO_REPEATS (1U << 8)
 
 /* For all of one restricted user's traces together. */
 struct offcpu_user_limits {
@@ -149,7 +153,10 @@ enum offcpu_user_stack {
 #define OFFCPU_KEEP_SPARE (1U << 13)
 #define OFFCPU_WALKS (1U << 14) /* see "Interpreters" below */
 #define OFFCPU_KNOWN_STACKS (1U << 15) /* see "Known stacks" below; not for a restricted opener */
-#define OFFCPU_CONFIG_FLAGS ((1U << 16) - 1)
+#define OFFCPU_REPEATS (1U << 16) /* see "Repeats" below */
+#define OFFCPU_SUM_LIKE_REPEATS (1U << 17)
+#define OFFCPU_SUM_ALL_REPEATS (1U << 18)
+#define OFFCPU_CONFIG_FLAGS ((1U << 19) - 1)
 
 /* What can be noted of a CPU when a thread leaves it, and when one gets it. */
 enum offcpu_context_id {
@@ -305,6 +312,7 @@ enum offcpu_record_type {
 	OFFCPU_RECORD_BIRTH, /* struct offcpu_task: the thread that made this one */
 	OFFCPU_RECORD_EXEC, /* no body; OFFCPU_FIELD_COMMAND */
 	OFFCPU_RECORD_SUM, /* struct offcpu_sum */
+	OFFCPU_RECORD_REPEAT, /* struct offcpu_repeat */
 };
 
 /* The name of a task that a restricted opener may not see. */
@@ -409,6 +417,7 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_NEEDS_WALK, /* struct offcpu_needs_walk */
 	OFFCPU_FIELD_SITE, /* __u64: see "Routine waits" below */
 	OFFCPU_FIELD_KNOWN_STACK, /* struct offcpu_stack_id */
+	OFFCPU_FIELD_ORIGINAL, /* __u64: see "Repeats" below */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -841,6 +850,33 @@ struct offcpu_known_stack {
 struct offcpu_stack_id {
 	__u64 sp;
 	__u32 id;
+	__u32 reserved;
+};
+
+/*
+ * Repeats
+ *
+ * With OFFCPU_REPEATS, a wait whose record says the same as a recent one of its thread, but for times, weight
+ * and CPU, becomes an original: it has OFFCPU_FIELD_ORIGINAL, with a number. It replaces that original of the
+ * thread whose number has the same remainder by OFFCPU_MAX_ORIGINALS. Further such waits get only an
+ * OFFCPU_RECORD_REPEAT, which has no name in its header and no fields. Of OFFCPU_FIELD_ARGUMENTS only the first
+ * four are compared, and only in a sleep whose call names no descriptor.
+ *
+ * Two flags add repeats up, unless they are samples. An OFFCPU_RECORD_SUM then has the original's number as
+ * its site. It comes before that original is replaced, and before the thread's totals.
+ *
+ *   - OFFCPU_SUM_ALL_REPEATS takes any.
+ *   - OFFCPU_SUM_LIKE_REPEATS takes a sleep in state S, of a millisecond or more, whose length has the same
+ *     first six bits as that of the last one. It must have begun within a 32nd of its length after that one's
+ *     end, and must have spent under 100 microseconds in the run queue.
+ *
+ * OFFCPU_REPEATS gives EINVAL to a restricted opener, and together with context, OFFCPU_WAKER_STACKS or
+ * OFFCPU_SUM_ROUTINE. So do the two flags, without OFFCPU_REPEATS or together with instants.
+ */
+struct offcpu_repeat {
+	struct offcpu_wait wait;
+	__u64 woken_ns; /* the waker's time, if the original has a waker */
+	__u32 original; /* its number */
 	__u32 reserved;
 };
 

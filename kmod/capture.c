@@ -1,36 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * In the sched_switch probe, current is still the outgoing thread. A wait's stacks
- * are taken right after the switch, when the thread that waited is current and has
- * not changed them: from a preempt notifier, or from an interrupt where the kernel has none.
- */
+/* Puts each kind of record into the ring, and decides which gives way when room is short. */
 #include <linux/percpu.h>
-#include <linux/tracepoint.h>
 
 #include "capture.h"
 #include "clock.h"
 #include "identity.h"
 #include "objects/objects.h"
 #include "readers.h"
-#include "record.h"
+#include "repeats.h"
 #include "routine.h"
+#include "sum.h"
 
 /* Only waits this long may use a ring's last eighth. What delays them may delay the reader too. */
 #define LONG_WAIT_NS (100 * NSEC_PER_MSEC)
 
-struct capture_queue {
-	struct trace_cpu *pending; /* a list, all for the same thread */
-#ifdef USE_PREEMPT_NOTIFIER
-	struct preempt_notifier notifier;
-#else
-	struct irq_work work;
-#endif
-};
-
-static DEFINE_PER_CPU(struct capture_queue, capture_queues);
-
 /* Opens a record in this CPU's ring, leaving @spare eighths of the ring free. */
-static bool open_record(struct ring *ring, struct record *record, unsigned int spare)
+static __always_inline bool open_record(struct ring *ring, struct record *record, unsigned int spare)
 {
 	u32 room, kept;
 
@@ -40,7 +25,7 @@ static bool open_record(struct ring *ring, struct record *record, unsigned int s
 	record->start = ring_reserve(ring, &room);
 	record->room = room > kept ? room - kept : 0;
 	record->copy_room = room > ring->size / 4 ? room - ring->size / 4 : 0;
-	record->calls = ring->calls;
+	record->space = &ring->space;
 	return true;
 }
 
@@ -63,27 +48,26 @@ static void count_lost(struct trace_cpu *local, struct thread *thread, u64 weigh
 	WRITE_ONCE(local->lost_ns, local->lost_ns + weight_ns);
 }
 
-void capture_sum(struct trace *trace, struct thread *thread, u64 now)
+void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now)
 {
-	struct routine *routine = threads_routine(&trace->threads, thread);
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 	struct record record;
 
-	if (!routine || !(routine->sleep_ns + routine->runq_ns))
+	if (!sum_weight(sum))
 		return;
 	if (is_within_rate(trace, true) && open_record(local->ring, &record, 1) &&
-	    record_sum(&record, thread, routine, now))
+	    record_sum(&record, thread, sum, now))
 		commit(local->ring, &record);
 	else
-		count_lost(local, thread, routine->sleep_ns + routine->runq_ns);
-	routine->sleep_ns = 0;
-	routine->runq_ns = 0;
-	routine->count = 0;
+		count_lost(local, thread, sum_weight(sum));
+	sum_empty(sum);
 }
 
 void capture_totals(struct trace *trace, struct thread *thread)
 {
 	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
+	struct offcpu_sum *sum;
+	unsigned int sums = threads_sums(&trace->threads, thread, &sum);
 	struct record record;
 	bool written;
 
@@ -92,7 +76,8 @@ void capture_totals(struct trace *trace, struct thread *thread)
 		return;
 	}
 	identity_update_name(trace, thread, current);
-	capture_sum(trace, thread, thread->since_ns);
+	while (sums--)
+		capture_sum(trace, thread, sum++, thread->since_ns);
 	written = open_record(ring, &record, 1) && record_totals(&record, thread);
 	if (written)
 		commit(ring, &record);
@@ -192,174 +177,82 @@ void capture_exec(struct trace *trace)
 					 record_exec(&record, thread, now));
 }
 
-static bool write_wait(struct trace_cpu *local, unsigned int spare, bool stacks, unsigned long leaf)
+/* Completes and commits a record that has its stacks. @objects may be NULL. */
+static bool write_whole(struct trace_cpu *local, struct record *record,
+			const struct record *objects, u32 original)
 {
-	struct collector *collector = stacks && local->ring ? local->collector : NULL;
+	/* Objects leave a further sixteenth of the ring to the waits that follow. */
+	u32 kept = local->ring->size / 16, room = max(record->room, kept) - kept;
+	const struct trace *trace = local->pending;
 	const struct wait *wait = &local->wait;
+
+	if (!record_end_wait(record, trace, wait, current, original))
+		return false;
+	if (!objects && trace->config.flags & OFFCPU_OBJECTS)
+		record_mark_objects_lost(record, wait);
+	if ((!objects || record_add_objects(record, wait, objects, room)) && original)
+		repeats_note_sent(trace, wait, original);
+	commit(local->ring, record);
+	return true;
+}
+
+static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spare,
+				       const struct leaf *leaf)
+{
+	struct collector *collector = leaf && local->ring ? local->collector : NULL;
+	const struct record *objects = collector ? &collector->out : NULL;
+	const struct wait *wait = &local->wait;
+	struct trace *trace = local->pending;
+	struct repeat repeat;
 	struct record record;
-	u32 kept;
+	bool written;
 
 	/* First, because it may wake a worker, and that wakeup may write a record of its own. */
 	if (collector)
 		objects_capture(collector, wait);
 	if (!open_record(local->ring, &record, spare) ||
-	    !record_wait(&record, local->pending, wait, current, stacks, leaf))
+	    !record_begin_wait(&record, trace, wait, current, leaf))
 		return false;
-	if (collector) {
-		/* Objects leave a further sixteenth of the ring to the waits that follow. */
-		kept = local->ring->size / 16;
-		record_add_objects(&record, wait, &collector->out, max(record.room, kept) - kept);
+	repeats_find(trace, wait, &record, collector, &repeat);
+	switch (repeat.kind) {
+	case REPEAT_SUMMED:
+		return true;
+	case REPEAT_SHORT:
+		written = record_repeat(&record, wait, repeat.number);
+		if (written)
+			commit(local->ring, &record);
+		break;
+	default:
+		written = write_whole(local, &record, objects,
+				      repeat.kind == REPEAT_ORIGINAL ? repeat.number : 0);
 	}
-	commit(local->ring, &record);
-	return true;
+	if (sum_weight(&repeat.ended))
+		capture_sum(trace, wait->thread, &repeat.ended, wait->end_ns);
+	return written;
 }
 
 /* It has no weight, so it leaves half of the ring to others. The thread's next sleep tries again. */
-static void capture_example(struct trace_cpu *local, bool stacks, unsigned long leaf)
+static noinline void capture_example(struct trace_cpu *local, const struct leaf *leaf)
 {
 	struct record record;
 
-	if (stacks && open_record(local->ring, &record, 4) && record.room &&
-	    is_within_rate(local->pending, false) && write_wait(local, 2, stacks, leaf))
+	if (leaf && open_record(local->ring, &record, 4) && record.room &&
+	    is_within_rate(local->pending, false) && write_wait(local, 2, leaf))
 		routine_note_example(local->pending, &local->wait);
 }
 
-static void capture_wait(struct trace_cpu *local, bool stacks, unsigned long leaf)
+void capture_wait(struct trace_cpu *local, const struct leaf *leaf)
 {
 	const struct wait *wait = &local->wait;
 	bool is_long = wait->body.duration_ns >= LONG_WAIT_NS;
 
 	if (wait->body.flags & OFFCPU_WAIT_EXAMPLE) {
-		capture_example(local, stacks, leaf);
+		capture_example(local, leaf);
 		return;
 	}
 	if (!is_within_rate(local->pending, is_long))
 		WRITE_ONCE(local->over_rate, local->over_rate + 1);
-	else if (write_wait(local, !is_long, stacks, leaf))
+	else if (write_wait(local, !is_long, leaf))
 		return;
 	count_lost(local, wait->thread, wait->body.weight_ns);
-}
-
-/* Preemption is off. Interrupts are off for each record, and may be on between two. */
-static void capture_pending(struct capture_queue *queue, bool stacks, unsigned long leaf)
-{
-	struct trace_cpu *local;
-	unsigned long flags;
-
-	while (queue->pending) {
-		local_irq_save(flags);
-		local = queue->pending;
-		queue->pending = local->next_pending;
-		capture_wait(local, stacks, leaf);
-		/* Pairs with trace_detach(). From here on the trace may be freed. */
-		smp_store_release(&local->pending, NULL);
-		local_irq_restore(flags);
-	}
-}
-
-#ifdef USE_PREEMPT_NOTIFIER
-/* In finish_task_switch(): the mm is switched, and the run-queue lock dropped. */
-static void sched_in(struct preempt_notifier *notifier, int cpu)
-{
-	/* This keeps link.next, which the caller follows to KVM's notifier. */
-	__hlist_del(&notifier->link);
-	capture_pending(container_of(notifier, struct capture_queue, notifier), true, _RET_IP_);
-}
-
-/* Never called: the notifier is gone before its thread can switch out. */
-static void sched_out(struct preempt_notifier *notifier, struct task_struct *next)
-{
-}
-
-static struct preempt_ops notifier_ops = { .sched_in = sched_in, .sched_out = sched_out };
-
-static void queue_init(struct capture_queue *queue)
-{
-	preempt_notifier_init(&queue->notifier, &notifier_ops);
-}
-
-static void queue_deinit(struct capture_queue *queue)
-{
-}
-
-/* Only a thread itself changes its list, and @next is not running. */
-static void queue_arm(struct capture_queue *queue, struct task_struct *next)
-{
-	hlist_add_head(&queue->notifier.link, &next->preempt_notifiers);
-}
-
-void capture_enable(void)
-{
-	preempt_notifier_inc();
-}
-
-void capture_disable(void)
-{
-	preempt_notifier_dec();
-}
-#else
-/* Fires when the incoming thread enables interrupts. The reader drops the interrupt's frames. */
-static void on_irq_work(struct irq_work *work)
-{
-	capture_pending(this_cpu_ptr(&capture_queues), true, 0);
-}
-
-void capture_flush_late(void)
-{
-	capture_pending(this_cpu_ptr(&capture_queues), false, 0);
-}
-
-static void queue_init(struct capture_queue *queue)
-{
-	compat_init_hard_irq_work(&queue->work, on_irq_work);
-}
-
-static void queue_deinit(struct capture_queue *queue)
-{
-	irq_work_sync(&queue->work);
-}
-
-static void queue_arm(struct capture_queue *queue, struct task_struct *next)
-{
-	irq_work_queue(&queue->work);
-}
-
-void capture_enable(void)
-{
-}
-
-void capture_disable(void)
-{
-}
-#endif
-
-void capture_request(struct trace *trace, struct trace_cpu *local, struct task_struct *next)
-{
-	struct capture_queue *queue = this_cpu_ptr(&capture_queues);
-
-	/* Once for all traces: a notifier that is linked twice makes a cycle. */
-	if (!queue->pending)
-		queue_arm(queue, next);
-	WRITE_ONCE(local->pending, trace);
-	local->next_pending = queue->pending;
-	queue->pending = local;
-}
-
-void capture_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		queue_init(per_cpu_ptr(&capture_queues, cpu));
-}
-
-/* A probe or a capture may still be running the module's code. */
-void capture_deinit(void)
-{
-	int cpu;
-
-	tracepoint_synchronize_unregister();
-	for_each_possible_cpu(cpu)
-		queue_deinit(per_cpu_ptr(&capture_queues, cpu));
-	compat_synchronize_atomic();
 }

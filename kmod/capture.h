@@ -1,19 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes records to the rings. A wait's is written once its thread is the current one. */
+/* Writes records to the rings. */
 #ifndef OFFCPU_CAPTURE_H
 #define OFFCPU_CAPTURE_H
 
-#include "trace.h"
+#include "record.h"
 
-void capture_init(void);
-void capture_deinit(void);
-
-/* Enable before the first capture_request(), and disable after the last capture has run. */
-void capture_enable(void);
-void capture_disable(void);
-
-/* Has local->wait recorded as soon as @next is the current thread. Under the run-queue lock. */
-void capture_request(struct trace *trace, struct trace_cpu *local, struct task_struct *next);
+/* Records local->wait, which is the current thread's. Interrupts are off. Without @leaf it has no stacks. */
+void capture_wait(struct trace_cpu *local, const struct leaf *leaf);
 
 /* Records the current thread where an interrupt found it. Returns whether there was room. */
 bool capture_sample(struct trace *trace, const struct offcpu_sample *sample, struct pt_regs *regs,
@@ -31,19 +24,10 @@ void capture_running(struct trace *trace, struct pt_regs *regs, u64 from_ns, u64
 void capture_birth(struct trace *trace, struct task_struct *child);
 void capture_exec(struct trace *trace);
 
-/* Records and clears the sum of a thread that is current, or is being switched to. Interrupts are off. */
-void capture_sum(struct trace *trace, struct thread *thread, u64 now);
+/* Records and empties a sum of a thread that is current, or is being switched to. Interrupts are off. */
+void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now);
 
 /* Records the current thread's totals, and frees its slot. Interrupts are off. */
 void capture_totals(struct trace *trace, struct thread *thread);
-
-/* Records, without stacks, the waits whose capture has not come by the next switch. */
-#ifdef USE_PREEMPT_NOTIFIER
-static inline void capture_flush_late(void)
-{
-}
-#else
-void capture_flush_late(void);
-#endif
 
 #endif

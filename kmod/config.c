@@ -9,6 +9,16 @@ static bool is_power_between(u32 value, u32 low, u32 high)
 	return is_power_of_2(value) && value >= low && value <= high;
 }
 
+static bool repeats_are_valid(const struct trace *trace, const struct offcpu_config *config)
+{
+	bool sums = config->flags & (OFFCPU_SUM_LIKE_REPEATS | OFFCPU_SUM_ALL_REPEATS);
+
+	if (!(config->flags & OFFCPU_REPEATS))
+		return !sums;
+	return !trace->owner && !config->context && !(sums && config->instant_period_ns) &&
+	       !(config->flags & (OFFCPU_WAKER_STACKS | OFFCPU_SUM_ROUTINE));
+}
+
 int config_check(const struct trace *trace, const struct offcpu_config *config)
 {
 	if (compat_locked_down())
@@ -32,7 +42,7 @@ int config_check(const struct trace *trace, const struct offcpu_config *config)
 		    config->instant_rate || config->flags & OFFCPU_JOB_EDGES)
 		return -EINVAL;
 	if (config->overdue_ns > OFFCPU_MAX_THRESHOLD_NS || config->nr_quiet_cpus > nr_cpu_ids ||
-	    config->reserved)
+	    config->reserved || !repeats_are_valid(trace, config))
 		return -EINVAL;
 	/* A stack is copied with interrupts off. */
 	if (trace->owner && config->stack_size > OFFCPU_USER_MAX_STACK_SIZE)

@@ -36,3 +36,9 @@ MODULE_PARM_DESC(kernel_walks, "Counts user stacks walked by stack_trace_save_us
 
 module_param_cb(known_stacks, &counter_ops, (void *)COUNTER_KNOWN_STACKS, 0400);
 MODULE_PARM_DESC(known_stacks, "Counts user stacks that the reader knew, and that needed no copy");
+
+module_param_cb(repeats, &counter_ops, (void *)COUNTER_REPEATS, 0400);
+MODULE_PARM_DESC(repeats, "Counts waits that needed no whole record");
+
+module_param_cb(summed_repeats, &counter_ops, (void *)COUNTER_SUMMED_REPEATS, 0400);
+MODULE_PARM_DESC(summed_repeats, "Counts those of them that needed no record at all");

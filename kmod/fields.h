@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Appends fields to a record. The reader can write to its memory, so it is never read back. */
+/* Appends fields to a record. The reader can write to its memory, so nothing there is trusted. */
 #ifndef OFFCPU_FIELDS_H
 #define OFFCPU_FIELDS_H
 
@@ -7,12 +7,22 @@
 
 #include "offcpu.h"
 
+#define WAIT_FIELDS_OFFSET (sizeof(struct offcpu_record) + sizeof(struct offcpu_wait))
+
+/* Room for a record's writer, which would be too much for the stack of a deep sleeper. */
+struct workspace {
+	unsigned long calls[OFFCPU_MAX_KERNEL_FRAMES];
+	struct offcpu_regs regs;
+};
+
 struct record {
 	void *start;
 	u32 size;
 	u32 room; /* the most that size may become */
 	u32 copy_room; /* the same, for a copy of the user stack */
-	unsigned long *calls; /* scratch space, as large as a kernel stack can be */
+	u32 image; /* for the header */
+	bool is_unique; /* the reader needs each such record, even if it says nothing new */
+	struct workspace *space;
 };
 
 /* Where the next field's contents go. */

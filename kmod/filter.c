@@ -100,9 +100,3 @@ bool filter_passes_task(const struct filter *filter, struct task_struct *task)
 	rcu_read_unlock();
 	return passes;
 }
-
-bool filter_passes(const struct filter *filter, struct task_struct *task)
-{
-	return (!filter->cpus || cpumask_test_cpu(task_cpu(task), filter->cpus)) &&
-	       filter_passes_task(filter, task);
-}

@@ -29,6 +29,11 @@ static inline bool filter_allows_timer(const struct filter *filter, int cpu)
 
 /* Any context. The first looks at the name and the cgroup, and the second at the CPU too. */
 bool filter_passes_task(const struct filter *filter, struct task_struct *task);
-bool filter_passes(const struct filter *filter, struct task_struct *task);
+
+static inline bool filter_passes(const struct filter *filter, struct task_struct *task)
+{
+	return (!filter->cpus || cpumask_test_cpu(task_cpu(task), filter->cpus)) &&
+	       ((!filter->nr_comms && !filter->cgroup) || filter_passes_task(filter, task));
+}
 
 #endif

@@ -18,6 +18,7 @@
 #include "overdue.h"
 #include "record.h"
 #include "sleeper.h"
+#include "sum.h"
 
 /* How long runnable threads get to run, and so to record their own waits. */
 #define GRACE_MS 20
@@ -52,7 +53,7 @@ static bool take_wait(struct trace *trace, struct record *record, struct thread 
 	wait->for_chains = READ_ONCE(trace->instants.last_ns) > thread->since_ns;
 	if (!clock_end_wait(trace, thread, task, U64_MAX, asleep, wait))
 		return false;
-	if (record_wait(record, trace, wait, task, is_held, 0))
+	if (record_open_wait(record, trace, wait, task, is_held))
 		return true;
 	thread->lost_ns += wait->body.weight_ns;
 	trace->lost_at_end++;
@@ -91,15 +92,15 @@ static u32 take_totals(struct trace *trace, struct record *record)
 {
 	struct task_struct *task = trace->threads.keys[trace->cursor].task;
 	struct thread *thread = &trace->threads.threads[trace->cursor];
-	const struct routine *routine = threads_routine(&trace->threads, thread);
-	u32 totals_size = 2 * sizeof(struct offcpu_record) + sizeof(struct offcpu_sum) +
+	struct offcpu_sum *sum;
+	u32 sums = threads_sums(&trace->threads, thread, &sum), size = 0;
+	u32 totals_size = (sums + 1) * sizeof(struct offcpu_record) + sums * sizeof(*sum) +
 			  sizeof(struct offcpu_totals);
-	u32 size = 0;
 	struct wait wait;
 
 	if (!task)
 		return 0;
-	/* The wait must leave room for the sum and the totals. */
+	/* The wait must leave room for the sums and the totals. */
 	record->room -= totals_size;
 	if (task != THREAD_EXITED) {
 		/* It died as it was being added. */
@@ -118,8 +119,9 @@ static u32 take_totals(struct trace *trace, struct record *record)
 	}
 	record->start += size;
 	record->room = totals_size;
-	if (routine && routine->sleep_ns + routine->runq_ns &&
-	    record_sum(record, thread, routine, thread->since_ns)) {
+	for (; sums--; sum++) {
+		if (!sum_weight(sum) || !record_sum(record, thread, sum, thread->since_ns))
+			continue;
 		record->start += record->size;
 		record->room -= record->size;
 		size += record->size;
@@ -175,7 +177,7 @@ ssize_t finish_read(struct trace *trace, char __user *buffer, size_t size)
 	    size < (objects ? OFFCPU_OBJECTS_READ_SIZE : OFFCPU_MIN_READ_SIZE))
 		return -EINVAL;
 	while (size - done >= room) {
-		record = (struct record){ scratch->data, .room = room, .calls = scratch->calls };
+		record = (struct record){ scratch->data, .room = room, .space = &scratch->space };
 		taken = take_next(trace, &record, done);
 		if (taken < 0)
 			break;

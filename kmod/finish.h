@@ -9,7 +9,7 @@
 #define RECORDS_SIZE (OFFCPU_MIN_READ_SIZE / 2)
 
 struct scratch {
-	unsigned long calls[OFFCPU_MAX_KERNEL_FRAMES];
+	struct workspace space;
 	u64 data[(RECORDS_SIZE + OFFCPU_MAX_OBJECTS_SIZE) / sizeof(u64)];
 };
 

@@ -284,6 +284,7 @@ void interpreter_add(struct record *record, const struct trace *trace, struct ta
 
 	if (!walker)
 		return;
+	record->is_unique = true;
 	if (task != current)
 		add_request(record, &walker->walk, task);
 	else if (!(walker->walk.flags & OFFCPU_WALK_NO_FRAMES))

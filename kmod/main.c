@@ -4,11 +4,12 @@
 
 #include "arch/kernel_stack.h"
 #include "arch/user.h"
-#include "capture.h"
+#include "capture_queue.h"
 #include "device.h"
 #include "hotplug.h"
 #include "known_stacks.h"
 #include "readers.h"
+#include "repeats.h"
 
 static bool own_walk = true;
 module_param(own_walk, bool, 0444);
@@ -21,6 +22,9 @@ MODULE_PARM_DESC(fresh_unwind,
 
 module_param(copy_stacks, bool, 0644);
 MODULE_PARM_DESC(copy_stacks, "Copy even the user stacks that the reader knows, which is slower");
+
+module_param(whole_records, bool, 0644);
+MODULE_PARM_DESC(whole_records, "Give even a repeated wait a whole record, which is slower");
 
 static int __init offcpu_init(void)
 {

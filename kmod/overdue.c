@@ -81,7 +81,7 @@ u32 overdue_take(struct trace *trace, struct record *record)
 		return 0;
 	raw_spin_lock_irq(&task->pi_lock);
 	taken = sleeper_is_held(task) && describe_sleep(trace, task, &wait) &&
-		record_wait(record, trace, &wait, task, true, 0);
+		record_open_wait(record, trace, &wait, task, true);
 	if (taken && trace->collector)
 		objects_begin(trace->collector, task, wait.thread, wait.body.state);
 	raw_spin_unlock_irq(&task->pi_lock);

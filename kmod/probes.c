@@ -5,6 +5,7 @@
  * keeps a trace alive.
  */
 #include "capture.h"
+#include "capture_queue.h"
 #include "clock.h"
 #include "compat/tracepoint.h"
 #include "identity.h"

@@ -7,6 +7,9 @@
 #include "user_memory.h"
 #include "user_stack.h"
 
+/* The most that record_end_wait() adds. */
+#define DETAILS_SIZE 256
+
 /* A mask of the bytes up to the first NUL, or of all. The first byte is the lowest. */
 static u64 up_to_nul(u64 word)
 {
@@ -28,19 +31,34 @@ static void copy_name(char *to, const char *from)
 	memcpy(to, words, sizeof(words));
 }
 
-static bool begin(struct record *record, u16 type, const struct offcpu_task *id, bool is_kernel,
-		  const void *body, u32 body_size)
+/* Leaves room for the header and the body. Returns whether there is that much. */
+static __always_inline bool skip_header(struct record *record, u32 body_size)
+{
+	record->size = sizeof(struct offcpu_record) + body_size;
+	record->image = 0;
+	record->is_unique = false;
+	return record->size <= record->room;
+}
+
+static __always_inline void write_header(struct record *record, u16 type,
+					 const struct offcpu_task *id, bool is_kernel,
+					 const void *body, u32 body_size)
 {
 	struct offcpu_record *header = record->start;
 
-	record->size = sizeof(*header) + body_size;
-	if (record->size > record->room)
-		return false;
 	*header = (struct offcpu_record){ .type = type,
 					  .flags = is_kernel ? OFFCPU_RECORD_KERNEL_THREAD : 0,
 					  .task = { .pid = id->pid, .tid = id->tid } };
 	copy_name(header->task.comm, id->comm);
 	memcpy(header + 1, body, body_size);
+}
+
+static bool begin(struct record *record, u16 type, const struct offcpu_task *id, bool is_kernel,
+		  const void *body, u32 body_size)
+{
+	if (!skip_header(record, body_size))
+		return false;
+	write_header(record, type, id, is_kernel, body, body_size);
 	return true;
 }
 
@@ -49,6 +67,7 @@ static bool end(struct record *record, u32 cpu, u64 time_ns)
 	struct offcpu_record *header = record->start;
 
 	header->cpu = cpu;
+	header->image = record->image;
 	header->time_ns = time_ns;
 	header->size = record->size;
 	return true;
@@ -73,15 +92,25 @@ bool record_totals(struct record *record, const struct thread *thread)
 	       end(record, 0, thread->since_ns);
 }
 
-bool record_sum(struct record *record, const struct thread *thread, const struct routine *routine,
+bool record_sum(struct record *record, const struct thread *thread, const struct offcpu_sum *sum,
 		u64 now)
 {
-	struct offcpu_sum sum = { routine->first_ns, routine->last_ns, routine->sleep_ns,
-				  routine->runq_ns,  routine->count,   routine->site };
-
-	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, &sum,
-		     sizeof(sum)) &&
+	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, sum, sizeof(*sum)) &&
 	       end(record, 0, now);
+}
+
+bool record_repeat(struct record *record, const struct wait *wait, u32 original)
+{
+	const struct thread *thread = wait->thread;
+	struct offcpu_record *header = record->start;
+	struct offcpu_repeat *repeat = (void *)(header + 1);
+
+	if (!skip_header(record, sizeof(*repeat)))
+		return false;
+	*header = (struct offcpu_record){ .type = OFFCPU_RECORD_REPEAT,
+					  .task = { thread->id.pid, thread->id.tid } };
+	*repeat = (struct offcpu_repeat){ wait->body, thread->waker.time_ns, original };
+	return end(record, smp_processor_id(), wait->end_ns);
 }
 
 /* Leaves 0 out. */
@@ -156,7 +185,7 @@ static bool add_context(struct record *record, const struct trace *trace, const 
 static bool add_kernel_stack(struct record *record, const struct trace *trace,
 			     struct task_struct *task, unsigned long leaf, struct pt_regs *regs)
 {
-	unsigned long *calls = record->calls;
+	unsigned long *calls = record->space->calls;
 	unsigned int count, first = 0;
 
 	/* With guessed frames, a user could plant an address and learn if it is kernel text. */
@@ -179,10 +208,25 @@ static bool add_kernel_stack(struct record *record, const struct trace *trace,
 				calls + first, (count - first) * sizeof(*calls));
 }
 
-static bool add_user_stack(struct record *record, const struct trace *trace,
-			   struct task_struct *task, enum user_activity activity)
+/* This skips the module's own frames, and needs no scratch space. A user must not see addresses. */
+static bool add_cached_kernel_stack(struct record *record, const struct trace *trace,
+				    const void *frame)
 {
-	struct offcpu_record *header = record->start;
+	unsigned int count;
+
+	if (!frame || trace->owner || trace->config.flags & OFFCPU_NO_KERNEL_STACKS ||
+	    record_space(record, record->room) < OFFCPU_MAX_KERNEL_FRAMES * sizeof(long))
+		return false;
+	count = arch_cached_kernel_stack(frame, record_next(record), OFFCPU_MAX_KERNEL_FRAMES - 1);
+	if (count)
+		record_close_field(record, OFFCPU_FIELD_KERNEL_CALLS, OFFCPU_END_WHOLE,
+				   count * sizeof(long));
+	return count;
+}
+
+static __always_inline bool add_user_stack(struct record *record, const struct trace *trace,
+					   struct task_struct *task, enum user_activity activity)
+{
 	bool signal = compat_set_fault_signal(false), fits;
 
 	/*
@@ -190,35 +234,63 @@ static bool add_user_stack(struct record *record, const struct trace *trace,
 	 * set up a setuid program's memory before they change its credentials.
 	 */
 	if (task->mm && !(trace->owner && task->in_execve))
-		header->image = task->mm->start_stack;
+		record->image = task->mm->start_stack;
 	fits = user_stack_add(record, trace, task, activity);
 	compat_set_fault_signal(signal);
 	return fits;
 }
 
-bool record_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		 struct task_struct *task, bool stacks, unsigned long leaf)
+/* It leaves room for the details, because a record with an interpreter's frames must not be dropped. */
+bool record_begin_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		       struct task_struct *task, const struct leaf *leaf)
+{
+	u32 room = record->room;
+	bool fits;
+
+	if (!skip_header(record, sizeof(wait->body)) || room < WAIT_FIELDS_OFFSET + DETAILS_SIZE)
+		return false;
+	record->is_unique = !leaf;
+	if (!leaf)
+		return true;
+	record->room -= DETAILS_SIZE;
+	record->copy_room = min(record->copy_room, record->room);
+	fits = (add_cached_kernel_stack(record, trace, leaf->frame) ||
+		add_kernel_stack(record, trace, task, leaf->address, NULL)) &&
+	       add_user_stack(record, trace, task,
+			      wait->body.flags & OFFCPU_WAIT_FIRST ? USER_NEW : USER_WAITED);
+	record->room = room;
+	return fits;
+}
+
+bool record_end_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		     struct task_struct *task, u32 original)
 {
 	const struct offcpu_wait *body = &wait->body;
 	struct offcpu_task id = wait->thread->id;
 
 	memcpy(id.comm, task->comm, OFFCPU_COMM_SIZE);
-	if (!begin(record, OFFCPU_RECORD_WAIT, &id, wait->thread->is_kernel, body, sizeof(*body)) ||
-	    !add_waker_or_preemptor(record, wait) || !add_cgroup_and_process(record, task) ||
+	write_header(record, OFFCPU_RECORD_WAIT, &id, wait->thread->is_kernel, body, sizeof(*body));
+	if (!add_waker_or_preemptor(record, wait) || !add_cgroup_and_process(record, task) ||
 	    !add_context(record, trace, wait) ||
-	    !add_number(record, OFFCPU_FIELD_AGE, wait->age_ns))
+	    !add_number(record, OFFCPU_FIELD_AGE, wait->age_ns) ||
+	    !add_number(record, OFFCPU_FIELD_ORIGINAL, original))
 		return false;
 	if (body->flags & OFFCPU_WAIT_EXAMPLE &&
 	    !add_number(record, OFFCPU_FIELD_SITE,
-			threads_routine(&trace->threads, wait->thread)->site))
+			threads_routine(&trace->threads, wait->thread)->sum.site))
 		return false;
-	if (stacks && (!add_kernel_stack(record, trace, task, leaf, NULL) ||
-		       !add_user_stack(record, trace, task,
-				       body->flags & OFFCPU_WAIT_FIRST ? USER_NEW : USER_WAITED)))
-		return false;
-	if (!stacks && trace->config.flags & OFFCPU_OBJECTS)
-		record_mark_objects_lost(record, wait);
 	return end(record, task_cpu(task), wait->end_ns);
+}
+
+bool record_open_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		      struct task_struct *task, bool is_held)
+{
+	if (!record_begin_wait(record, trace, wait, task, is_held ? &(struct leaf){ 0 } : NULL) ||
+	    !record_end_wait(record, trace, wait, task, 0))
+		return false;
+	if (!is_held && trace->config.flags & OFFCPU_OBJECTS)
+		record_mark_objects_lost(record, wait);
+	return true;
 }
 
 void record_mark_objects_lost(struct record *record, const struct wait *wait)
@@ -228,20 +300,21 @@ void record_mark_objects_lost(struct record *record, const struct wait *wait)
 	body->flags = wait->body.flags | OFFCPU_WAIT_OBJECTS_LOST;
 }
 
-void record_add_objects(struct record *record, const struct wait *wait,
+bool record_add_objects(struct record *record, const struct wait *wait,
 			const struct record *objects, u32 room)
 {
 	struct offcpu_record *header = record->start;
 
 	if (!objects->size)
-		return;
+		return true;
 	if (record->size + objects->size > room) {
 		record_mark_objects_lost(record, wait);
-		return;
+		return false;
 	}
 	memcpy(record->start + record->size, objects->start, objects->size);
 	record->size += objects->size;
 	header->size = record->size;
+	return true;
 }
 
 /* A record of the current thread, which has a slot. Without @regs it has no stacks. */

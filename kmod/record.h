@@ -6,12 +6,27 @@
 #include "fields.h"
 #include "trace.h"
 
+/* Where a kernel stack begins. Each is 0 if it is not known. */
+struct leaf {
+	unsigned long address; /* frames before this return address are left out */
+	const void *frame; /* the frame record that holds it */
+};
+
 /*
- * Each returns whether the record fitted. For its @stacks, @task must be the current
- * thread or be held asleep by its pi_lock. Kernel frames before @leaf are left out.
+ * Each returns whether the record fitted.
+ *
+ * A wait's record is made in two steps. The first adds its stacks, unless @leaf is NULL. For
+ * those, @task must be the current thread or be held asleep by its pi_lock. The second adds the
+ * header and the other fields. @original is 0 for a wait that is none.
  */
-bool record_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		 struct task_struct *task, bool stacks, unsigned long leaf);
+bool record_begin_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		       struct task_struct *task, const struct leaf *leaf);
+bool record_end_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		     struct task_struct *task, u32 original);
+/* Both steps, for another thread's wait. It has stacks if @is_held. */
+bool record_open_wait(struct record *record, const struct trace *trace, const struct wait *wait,
+		      struct task_struct *task, bool is_held);
+bool record_repeat(struct record *record, const struct wait *wait, u32 original);
 bool record_sample(struct record *record, const struct trace *trace,
 		   const struct offcpu_sample *sample, struct pt_regs *regs, u64 now);
 bool record_wakeup(struct record *record, const struct trace *trace,
@@ -21,15 +36,15 @@ bool record_running(struct record *record, const struct trace *trace, struct pt_
 		    u64 from_ns, u64 until_ns);
 bool record_birth(struct record *record, const struct trace *trace, const struct thread *child);
 bool record_exec(struct record *record, const struct thread *thread, u64 now);
-bool record_sum(struct record *record, const struct thread *thread, const struct routine *routine,
+bool record_sum(struct record *record, const struct thread *thread, const struct offcpu_sum *sum,
 		u64 now);
 bool record_totals(struct record *record, const struct thread *thread);
 
 /*
- * These two follow record_wait(). The first appends the fields in @objects if the record then
- * stays within @room, and otherwise does the second.
+ * These two follow record_end_wait(). The first appends the fields in @objects if the record
+ * then stays within @room. Otherwise it does the second, and returns false.
  */
-void record_add_objects(struct record *record, const struct wait *wait,
+bool record_add_objects(struct record *record, const struct wait *wait,
 			const struct record *objects, u32 room);
 void record_mark_objects_lost(struct record *record, const struct wait *wait);
 

@@ -70,24 +70,9 @@ int ring_mmap(struct ring *ring, struct vm_area_struct *vma)
 	return err;
 }
 
-/* A tail that makes no sense reads as a full ring. */
-static u32 bytes_used(const struct ring *ring)
-{
-	/* Pairs with the reader's release: it has finished with the bytes before the tail. */
-	u64 used = READ_ONCE(ring->head) - smp_load_acquire(&ring->shared->tail);
-
-	return min_t(u64, used, ring->size);
-}
-
 bool ring_wants_reader(const struct ring *ring)
 {
-	return bytes_used(ring) >= ring->size / 4;
-}
-
-void *ring_reserve(struct ring *ring, u32 *room)
-{
-	*room = round_down(ring->size - bytes_used(ring), 8);
-	return (void *)ring->shared + PAGE_SIZE + (ring->head & (ring->size - 1));
+	return ring_bytes_used(ring) >= ring->size / 4;
 }
 
 bool ring_commit(struct ring *ring, u32 size)

@@ -9,7 +9,7 @@
 
 #include <linux/mm_types.h>
 
-#include "offcpu.h"
+#include "fields.h"
 
 struct ring {
 	struct offcpu_ring *shared; /* followed by the data, twice */
@@ -17,8 +17,7 @@ struct ring {
 	u32 size;
 	unsigned int nr_pages;
 	struct page **pages;
-	/* Scratch space, which would be too much for the stack of a deep sleeper. */
-	unsigned long calls[OFFCPU_MAX_KERNEL_FRAMES];
+	struct workspace space;
 };
 
 struct ring *ring_create(u32 size, int cpu);
@@ -28,8 +27,22 @@ void ring_reset(struct ring *ring);
 int ring_mmap(struct ring *ring, struct vm_area_struct *vma);
 bool ring_wants_reader(const struct ring *ring);
 
+/* A tail that makes no sense reads as a full ring. */
+static inline u32 ring_bytes_used(const struct ring *ring)
+{
+	/* Pairs with the reader's release: it has finished with the bytes before the tail. */
+	u64 used = READ_ONCE(ring->head) - smp_load_acquire(&ring->shared->tail);
+
+	return min_t(u64, used, ring->size);
+}
+
 /* Returns where the next record goes, and how many bytes are free there. */
-void *ring_reserve(struct ring *ring, u32 *room);
+static inline void *ring_reserve(struct ring *ring, u32 *room)
+{
+	*room = round_down(ring->size - ring_bytes_used(ring), 8);
+	return (void *)ring->shared + PAGE_SIZE + (ring->head & (ring->size - 1));
+}
+
 /* Publishes a record. Returns whether the reader should be woken. */
 bool ring_commit(struct ring *ring, u32 size);
 

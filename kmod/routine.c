@@ -11,6 +11,7 @@
 #include "instants.h"
 #include "routine.h"
 #include "site.h"
+#include "sum.h"
 
 /* So many like sleeps in a row make a routine. */
 #define SLEEPS_IN_A_ROW 3
@@ -61,7 +62,7 @@ static bool fits(const struct routine *routine, const struct wait *wait, u32 sit
 {
 	u32 length = length_of(wait->age_ns + wait->body.sleep_ns);
 
-	if (site != routine->site)
+	if (site != routine->sum.site)
 		return false;
 	if (wait->body.flags & OFFCPU_WAIT_OPEN_END)
 		return routine->has_example && is_within(length, routine->length);
@@ -87,10 +88,10 @@ static bool learn(struct trace *trace, struct routine *routine, const struct wai
 	routine->in_a_row += routine->in_a_row < SLEEPS_IN_A_ROW;
 	/* A trace that follows has copied the routine, and counts on its example. */
 	if (routine->in_a_row < SLEEPS_IN_A_ROW || trace_end(trace) != U64_MAX ||
-	    (routine->site && wait->end_ns - routine->last_ns < stale_ns))
+	    (routine->sum.site && wait->end_ns - routine->sum.last_ns < stale_ns))
 		return false;
-	capture_sum(trace, wait->thread, wait->end_ns);
-	*routine = (struct routine){ .site = site, .length = length };
+	capture_sum(trace, wait->thread, &routine->sum, wait->end_ns);
+	*routine = (struct routine){ .sum.site = site, .length = length };
 	return true;
 }
 
@@ -111,12 +112,7 @@ bool routine_add(struct trace *trace, struct task_struct *task, struct wait *wai
 		return false;
 
 	routine->in_a_row = 0;
-	if (!routine->sleep_ns && !routine->runq_ns)
-		routine->first_ns = wait->end_ns - body->duration_ns;
-	routine->last_ns = wait->end_ns;
-	routine->sleep_ns += body->sleep_ns;
-	routine->runq_ns += runq_ns;
-	routine->count += !(body->flags & OFFCPU_WAIT_OPEN_END);
+	sum_add(&routine->sum, wait);
 	body->weight_ns = 0;
 	if (!is_open && wait->end_ns >= routine->example_due_ns)
 		body->flags |= OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_EXAMPLE;
@@ -128,8 +124,8 @@ bool routine_is_under_way(const struct trace *trace, const struct thread *thread
 {
 	const struct routine *routine = threads_routine(&trace->threads, thread);
 
-	return routine && routine->site && is_within(length_of(sleep_ns), routine->length) &&
-	       routine->site == site_of(task);
+	return routine && routine->sum.site && is_within(length_of(sleep_ns), routine->length) &&
+	       routine->sum.site == site_of(task);
 }
 
 void routine_note_example(const struct trace *trace, const struct wait *wait)
@@ -145,18 +141,18 @@ void routine_note_example(const struct trace *trace, const struct wait *wait)
 /* If a chain can lead from @sleeper to one of the current thread's routine sleeps, it needs the sum now. */
 void routine_note_waking(struct trace *trace, const struct thread *sleeper, u64 now)
 {
-	const struct routine *routine;
+	struct routine *routine;
 	struct thread *waker;
 
 	if (READ_ONCE(trace->instants.last_ns) <= sleeper->since_ns || now > trace_end(trace))
 		return;
 	waker = threads_find(&trace->threads, current);
 	routine = waker ? threads_routine(&trace->threads, waker) : NULL;
-	if (!routine || !routine->sleep_ns || !routine->has_example ||
-	    routine->last_ns <= sleeper->since_ns)
+	if (!routine || !routine->sum.sleep_ns || !routine->has_example ||
+	    routine->sum.last_ns <= sleeper->since_ns)
 		return;
 	instants_count_record(trace);
-	capture_sum(trace, waker, now);
+	capture_sum(trace, waker, &routine->sum, now);
 }
 
 /* The thread may be changing its routine just now. The reader finds that out by the site. */
@@ -167,9 +163,9 @@ struct routine routine_inherit(const struct trace *earlier, const struct task_st
 
 	if (!old)
 		return (struct routine){ 0 };
-	return (struct routine){ .site = READ_ONCE(old->site),
+	return (struct routine){ .sum.site = READ_ONCE(old->sum.site),
 				 .length = READ_ONCE(old->length),
-				 .last_ns = READ_ONCE(old->last_ns),
+				 .sum.last_ns = READ_ONCE(old->sum.last_ns),
 				 .has_example = READ_ONCE(old->has_example),
 				 .example_due_ns = READ_ONCE(old->example_due_ns) };
 }

@@ -17,15 +17,35 @@ static void start_table(struct thread_table *table, size_t size)
 	table->untracked = 0;
 }
 
-int threads_init(struct thread_table *table, u32 size, bool has_routines)
+int threads_init(struct thread_table *table, const struct offcpu_config *config)
 {
+	bool has_routines = config->flags & OFFCPU_SUM_ROUTINE;
+	bool has_repeats = config->flags & OFFCPU_REPEATS;
+	size_t size = config->max_threads;
+
 	start_table(table, size);
 	table->keys = gentle_vzalloc(size * sizeof(*table->keys));
 	if (table->keys)
 		table->threads = gentle_vzalloc(size * sizeof(*table->threads));
 	if (table->threads && has_routines)
 		table->routines = gentle_vzalloc(size * sizeof(*table->routines));
-	return table->threads && (table->routines || !has_routines) ? 0 : -ENOMEM;
+	if (table->threads && has_repeats)
+		table->repeats = gentle_vzalloc(size * sizeof(*table->repeats));
+	if (!table->threads || (has_routines && !table->routines) ||
+	    (has_repeats && !table->repeats))
+		return -ENOMEM;
+	return 0;
+}
+
+unsigned int threads_sums(const struct thread_table *table, const struct thread *thread,
+			  struct offcpu_sum **sums)
+{
+	if (table->routines) {
+		*sums = &threads_routine(table, thread)->sum;
+		return 1;
+	}
+	*sums = table->repeats ? threads_repeats(table, thread)->sums : NULL;
+	return *sums ? OFFCPU_MAX_ORIGINALS : 0;
 }
 
 static bool is_task(const struct task_struct *task)
@@ -52,6 +72,7 @@ void threads_deinit(struct thread_table *table)
 	vfree(table->keys);
 	vfree(table->threads);
 	vfree(table->routines);
+	vfree(table->repeats);
 }
 
 void threads_move(struct thread_table *to, struct thread_table *from)
@@ -61,6 +82,7 @@ void threads_move(struct thread_table *to, struct thread_table *from)
 	swap(to->keys, from->keys);
 	swap(to->threads, from->threads);
 	swap(to->routines, from->routines);
+	swap(to->repeats, from->repeats);
 }
 
 struct thread *threads_add(struct thread_table *table, struct task_struct *task,
@@ -81,6 +103,8 @@ struct thread *threads_add(struct thread_table *table, struct task_struct *task,
 		*thread = *initial;
 		if (table->routines)
 			table->routines[index] = *routine;
+		if (table->repeats)
+			memset(&table->repeats[index], 0, sizeof(*table->repeats));
 		table->room--;
 		get_task_struct(task);
 		if (step) {

@@ -67,16 +67,9 @@ struct thread {
 
 /* See routine.c. Lengths are in units of about a microsecond. */
 struct routine {
-	u32 site; /* 0 for none */
-	u32 length;
-	u64 last_ns; /* when its last sleep ended */
+	struct offcpu_sum sum; /* has no record yet; its site is 0 if there is no routine */
 	u64 example_due_ns;
-
-	/* The sum that has no record yet. */
-	u64 first_ns;
-	u64 sleep_ns;
-	u64 runq_ns;
-	u32 count;
+	u32 length;
 
 	/* The thread's latest other sleeps, which may become its routine. */
 	u32 last_site;
@@ -84,6 +77,15 @@ struct routine {
 	u8 in_a_row;
 
 	bool has_example;
+};
+
+/* See repeats.c. */
+struct repeats {
+	u64 hashes[OFFCPU_MAX_ORIGINALS];
+	u16 lengths[OFFCPU_MAX_ORIGINALS]; /* the class of each one's last sleep */
+	u8 in_use; /* a bit for each that has come since the hand passed it */
+	u8 hand;
+	struct offcpu_sum sums[OFFCPU_MAX_ORIGINALS]; /* a site is 0 until its original is sent */
 };
 
 struct thread_key {
@@ -101,6 +103,7 @@ struct thread_table {
 	struct thread_key *keys;
 	struct thread *threads;
 	struct routine *routines; /* one for each slot, or NULL */
+	struct repeats *repeats; /* the same */
 	u64 salt; /* or the order of the slots would tell a reader where tasks lie */
 	size_t mask;
 	/* For adding and removing. Nests inside pi_lock and the run-queue lock. */
@@ -109,7 +112,7 @@ struct thread_table {
 	u64 untracked;
 };
 
-int threads_init(struct thread_table *table, u32 size, bool has_routines);
+int threads_init(struct thread_table *table, const struct offcpu_config *config);
 void threads_deinit(struct thread_table *table);
 /* Keeps a quarter of an empty table free. Every switch searches it, and a full one takes long. */
 static inline void threads_keep_sparse(struct thread_table *table)
@@ -131,12 +134,22 @@ void threads_remove(struct thread_table *table, struct thread *thread, bool keep
 /* Returns the task in a slot with a reference of its own, or NULL. */
 struct task_struct *threads_get_task(struct thread_table *table, u32 index);
 
-/* NULL in a table without routines. */
+/* These two give NULL in a table that has none. */
 static inline struct routine *threads_routine(const struct thread_table *table,
 					      const struct thread *thread)
 {
 	return table->routines ? &table->routines[thread - table->threads] : NULL;
 }
+
+static inline struct repeats *threads_repeats(const struct thread_table *table,
+					      const struct thread *thread)
+{
+	return table->repeats ? &table->repeats[thread - table->threads] : NULL;
+}
+
+/* Points @sums at those of a thread, which may be empty, and returns their number. */
+unsigned int threads_sums(const struct thread_table *table, const struct thread *thread,
+			  struct offcpu_sum **sums);
 
 static inline size_t threads_hash(const struct thread_table *table, const struct task_struct *task)
 {

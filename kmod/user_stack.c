@@ -90,12 +90,12 @@ static __always_inline unsigned int own_walk(struct record *record, const struct
 					     unsigned int max, unsigned int word_size)
 {
 	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP], call;
-	struct window window = { .regs = regs, .bytes = record->calls };
+	struct window window = { .regs = regs, .bytes = record->space->calls };
 	unsigned long *calls = record_next(record);
 	unsigned int count = 0;
 	const void *frame;
 
-	BUILD_BUG_ON(sizeof(*record->calls) * OFFCPU_MAX_KERNEL_FRAMES < WINDOW_SIZE);
+	BUILD_BUG_ON(sizeof(record->space->calls) < WINDOW_SIZE);
 	counters_add(COUNTER_OWN_WALKS);
 	calls[count++] = regs->reg[USER_REG_PC];
 	while (count < max && fp >= lowest) {
@@ -194,6 +194,7 @@ static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 
 		record->size = before;
 		return false;
 	}
+	record->is_unique = true;
 	contents = record_next(record);
 	contents[0] = start;
 	copied = copy_pages(contents + 1, start, size, holes);
@@ -264,9 +265,9 @@ static bool add_known(struct record *record, const struct trace *trace,
 {
 	struct offcpu_stack_id known = { .sp = regs->reg[USER_REG_SP] };
 
-	BUILD_BUG_ON(sizeof(*record->calls) * OFFCPU_MAX_KERNEL_FRAMES < KNOWN_STACKS_WINDOW_SIZE);
+	BUILD_BUG_ON(sizeof(record->space->calls) < KNOWN_STACKS_WINDOW_SIZE);
 	if (trace->known_stacks && has_near_top(regs))
-		known.id = known_stacks_find(trace->known_stacks, regs, record->calls);
+		known.id = known_stacks_find(trace->known_stacks, regs, record->space->calls);
 	return known.id &&
 	       record_add_field(record, OFFCPU_FIELD_KNOWN_STACK, 0, &known, sizeof(known));
 }
@@ -298,7 +299,7 @@ bool user_stack_add(struct record *record, const struct trace *trace, struct tas
 		    enum user_activity activity)
 {
 	const struct offcpu_config *config = &trace->config;
-	struct offcpu_regs regs;
+	struct offcpu_regs *regs = &record->space->regs;
 
 	if (!user_stack_has_user_mode(task))
 		return true;
@@ -307,21 +308,21 @@ bool user_stack_add(struct record *record, const struct trace *trace, struct tas
 	if (config->user_stack == OFFCPU_USER_NONE)
 		return true;
 
-	arch_user_regs(task, activity, &regs);
+	arch_user_regs(task, activity, regs);
 	if (trace->owner)
-		hide_kernel_addresses(regs.reg, OFFCPU_NR_REGS);
+		hide_kernel_addresses(regs->reg, OFFCPU_NR_REGS);
 	/*
 	 * A new thread has its own stack, and still its parent's frame pointer. So may a new
 	 * process, which only unwind tables tell from one that has its parent's stack.
 	 */
 	if (activity == USER_NEW &&
 	    (!thread_group_leader(task) || config->user_stack == OFFCPU_USER_FP))
-		return add_pc(record, &regs, OFFCPU_END_WHOLE);
-	regs.stack_top = stack_top(task, regs.reg[USER_REG_SP]);
-	if (!add_stack(record, trace, task, activity, &regs))
+		return add_pc(record, regs, OFFCPU_END_WHOLE);
+	regs->stack_top = stack_top(task, regs->reg[USER_REG_SP]);
+	if (!add_stack(record, trace, task, activity, regs))
 		return false;
 	/* Last, because a record that has these frames must not be dropped. */
-	if (trace->walks && !(regs.flags & OFFCPU_REGS_32BIT))
+	if (trace->walks && !(regs->flags & OFFCPU_REGS_32BIT))
 		interpreter_add(record, trace, task, activity);
 	return true;
 }

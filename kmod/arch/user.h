@@ -46,7 +46,10 @@ void arch_user_init(bool own_walk);
 /* stack_trace_save_user(), or NULL if it is absent or not safe to call. */
 extern unsigned int (*kernel_save_user_stack)(unsigned long *calls, unsigned int max);
 
-/* In this group, @task is the current one, or cannot run. */
+/*
+ * In this group, @task is the current one, or cannot run. @regs began zeroed, and may have served before:
+ * registers that this architecture lacks are left alone, and so is the stack's top.
+ */
 void arch_user_regs(struct task_struct *task, enum user_activity activity,
 		    struct offcpu_regs *regs);
 unsigned long arch_waiting_sp(struct task_struct *task);

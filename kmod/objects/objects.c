@@ -32,15 +32,17 @@ void objects_destroy(struct collector *collector)
 	vfree(collector);
 }
 
+/* They are the first field, so there is room. */
 static void add_arguments(struct collector *collector, const struct offcpu_syscall *syscall,
 			  u16 restarted)
 {
-	u64 shown[ARRAY_SIZE(collector->arguments)];
+	u64 *shown = record_next(&collector->out);
 
-	memcpy(shown, collector->arguments, sizeof(shown));
+	memcpy(shown, collector->arguments, sizeof(collector->arguments));
 	if (collector->trace->owner)
-		user_stack_hide_arguments(syscall, shown, ARRAY_SIZE(shown));
-	record_add_field(&collector->out, OFFCPU_FIELD_ARGUMENTS, restarted, shown, sizeof(shown));
+		user_stack_hide_arguments(syscall, shown, ARRAY_SIZE(collector->arguments));
+	record_close_field(&collector->out, OFFCPU_FIELD_ARGUMENTS, restarted,
+			   sizeof(collector->arguments));
 }
 
 static void add_block_io(struct collector *collector)
@@ -50,6 +52,7 @@ static void add_block_io(struct collector *collector)
 	struct offcpu_block_io io = { counts->read_bytes, counts->write_bytes };
 
 	record_add_field(&collector->out, OFFCPU_FIELD_BLOCK_IO, 0, &io, sizeof(io));
+	collector->out.is_unique = true;
 #endif
 }
 
@@ -72,6 +75,8 @@ static void begin_call(struct collector *collector, const struct offcpu_syscall 
 	add_arguments(collector, syscall, restarted);
 	/* Only the task itself replaces these two pointers, and it clears them as it exits. */
 	if (!is_blocked || arch_call_has_returned(task) || !task->files || !task->fs)
+		return;
+	if (call == CALL_NONE)
 		return;
 	collector->call = call;
 	collector->shares_files = atomic_read(&task->files->count) > 1;
@@ -96,6 +101,7 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 	collector->call = CALL_NONE;
 	collector->has_memory = false;
 	collector->out.size = 0;
+	collector->out.is_unique = false;
 	if (!user_stack_has_user_mode(task))
 		return;
 	if (arch_user_syscall(task, &syscall))
@@ -107,7 +113,8 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 void objects_capture(struct collector *collector, const struct wait *wait)
 {
 	objects_begin(collector, current, wait->thread, wait->body.state);
-	arguments_add_descriptors(collector);
+	if (collector->call != CALL_NONE)
+		arguments_add_descriptors(collector);
 }
 
 bool objects_finish_sleeper(struct collector *collector)

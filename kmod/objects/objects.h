@@ -20,6 +20,22 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 void objects_capture(struct collector *collector, const struct wait *wait);
 
 /*
+ * The part of a finished collection that tells its wait from others. The registers of arguments that a call
+ * lacks hold anything. So those count only where they name no descriptor, and only as far as futex() has them.
+ */
+static inline const u64 *objects_key(const struct collector *collector, u32 *size)
+{
+	u32 arguments_size = sizeof(struct offcpu_field) + sizeof(collector->arguments);
+
+	if (collector->call == CALL_NONE) {
+		*size = min_t(u32, collector->out.size, arguments_size - 2 * sizeof(u64));
+		return collector->fields;
+	}
+	*size = collector->out.size - arguments_size;
+	return collector->fields + arguments_size / sizeof(u64);
+}
+
+/*
  * Ends the collection for a sleeper, in process context and without its pi_lock. Returns false,
  * with nothing added, if the sleeper has run since objects_begin().
  */

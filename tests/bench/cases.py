@@ -29,7 +29,7 @@ class Work:
 
 
 PING_PONG = Work("ping-pong", "pingpong {}", 4000, 24000)
-SLEEPERS = Work("5,000 sleepers", "long_sleepers 5000 {}", 2, 6, is_idle=True)
+SLEEPERS = Work("5,000 sleepers", "long_sleepers 5000 {}", 4, 8, is_idle=True)
 POSTGRES = "/usr/lib/postgresql/15/bin"
 LOGIN = "-h 127.0.0.1 -U user postgres"
 PGBENCH = Work(
@@ -203,7 +203,7 @@ MODES: dict[Work, Sequence[Profiler]] = {
         Offcpu("--threshold 0 -f", "--threshold 0 -f", 1),
     ),
     PGBENCH: (Offcpu("--why", "--why"),),
-    SLEEPERS: [Offcpu(mode, mode) for mode in ("--format raw", "--format report", "-f")],
+    SLEEPERS: [Offcpu(mode, mode) for mode in ("--format raw", "--format report", "--format flame", "-f")],
 }
 
 

@@ -16,7 +16,7 @@ SECTIONS = {
     "on_tick": "a sample",
     "on_new_task": "a fork",
     "on_exec": "an exec",
-    "record_wait": "a sleeper's record, at the end",
+    "record_open_wait": "a sleeper's record, at the end",
     "select_existing": "the walk of all threads, at the start",
 }
 # The reader's options, and what runs.

@@ -318,6 +318,35 @@ static int complete_recorder(const struct parser_state *state)
 	return 0;
 }
 
+static enum summing choose_summing(const struct parser_state *state)
+{
+	const struct options *options = state->options;
+	const struct output_options *output = &options->output;
+	enum summing summing = given(state, "cause") ? SUMS_OF_LIKE_SLEEPS : SUMS_OF_ANY_WAITS;
+	size_t i = 0;
+
+	if (options->analysis.why || output->compares || output->view.nr_keys ||
+	    output->view.weight == WEIGHT_COUNT || given(state, "from") || given(state, "to"))
+		return SUMS_NONE;
+	do {
+		if (output_format(output, i)->summing < summing)
+			summing = output_format(output, i)->summing;
+	} while (++i < output->paths.count);
+	return summing;
+}
+
+/* A series of intervals would start over with each, and keep two tables of repeats for it. */
+static void complete_repeats(const struct parser_state *state)
+{
+	static const uint32_t flags[] = { [SUMS_OF_LIKE_SLEEPS] = OFFCPU_SUM_LIKE_REPEATS,
+					  [SUMS_OF_ANY_WAITS] = OFFCPU_SUM_ALL_REPEATS };
+	struct offcpu_config *module = &state->options->live.module;
+
+	if (!module->context &&
+	    !(module->flags & (OFFCPU_KEEP_SPARE | OFFCPU_SUM_ROUTINE | OFFCPU_WAKER_STACKS)))
+		module->flags |= OFFCPU_REPEATS | flags[choose_summing(state)];
+}
+
 int options_combine(const struct parser_state *state)
 {
 	struct options *options = state->options;
@@ -345,6 +374,8 @@ int options_combine(const struct parser_state *state)
 		return -1;
 	if (!given(state, "input") && complete_recorder(state))
 		return -1;
+	if (!given(state, "input"))
+		complete_repeats(state);
 	return complete_why(state)								?:
 		       check_outputs(&options->output, given(state, "trigger") ?: "--interval") ?:
 		       complete_live(options);

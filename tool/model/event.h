@@ -103,6 +103,7 @@ struct event {
 	const char *syscall; /* or NULL */
 	uint64_t futex; /* or 0 */
 	bool sampled;
+	bool is_exact_sum; /* every one of its waits was seen to be like this */
 	bool open_start;
 	bool open_end;
 	bool overdue; /* only under --trigger: an early notice of a wait, which comes again */
@@ -130,6 +131,12 @@ struct event {
 static inline bool event_is_open(const struct event *event)
 {
 	return event->open_start || event->open_end;
+}
+
+/* Whether chance has a part in its weight. */
+static inline bool event_is_estimate(const struct event *event)
+{
+	return (event->sampled && !event->is_exact_sum) || event->on_cpu;
 }
 
 static inline uint64_t event_begin_ns(const struct event *event)

@@ -110,6 +110,9 @@ static void take_field(struct decoded *out, const struct offcpu_field *header, s
 	case OFFCPU_FIELD_SITE:
 		out->site = bytes_take(field, sizeof(*out->site));
 		break;
+	case OFFCPU_FIELD_ORIGINAL:
+		out->original = bytes_take(field, sizeof(*out->original));
+		break;
 	case OFFCPU_FIELD_CGROUP:
 		out->cgroup = bytes_take(field, sizeof(*out->cgroup));
 		break;
@@ -143,6 +146,11 @@ static bool take_fields(struct decoded *out, const unsigned char *next, size_t l
 	return !left;
 }
 
+static bool is_valid(const struct offcpu_wait *wait)
+{
+	return wait->state < OFFCPU_NR_STATES && wait->sleep_ns <= wait->duration_ns;
+}
+
 bool decode(struct decoded *out, const void *bytes, size_t size)
 {
 	struct bytes record = bytes_at(bytes, size, 0);
@@ -154,8 +162,12 @@ bool decode(struct decoded *out, const void *bytes, size_t size)
 	switch (out->header->type) {
 	case OFFCPU_RECORD_WAIT:
 		out->wait = bytes_take(&record, sizeof(*out->wait));
-		if (!out->wait || out->wait->state >= OFFCPU_NR_STATES ||
-		    out->wait->sleep_ns > out->wait->duration_ns)
+		if (!out->wait || !is_valid(out->wait))
+			return false;
+		break;
+	case OFFCPU_RECORD_REPEAT:
+		out->repeat = bytes_take(&record, sizeof(*out->repeat));
+		if (!out->repeat || !is_valid(&out->repeat->wait))
 			return false;
 		break;
 	case OFFCPU_RECORD_THREAD:

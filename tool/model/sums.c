@@ -68,7 +68,7 @@ void sum_add_share(const struct sums *sums, struct sum *sum, const struct share 
 	double ns = (double)share->weights[WEIGHT_TOTAL];
 
 	add_weights(sums, sum, share->weights, share->count);
-	if (share->event->sampled || share->event->on_cpu)
+	if (event_is_estimate(share->event))
 		sum->variance += ns * ns;
 	if (sums->has_lengths)
 		histogram_add(&sum->lengths, share->weights[WEIGHT_TOTAL], share->count);

@@ -70,11 +70,8 @@ static void describe_context(struct event *event, const struct decoded *record)
 	}
 }
 
-static void describe_wait(struct pipeline *pipeline, struct event *event,
-			  const struct decoded *record)
+static inline void describe_length(struct event *event, const struct offcpu_wait *wait)
 {
-	const struct offcpu_wait *wait = record->wait;
-
 	event->state = wait->state;
 	event->duration_ns = wait->duration_ns;
 	event->role = wait->flags & OFFCPU_WAIT_FOR_CHAINS ? ROLE_STATE : ROLE_NONE;
@@ -84,6 +81,12 @@ static void describe_wait(struct pipeline *pipeline, struct event *event,
 	event->sampled = wait->flags & OFFCPU_WAIT_SAMPLED;
 	event->open_start = wait->flags & OFFCPU_WAIT_OPEN_START;
 	event->open_end = wait->flags & OFFCPU_WAIT_OPEN_END;
+}
+
+static void describe_wait(struct pipeline *pipeline, struct event *event,
+			  const struct decoded *record)
+{
+	describe_length(event, record->wait);
 	event->age_ns = record->age_ns ? *record->age_ns : 0;
 	/* The futex of these two is their first argument. Others take a list. */
 	if (record->syscall && starts_with(event->syscall, "futex") &&
@@ -160,23 +163,17 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	}
 	pipeline->records += !event.overdue;
 	pipeline->sink->event(pipeline->sink, &event);
-}
-
-static void take_sum(struct pipeline *pipeline, const struct decoded *record)
-{
-	struct event sum = routines_sum(&pipeline->routines, pipeline->objects.profile, record,
-					time_of(pipeline, record->header));
-
-	pipeline->records++;
-	pipeline->sink->event(pipeline->sink, &sum);
+	if (record->wait && record->original)
+		originals_add(&pipeline->originals, &event, record, &pipeline->user);
 }
 
 /* Returns whether the record is one that can be dropped. */
 static bool drop(struct pipeline *pipeline, const struct decoded *record)
 {
-	uint64_t weight_ns = record->sum  ? record->sum->sleep_ns + record->sum->runq_ns :
-			     record->wait ? record->wait->weight_ns :
-					    0;
+	const struct offcpu_wait *wait = record->repeat ? &record->repeat->wait : record->wait;
+	uint64_t weight_ns = record->sum ? record->sum->sleep_ns + record->sum->runq_ns :
+			     wait	 ? wait->weight_ns :
+					   0;
 
 	pipeline->dropped.lost += !!weight_ns;
 	pipeline->dropped.lost_ns += weight_ns;
@@ -185,6 +182,71 @@ static bool drop(struct pipeline *pipeline, const struct decoded *record)
 		*(uint64_t *)map_get(&pipeline->dropped_ns, &record->header->task.tid,
 				     sizeof(uint32_t), sizeof(uint64_t), NULL) += weight_ns;
 	return !record->totals;
+}
+
+static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
+			struct original *original)
+{
+	struct decoded whole;
+	struct event event;
+
+	if (!original_is_current(original, &pipeline->processes)) {
+		original_expand(original, record, &whole);
+		take_event(pipeline, &whole);
+		return;
+	}
+	event = *original->event;
+	event.time_ns = time_of(pipeline, record->header);
+	event.cpu = record->header->cpu;
+	describe_length(&event, &record->repeat->wait);
+	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) : 0;
+	cgroups_describe(&pipeline->cgroups, &event, original->cgroup);
+	pipeline->records++;
+	pipeline->sink->event(pipeline->sink, &event);
+}
+
+/* Which limits were hit is known only for single waits. */
+static void take_summed_repeats(struct pipeline *pipeline, const struct decoded *record,
+				const struct original *original)
+{
+	const struct offcpu_sum *sum = record->sum;
+	struct event event = *original->event;
+
+	event.weight_ns = sum->sleep_ns + sum->runq_ns;
+	event.sleep_ns = sum->sleep_ns;
+	event_make_sum(&event, time_of(pipeline, record->header), sum->first_ns, sum->last_ns,
+		       sum->count);
+	event.is_exact_sum = true;
+	event.throttled = false;
+	event.cpu_limit = NULL;
+	event.memory_limit = NULL;
+	event.user = original_user_stack(original, &pipeline->user, sum->last_ns);
+	pipeline->records++;
+	pipeline->sink->event(pipeline->sink, &event);
+	stack_put(event.user);
+}
+
+static void take_repeats(struct pipeline *pipeline, const struct decoded *record)
+{
+	struct original *original =
+		originals_find(&pipeline->originals, record->header->task.tid,
+			       record->sum ? record->sum->site : record->repeat->original);
+
+	if (!original)
+		drop(pipeline, record);
+	else if (record->sum)
+		take_summed_repeats(pipeline, record, original);
+	else
+		take_repeat(pipeline, record, original);
+}
+
+static void take_routine_sum(struct pipeline *pipeline, const struct decoded *record)
+{
+	struct event sum = routines_sum(&pipeline->routines, pipeline->objects.profile, record,
+					time_of(pipeline, record->header));
+
+	pipeline->records++;
+	pipeline->sink->event(pipeline->sink, &sum);
 }
 
 /* The arguments, with a space between each two. */
@@ -250,6 +312,7 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 		release_wakeup(wakeup);
 		map_remove(&pipeline->wakeups, wakeup);
 	}
+	originals_forget_thread(&pipeline->originals, thread.task.tid);
 	objects_forget_thread(&pipeline->objects, thread.task.tid);
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
@@ -263,8 +326,10 @@ static void on_record(void *context, const void *bytes, size_t size)
 		pipeline->broken = true;
 	else if (pipeline->hurries && pipeline->hurries() && drop(pipeline, &record))
 		return;
+	else if (record.repeat || (record.sum && pipeline->has_repeats))
+		take_repeats(pipeline, &record);
 	else if (record.sum)
-		take_sum(pipeline, &record);
+		take_routine_sum(pipeline, &record);
 	else if (record.wait || record.sample || record.running)
 		take_event(pipeline, &record);
 	else if (record.instant || record.parent || record.command)
@@ -312,6 +377,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 		release_wakeup(wakeup);
 	map_clear(&pipeline->wakeups);
 	map_clear(&pipeline->dropped_ns);
+	originals_deinit(&pipeline->originals);
 	routines_deinit(&pipeline->routines);
 	objects_deinit(&pipeline->objects);
 	cgroups_deinit(&pipeline->cgroups);

@@ -7,6 +7,7 @@
 #include "source/cgroup/cgroups.h"
 #include "source/merge.h"
 #include "source/object/objects.h"
+#include "source/originals.h"
 #include "source/routines.h"
 #include "symbolize/name/kernel.h"
 #include "symbolize/name/stacks.h"
@@ -26,6 +27,8 @@ struct pipeline {
 	struct objects objects;
 	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
 	struct routines routines;
+	struct originals originals;
+	bool has_repeats; /* sums are of repeats, and not of routine sleeps */
 	struct sink *sink;
 	uint64_t trace_end_ns; /* 0 while it is not known */
 	uint64_t time_ns; /* of the last event */

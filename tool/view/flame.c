@@ -229,6 +229,7 @@ const struct view_type flame_view = {
 	.help = "one offline page: over time, flame graph and tables",
 	.whole_file = true,
 	.compares = true,
+	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct flame),
 	.start = flame_start,
 	.event = flame_event,

@@ -318,6 +318,7 @@ const struct view_type svg_view = {
 	.extension = ".svg",
 	.help = "a flame graph as one picture, for a ticket",
 	.whole_file = true,
+	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct svg),
 	.start = svg_start,
 	.event = svg_event,

@@ -29,6 +29,11 @@ unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls, u
 	return n;
 }
 
+unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, unsigned int max)
+{
+	return 0;
+}
+
 unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, unsigned int max)
 {
 	return arch_kernel_stack(current, calls, max);

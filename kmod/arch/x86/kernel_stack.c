@@ -41,17 +41,24 @@ static noinline unsigned int unwind(struct task_struct *task, struct pt_regs *re
 	return n;
 }
 
+unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, unsigned int max)
+{
+	unsigned int n = READ_ONCE(fresh_unwind) ? 0 : orc_cache_walk(frame, calls, max);
+
+	if (n)
+		counters_add(COUNTER_CACHED_UNWINDS);
+	return n;
+}
+
 /* It has no variable in memory, which could make the compiler realign its frame record. */
 noinline unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls,
 					unsigned int max)
 {
-	bool remember = task == current && !READ_ONCE(fresh_unwind);
-	unsigned int n = remember ? orc_cache_walk(__builtin_frame_address(0), calls, max) : 0;
+	unsigned int n = 0;
 
-	if (!n)
-		return unwind(task, NULL, calls, max, remember);
-	counters_add(COUNTER_CACHED_UNWINDS);
-	return n;
+	if (task == current)
+		n = arch_cached_kernel_stack(__builtin_frame_address(0), calls, max);
+	return n ?: unwind(task, NULL, calls, max, task == current && !READ_ONCE(fresh_unwind));
 }
 
 /* The unwinder's first address is that of the interrupted function's caller. */
@@ -87,6 +94,11 @@ static unsigned int from_kprobe(unsigned long *calls, unsigned int max)
 	return 0;
 }
 #endif
+
+unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, unsigned int max)
+{
+	return 0;
+}
 
 unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max)
 {

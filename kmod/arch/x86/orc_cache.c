@@ -55,17 +55,23 @@ static __always_inline u64 *first_slot(unsigned long address)
 	return &rules[hash_32(address, SLOT_BITS)];
 }
 
+/* All code that has a rule lies in the last 2 GB. An empty slot gives BY_UNWINDER for address 0. */
+static __always_inline bool is_rule_for(union rule rule, unsigned long address)
+{
+	return (long)(s32)rule.address == address;
+}
+
 static __always_inline bool find_rule(unsigned long address, union rule *rule)
 {
 	const u64 *slot = first_slot(address);
 	unsigned int i;
 
-	/* All code that has a rule lies in the last 2 GB. */
-	if (address < __START_KERNEL_map)
-		return false;
-	for (i = 0; i < NR_PROBES; i++) {
+	rule->whole = READ_ONCE(*slot);
+	if (likely(is_rule_for(*rule, address)))
+		return true;
+	for (i = 1; i < NR_PROBES; i++) {
 		rule->whole = READ_ONCE(slot[i]);
-		if (likely(rule->address == (u32)address))
+		if (is_rule_for(*rule, address))
 			return true;
 	}
 	return false;
@@ -119,19 +125,18 @@ unsigned int orc_cache_walk(const unsigned long *frame, unsigned long *calls, un
 {
 	struct position at = { frame + 2, READ_ONCE_NOCHECK(*frame) };
 	const unsigned long *top = stack_top();
-	unsigned int count = 0;
-	unsigned long address;
+	unsigned long *next = calls, address;
 	union rule rule;
 
 	if (!is_on_task_stack((unsigned long)at.sp))
 		return 0;
 	do {
 		address = READ_ONCE_NOCHECK(at.sp[-1]);
-		if (count == max || !find_rule(address, &rule))
+		if (unlikely(next == calls + max || !find_rule(address, &rule)))
 			return 0;
-		calls[count++] = address;
-		if (at.sp == top)
-			return count;
+		*next++ = address;
+		if (unlikely(at.sp == top))
+			return address ? next - calls : 0;
 	} while (apply(rule, &at, top));
 	return 0;
 }

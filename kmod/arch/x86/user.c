@@ -138,7 +138,11 @@ unsigned long arch_waiting_sp(struct task_struct *task)
 	return user_sp(task, true);
 }
 
-static void add_reg(struct offcpu_regs *out, unsigned int number, unsigned long value)
+#define ARGUMENT_REGS (BIT(1) | BIT(4) | BIT(5))
+#define CALLER_SAVED_REGS (BIT(0) | BIT(2) | 0xfUL << 8)
+#define CALLEE_SAVED_REGS (BIT(3) | BIT(OFFCPU_X86_BP) | 0xfUL << 12)
+
+static inline void add_reg(struct offcpu_regs *out, unsigned int number, unsigned long value)
 {
 	out->reg[number] = value;
 	out->valid |= BIT(number);
@@ -146,22 +150,24 @@ static void add_reg(struct offcpu_regs *out, unsigned int number, unsigned long 
 
 static void add_caller_saved(struct offcpu_regs *out, const struct pt_regs *regs)
 {
-	add_reg(out, 0, regs->ax);
-	add_reg(out, 2, regs->cx);
-	add_reg(out, 8, regs->r8);
-	add_reg(out, 9, regs->r9);
-	add_reg(out, 10, regs->r10);
-	add_reg(out, 11, regs->r11);
+	out->reg[0] = regs->ax;
+	out->reg[2] = regs->cx;
+	out->reg[8] = regs->r8;
+	out->reg[9] = regs->r9;
+	out->reg[10] = regs->r10;
+	out->reg[11] = regs->r11;
+	out->valid |= CALLER_SAVED_REGS;
 }
 
 static void add_callee_saved(struct offcpu_regs *out, const struct pt_regs *regs)
 {
-	add_reg(out, 3, regs->bx);
-	add_reg(out, OFFCPU_X86_BP, regs->bp);
-	add_reg(out, 12, regs->r12);
-	add_reg(out, 13, regs->r13);
-	add_reg(out, 14, regs->r14);
-	add_reg(out, 15, regs->r15);
+	out->reg[3] = regs->bx;
+	out->reg[OFFCPU_X86_BP] = regs->bp;
+	out->reg[12] = regs->r12;
+	out->reg[13] = regs->r13;
+	out->reg[14] = regs->r14;
+	out->reg[15] = regs->r15;
+	out->valid |= CALLEE_SAVED_REGS;
 }
 
 #if defined(MAY_HAVE_FAST_PATH) && defined(CONFIG_FRAME_POINTER)
@@ -232,14 +238,17 @@ void arch_user_regs(struct task_struct *task, enum user_activity activity, struc
 	unsigned long sp = user_sp(task, activity == USER_WAITED);
 	const struct pt_regs *regs = task_pt_regs(task);
 
-	memset(out, 0, sizeof(*out));
+#ifdef MAY_HAVE_FAST_PATH
+	if (has_fast_path)
+		memset(out->reg, 0, sizeof(out->reg));
+#endif
 	out->flags = is_32bit(task) ? OFFCPU_REGS_32BIT : 0;
-	if (sp)
-		add_reg(out, OFFCPU_X86_SP, sp);
-	add_reg(out, OFFCPU_X86_IP, regs->ip);
-	add_reg(out, 1, regs->dx);
-	add_reg(out, 4, regs->si);
-	add_reg(out, 5, regs->di);
+	out->valid = ARGUMENT_REGS | BIT(OFFCPU_X86_IP) | (sp ? BIT(OFFCPU_X86_SP) : 0);
+	out->reg[OFFCPU_X86_SP] = sp;
+	out->reg[OFFCPU_X86_IP] = regs->ip;
+	out->reg[1] = regs->dx;
+	out->reg[4] = regs->si;
+	out->reg[5] = regs->di;
 #ifdef MAY_HAVE_FAST_PATH
 	if (has_fast_path) {
 		if (activity == USER_NEW) {

@@ -137,6 +137,9 @@ static int fit_to_module(struct offcpu_config *module, const struct offcpu_info 
 		module->quiet_cpus = 0;
 		module->nr_quiet_cpus = 0;
 	}
+	if (!(info->flags & OFFCPU_INFO_REPEATS) || info->flags & OFFCPU_INFO_RESTRICTED)
+		module->flags &=
+			~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS | OFFCPU_SUM_ALL_REPEATS);
 	return 0;
 }
 
@@ -147,6 +150,7 @@ static int start_module(struct live *live)
 
 	if (fit_to_module(&live->scope.config, &drain->device.info))
 		return -1;
+	live->pipeline->has_repeats = live->scope.config.flags & OFFCPU_REPEATS;
 	if (device_start(&drain->device, &live->scope.config) ||
 	    device_sample(&drain->device, config->period_ns) ||
 	    device_status(&drain->device, &live->status))

@@ -42,10 +42,36 @@ static void put_references(const struct mapping *mapping, struct binaries *binar
 	binaries_put_file(binaries, mapping->file);
 }
 
+/* Returns whether other lists go on using the items. */
+static bool stop_sharing(struct mappings *mappings)
+{
+	size_t *users = mappings->users;
+
+	mappings->users = NULL;
+	if (users && --*users)
+		return true;
+	free(users);
+	return false;
+}
+
+/* Returns items that no other list has. */
+static struct mapping *own_items(struct mappings *mappings)
+{
+	struct mapping *items;
+	size_t i;
+
+	if (!stop_sharing(mappings))
+		return mappings->items;
+	items = xzalloc(mappings->count * sizeof(*items));
+	for (i = 0; i < mappings->count; i++)
+		items[i] = get_references(mappings->items[i]);
+	return items;
+}
+
 void mappings_insert(struct mappings *mappings, struct binaries *binaries, struct mapping mapping)
 {
 	size_t first = first_after(mappings, mapping.start), last = first, count = 0, total, i;
-	struct mapping parts[3], *old = mappings->items;
+	struct mapping parts[3], *old = own_items(mappings);
 
 	while (last < mappings->count && old[last].start < mapping.end)
 		last++;
@@ -68,19 +94,20 @@ void mappings_insert(struct mappings *mappings, struct binaries *binaries, struc
 	*mappings = (struct mappings){ old, total };
 }
 
-struct mappings mappings_copy(const struct mappings *mappings)
+struct mappings mappings_share(struct mappings *mappings)
 {
-	struct mappings copy = { xzalloc(mappings->count * sizeof(struct mapping)), 0 };
-
-	for (; copy.count < mappings->count; copy.count++)
-		copy.items[copy.count] = get_references(mappings->items[copy.count]);
-	return copy;
+	if (!mappings->users)
+		mappings->users = xcopy(&(size_t){ 1 }, sizeof(size_t));
+	++*mappings->users;
+	return *mappings;
 }
 
 void mappings_clear(struct mappings *mappings, struct binaries *binaries)
 {
-	while (mappings->count)
-		put_references(&mappings->items[--mappings->count], binaries);
-	free(mappings->items);
-	mappings->items = NULL;
+	if (!stop_sharing(mappings)) {
+		while (mappings->count)
+			put_references(&mappings->items[--mappings->count], binaries);
+		free(mappings->items);
+	}
+	*mappings = (struct mappings){ NULL };
 }

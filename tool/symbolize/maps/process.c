@@ -32,6 +32,7 @@ static void map_code(struct processes *processes, struct process *process,
 	const struct mapping *old = process_mapping(process, line->start);
 	struct binaries *binaries = &processes->binaries;
 	struct binary *binary;
+	uint64_t realtime_ns;
 
 	mmap_event->pid = process->pid;
 	mmap_event->root = process->root;
@@ -39,8 +40,10 @@ static void map_code(struct processes *processes, struct process *process,
 	/* A JIT that flips the protection of its pages changes nothing. */
 	if (!binary && old && !old->binary && old->end >= line->end)
 		return;
+	realtime_ns = old && binary == old->binary ? old->realtime_ns : mmap_event->realtime_ns;
 	mappings_insert(&process->code, binaries,
-			(struct mapping){ line->start, line->end, line->offset, binary });
+			(struct mapping){ line->start, line->end, line->offset, binary,
+					  .realtime_ns = realtime_ns });
 	process->changes++;
 	if (binary && processes->on_code)
 		processes->on_code(processes->context, process, binary);
@@ -275,7 +278,7 @@ static void expire_read_ahead(struct processes *processes, uint64_t time_ns)
 
 void processes_fork(struct processes *processes, uint32_t pid, uint32_t parent_pid)
 {
-	const struct process *parent = processes_find(processes, parent_pid);
+	struct process *parent = processes_find(processes, parent_pid);
 	struct process *child;
 
 	if (!parent && !processes->follow_all && !processes_find(processes, pid))
@@ -287,8 +290,8 @@ void processes_fork(struct processes *processes, uint32_t pid, uint32_t parent_p
 	child->exec_id = parent->exec_id;
 	child->gaps = parent->gaps;
 	child->root = root_get(parent->root);
-	child->code = mappings_copy(&parent->code);
-	child->files = mappings_copy(&parent->files);
+	child->code = mappings_share(&parent->code);
+	child->files = mappings_share(&parent->files);
 }
 
 void processes_exec(struct processes *processes, uint32_t pid)

@@ -334,6 +334,8 @@ static struct stack *find_stack(struct user_stacks *stacks, struct process *proc
 
 	while (find_copied_code(stacks, process, named))
 		named = find_named(stacks, process, record);
+	stacks->last_may_change = named->generated ||
+				  ((const struct call_list *)map_key(named))->truncation;
 	return get_stack(stacks, process, named);
 }
 

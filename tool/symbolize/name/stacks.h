@@ -13,6 +13,7 @@ struct user_stacks {
 	uint64_t round; /* perf maps are looked at once a round */
 	size_t held; /* by all caches, roughly in bytes */
 	uint64_t unwinds;
+	bool last_may_change; /* the last stack that was given is truncated, or has generated code */
 	struct known_stacks known;
 	struct runtimes runtimes;
 	struct ids unprepared; /* processes that may have started a runtime */

@@ -189,6 +189,7 @@ const struct view_type report_view = {
 	.name = "report",
 	.help = "the finding in a sentence, and then the evidence",
 	.compares = true,
+	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct report),
 	.start = report_start,
 	.event = report_event,

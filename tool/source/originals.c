@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A repeat has the same addresses as its original. They need not have kept their meaning. */
+#include <stdlib.h>
+
+#include "source/originals.h"
+
+struct of_thread {
+	struct original *originals[OFFCPU_MAX_ORIGINALS];
+};
+
+static void destroy(struct original *original)
+{
+	if (original)
+		event_destroy(original->event);
+	free(original);
+}
+
+void originals_add(struct originals *originals, const struct event *event,
+		   const struct decoded *record, struct user_stacks *stacks)
+{
+	const struct process *process = processes_find(stacks->processes, event->task.pid);
+	struct of_thread *thread = map_get(&originals->by_tid, &event->task.tid, sizeof(uint32_t),
+					   sizeof(*thread), NULL);
+	struct original *original = xrealloc(NULL, sizeof(*original) + record->header->size);
+	struct original **slot = &thread->originals[*record->original % OFFCPU_MAX_ORIGINALS];
+
+	*original = (struct original){
+		.number = *record->original,
+		.may_change = event->user != &empty_stack && stacks->last_may_change,
+		.process_changes = process ? process->changes : 0,
+		.cgroup = record->cgroup ? *record->cgroup : 0,
+		.event = event_copy(event),
+	};
+	memcpy(original->record, record->header, record->header->size);
+	/* Last, because @record may lie in it. */
+	destroy(*slot);
+	*slot = original;
+}
+
+struct original *originals_find(const struct originals *originals, uint32_t tid, uint32_t number)
+{
+	const struct of_thread *thread = map_find(&originals->by_tid, &tid, sizeof(tid));
+	struct original *original = thread ? thread->originals[number % OFFCPU_MAX_ORIGINALS] :
+					     NULL;
+
+	return original && original->number == number ? original : NULL;
+}
+
+static void release(struct of_thread *thread)
+{
+	size_t i;
+
+	for (i = 0; i < OFFCPU_MAX_ORIGINALS; i++)
+		destroy(thread->originals[i]);
+}
+
+void originals_forget_thread(struct originals *originals, uint32_t tid)
+{
+	struct of_thread *thread = map_find(&originals->by_tid, &tid, sizeof(tid));
+
+	if (!thread)
+		return;
+	release(thread);
+	map_remove(&originals->by_tid, thread);
+}
+
+void originals_deinit(struct originals *originals)
+{
+	struct of_thread *thread;
+	size_t position = 0;
+
+	while ((thread = map_next(&originals->by_tid, &position)))
+		release(thread);
+	map_clear(&originals->by_tid);
+}
+
+static bool has_same_mappings(const struct original *original, const struct processes *processes,
+			      const struct process *process)
+{
+	return process && process->changes == original->process_changes &&
+	       process->gaps == processes->gaps;
+}
+
+bool original_is_current(const struct original *original, struct processes *processes)
+{
+	if (original->event->user == &empty_stack && !original->event->futex)
+		return true;
+	return !original->may_change &&
+	       has_same_mappings(original, processes,
+				 processes_find(processes, original->event->task.pid));
+}
+
+/* It was decoded once before, so it is not broken. */
+static void decode_again(const struct original *original, struct decoded *whole)
+{
+	const struct offcpu_record *header = (const void *)original->record;
+
+	decode(whole, header, header->size);
+}
+
+void original_expand(struct original *original, const struct decoded *repeat, struct decoded *whole)
+{
+	struct offcpu_record *header = (void *)original->record;
+
+	header->time_ns = repeat->header->time_ns;
+	header->cpu = repeat->header->cpu;
+	memcpy(header + 1, &repeat->repeat->wait, sizeof(struct offcpu_wait));
+	decode_again(original, whole);
+	if (whole->waker)
+		((struct offcpu_waker *)whole->waker)->time_ns = repeat->repeat->woken_ns;
+}
+
+static bool was_code_replaced(const struct event *event, const struct processes *processes,
+			      const struct process *process, uint64_t last_ns)
+{
+	uint64_t offset_ns = processes->realtime_offset_ns;
+	const struct mapping *mapping;
+	size_t i;
+
+	for (i = 0; i < event->user->count; i++) {
+		mapping = process_mapping(process, event->user->frames[i].address);
+		if (mapping && mapping->realtime_ns > event->time_ns + offset_ns &&
+		    mapping->realtime_ns <= last_ns + offset_ns)
+			return true;
+	}
+	return false;
+}
+
+/* If other code has come meanwhile, nothing shows how many of the waits were in which. */
+struct stack *original_user_stack(const struct original *original, struct user_stacks *stacks,
+				  uint64_t last_ns)
+{
+	const struct event *event = original->event;
+	const struct process *process = processes_find(stacks->processes, event->task.pid);
+	const struct offcpu_record *header = (const void *)original->record;
+	struct decoded whole;
+	struct stack *anew;
+
+	if (!process)
+		return stack_get(event->user);
+	if (process->changes != original->process_changes &&
+	    was_code_replaced(event, stacks->processes, process, last_ns))
+		return stack_create(NULL, 0, TRUNCATED_UNMAPPED);
+	if (!original->may_change || process->exec_id != header->image ||
+	    !has_same_mappings(original, stacks->processes, process))
+		return stack_get(event->user);
+	/* A JIT may have named its code since. */
+	decode_again(original, &whole);
+	anew = user_stack(stacks, &whole);
+	return stack_get(anew->count >= event->user->count ? anew : event->user);
+}
