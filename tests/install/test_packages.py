@@ -79,15 +79,17 @@ def test_rpms_for_one_kernel_need_only_a_base_system(releases: Releases, kernel:
 def check_rpm_upgrade(system: System, releases: Releases, module: str) -> str:
     """Returns the newer packages' names in the guest. No other package is an RPM, so --nodeps."""
     system.start_systemd()
-    old, new = (system.put(*rpms(source, module, system.guest.kernel)) for source in releases)
-    system.run(f"rpm --nodeps -U {old}")
+    old, new = (rpms(source, module, system.guest.kernel) for source in releases)
+    system.run(f"rpm --nodeps -U {system.put(*old)}")
     assert system.profile() == releases[0].version
     system.start_service()
     assert system.service_module() == releases[0].version
-    system.run(f"rpm --nodeps -U {new}")
+    # Only now, because the first service to start has systemd empty /tmp.
+    names = system.put(*new)
+    system.run(f"rpm --nodeps -U {names}")
     assert system.service_module() == releases[1].version
     assert not [path for path in system.traces_of_offcpu() if releases[0].version in path]
-    return new
+    return names
 
 
 def test_rpms_for_one_kernel_upgrade_and_leave_nothing(system: System, releases: Releases) -> None:
