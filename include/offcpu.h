@@ -865,7 +865,8 @@ struct offcpu_stack_id {
  * Two flags add repeats up, unless they are samples. An OFFCPU_RECORD_SUM then has the original's number as
  * its site. It comes before that original is replaced, and before the thread's totals.
  *
- *   - OFFCPU_SUM_ALL_REPEATS takes any.
+ *   - OFFCPU_SUM_ALL_REPEATS takes any. Wakers, preemptors, cgroups and the names of processes are
+ *     then not compared either.
  *   - OFFCPU_SUM_LIKE_REPEATS takes a sleep in state S, of a millisecond or more, whose length has the same
  *     first six bits as that of the last one. It must have begun within a 32nd of its length after that one's
  *     end, and must have spent under 100 microseconds in the run queue.

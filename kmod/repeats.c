@@ -61,31 +61,42 @@ static const struct offcpu_task *other_task(const struct wait *wait)
 	return NULL;
 }
 
-/* Under RCU. Page faults count too: code that has replaced other code at the same address begins with one. */
-static u64 hash_wait(const struct trace *trace, const struct wait *wait,
-		     const struct record *record, const struct collector *objects)
+/* What record_end_wait() would add. */
+static __always_inline void hash_details(struct hash *hash, const struct wait *wait)
 {
-	struct hash hash = { trace->seed ^ record->size, rol64(trace->seed, 32) };
 	u32 waker = wait->has_waker ? wait->thread->waker.kind + 1 : 0;
 	const struct offcpu_task *other = other_task(wait);
+
+	if (other) {
+		hash_pair(hash, other->pid, other->tid);
+		hash_name(hash, other->comm);
+	}
+	rcu_read_lock();
+	hash_pair(hash, compat_task_cgroup(current, 0), waker);
+	/* The leader of a thread that has been reaped may be freed. */
+	if (pid_alive(current))
+		hash_name(hash, current->group_leader->comm);
+	rcu_read_unlock();
+}
+
+/* Page faults count too: code that has replaced other code at the same address begins with one. */
+static u64 hash_wait(const struct trace *trace, const struct wait *wait,
+			      const struct record *record, const struct collector *objects)
+{
+	struct hash hash = { trace->seed ^ record->size, rol64(trace->seed, 32) };
 	const u64 *key;
 	u32 size;
 
-	hash_pair(&hash, (u64)waker << 32 | wait->body.state, record->image);
+	hash_pair(&hash, (u64)record->image << 32 | wait->body.state,
+		  current->min_flt + current->maj_flt);
 	hash_name(&hash, current->comm);
-	hash_pair(&hash, compat_task_cgroup(current, 0), current->min_flt + current->maj_flt);
-	/* The leader of a thread that has been reaped may be freed. */
-	if (pid_alive(current))
-		hash_name(&hash, current->group_leader->comm);
-	if (other) {
-		hash_pair(&hash, other->pid, other->tid);
-		hash_name(&hash, other->comm);
-	}
 	hash_fields(&hash, record->start + WAIT_FIELDS_OFFSET, record->size - WAIT_FIELDS_OFFSET);
 	if (objects && wait->body.state != OFFCPU_STATE_R) {
 		key = objects_key(objects, &size);
 		hash_fields(&hash, key, size);
 	}
+	if (!(trace->config.flags & OFFCPU_SUM_ALL_REPEATS))
+		hash_details(&hash, wait);
 	return hash.value;
 }
 
@@ -100,7 +111,7 @@ static bool may_repeat(const struct wait *wait, const struct record *record,
 }
 
 /* Takes the place of a hash that has not come again lately. */
-static void remember(struct repeats *repeats, u64 hash, struct offcpu_sum *ended)
+static noinline void remember(struct repeats *repeats, u64 hash, struct offcpu_sum *ended)
 {
 	unsigned int index;
 
@@ -176,9 +187,7 @@ void repeats_find(const struct trace *trace, const struct wait *wait, const stru
 	sum_empty(&repeat->ended);
 	if (!repeats || !may_repeat(wait, record, objects))
 		return;
-	rcu_read_lock();
 	hash = hash_wait(trace, wait, record, objects);
-	rcu_read_unlock();
 	while (repeats->hashes[index] != hash) {
 		if (++index == OFFCPU_MAX_ORIGINALS) {
 			remember(repeats, hash, &repeat->ended);

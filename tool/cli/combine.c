@@ -322,7 +322,10 @@ static enum summing choose_summing(const struct parser_state *state)
 {
 	const struct options *options = state->options;
 	const struct output_options *output = &options->output;
-	enum summing summing = given(state, "cause") ? SUMS_OF_LIKE_SLEEPS : SUMS_OF_ANY_WAITS;
+	const struct selection *selection = &options->analysis.selection;
+	bool needs_causes = selection->causes.count || selection->objects.count ||
+			    selection->no_idle || selection->no_dormant;
+	enum summing summing = needs_causes ? SUMS_OF_LIKE_SLEEPS : SUMS_OF_ANY_WAITS;
 	size_t i = 0;
 
 	if (options->analysis.why || output->compares || output->view.nr_keys ||

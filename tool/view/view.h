@@ -50,7 +50,7 @@ struct view {
 enum summing {
 	SUMS_NONE,
 	SUMS_OF_LIKE_SLEEPS,
-	SUMS_OF_ANY_WAITS, /* it shows no times, lengths or causes */
+	SUMS_OF_ANY_WAITS, /* it shows nothing but threads, stacks and their weights */
 };
 
 /* Any of the functions may be NULL. */

@@ -128,10 +128,13 @@ static int fit_to_module(struct offcpu_config *module, const struct offcpu_info 
 		return fail("the loaded module is too old for --trigger; " LOAD_OURS);
 	if (module->instant_period_ns && !(info->flags & OFFCPU_INFO_CHAINS))
 		return fail("the loaded module is too old for --why; " LOAD_OURS);
-	if (info->flags & OFFCPU_INFO_OBJECTS)
-		module->flags |= OFFCPU_OBJECTS;
-	else
-		warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);
+	/* An output that takes the sum of any waits shows no objects. */
+	if (!(module->flags & OFFCPU_SUM_ALL_REPEATS)) {
+		if (info->flags & OFFCPU_INFO_OBJECTS)
+			module->flags |= OFFCPU_OBJECTS;
+		else
+			warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);
+	}
 	if (!(info->flags & OFFCPU_INFO_RECORDER)) {
 		module->flags &= ~(OFFCPU_KEEP_RARE | OFFCPU_SUM_ROUTINE | OFFCPU_KEEP_SPARE);
 		module->quiet_cpus = 0;
