@@ -70,7 +70,7 @@
 #define OFFCPU_MAX_KNOWN_WORDS 256
 #define OFFCPU_MAX_ORIGINALS 4 /* of one thread */
 #define OFFCPU_ROUTINE_SIZE 64 /* what OFFCPU_SUM_ROUTINE adds to thread_size */
-#define OFFCPU_REPEATS_SIZE 208 /* and what OFFCPU_REPEATS adds */
+#define OFFCPU_REPEATS_SIZE 216 /* and what OFFCPU_REPEATS adds */
 
 /* What a thread was doing when it left the CPU. */
 enum offcpu_state {
@@ -105,7 +105,7 @@ enum offcpu_state {
 
 /* For all of one restricted user's traces together. */
 struct offcpu_user_limits {
-	__u64 bytes; /* of rings, and of tables at thread_size for each of max_threads */
+	__u64 bytes; /* of rings, of thread_size for each of max_threads, and of OFFCPU_PARALLELISM's counters */
 	__u32 traces;
 	__u32 rate; /* records a second; the rest are lost */
 };
@@ -863,13 +863,14 @@ struct offcpu_stack_id {
  * four are compared, and only in a sleep whose call names no descriptor.
  *
  * Two flags add repeats up, unless they are samples. An OFFCPU_RECORD_SUM then has the original's number as
- * its site. It comes before that original is replaced, and before the thread's totals.
+ * its site. It comes before that original's next OFFCPU_RECORD_REPEAT, before the original is replaced, and
+ * before the thread's totals.
  *
  *   - OFFCPU_SUM_ALL_REPEATS takes any. Wakers, preemptors, cgroups and the names of processes are
  *     then not compared either.
  *   - OFFCPU_SUM_LIKE_REPEATS takes a sleep in state S, of a millisecond or more, whose length has the same
  *     first six bits as that of the last one. It must have begun within a 32nd of its length after that one's
- *     end, and must have spent under 100 microseconds in the run queue.
+ *     end, must end on the same CPU, and must have spent under 100 microseconds in the run queue.
  *
  * OFFCPU_REPEATS gives EINVAL to a restricted opener, and together with context, OFFCPU_WAKER_STACKS or
  * OFFCPU_SUM_ROUTINE. So do the two flags, without OFFCPU_REPEATS or together with instants.

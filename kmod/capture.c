@@ -15,7 +15,8 @@
 #define LONG_WAIT_NS (100 * NSEC_PER_MSEC)
 
 /* Opens a record in this CPU's ring, leaving @spare eighths of the ring free. */
-static __always_inline bool open_record(struct ring *ring, struct record *record, unsigned int spare)
+static __always_inline bool open_record(struct ring *ring, struct record *record,
+					unsigned int spare)
 {
 	u32 room, kept;
 
@@ -196,6 +197,20 @@ static bool write_whole(struct trace_cpu *local, struct record *record,
 	return true;
 }
 
+/* Gives up the record that was begun. The sum goes first, as it holds the earlier waits. */
+static bool write_repeat(struct trace_cpu *local, unsigned int spare, struct repeat *repeat)
+{
+	const struct wait *wait = &local->wait;
+	struct record record;
+
+	capture_sum(local->pending, wait->thread, &repeat->ended, wait->end_ns);
+	if (!open_record(local->ring, &record, spare) ||
+	    !record_repeat(&record, wait, repeat->number))
+		return false;
+	commit(local->ring, &record);
+	return true;
+}
+
 static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spare,
 				       const struct leaf *leaf)
 {
@@ -214,20 +229,13 @@ static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spa
 	    !record_begin_wait(&record, trace, wait, current, leaf))
 		return false;
 	repeats_find(trace, wait, &record, collector, &repeat);
-	switch (repeat.kind) {
-	case REPEAT_SUMMED:
+	if (repeat.kind == REPEAT_SUMMED)
 		return true;
-	case REPEAT_SHORT:
-		written = record_repeat(&record, wait, repeat.number);
-		if (written)
-			commit(local->ring, &record);
-		break;
-	default:
-		written = write_whole(local, &record, objects,
-				      repeat.kind == REPEAT_ORIGINAL ? repeat.number : 0);
-	}
-	if (sum_weight(&repeat.ended))
-		capture_sum(trace, wait->thread, &repeat.ended, wait->end_ns);
+	if (repeat.kind == REPEAT_SHORT)
+		return write_repeat(local, spare, &repeat);
+	written = write_whole(local, &record, objects,
+			      repeat.kind == REPEAT_ORIGINAL ? repeat.number : 0);
+	capture_sum(trace, wait->thread, &repeat.ended, wait->end_ns);
 	return written;
 }
 

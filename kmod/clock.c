@@ -146,6 +146,8 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	wait->end_ns = thread->since_ns;
 	wait->has_waker = body->state != OFFCPU_STATE_R && !asleep && woken >= thread->ran_ns &&
 			  woken <= end;
+	wait->has_sender = thread->has_sender;
+	wait->waker = thread->waker;
 	if (trace->threads.routines && routine_add(trace, task, wait))
 		return body->flags & OFFCPU_WAIT_EXAMPLE;
 	if (passes_threshold(trace, task, wait))

@@ -95,7 +95,8 @@ bool record_totals(struct record *record, const struct thread *thread)
 bool record_sum(struct record *record, const struct thread *thread, const struct offcpu_sum *sum,
 		u64 now)
 {
-	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, sum, sizeof(*sum)) &&
+	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, sum,
+		     sizeof(*sum)) &&
 	       end(record, 0, now);
 }
 
@@ -109,7 +110,7 @@ bool record_repeat(struct record *record, const struct wait *wait, u32 original)
 		return false;
 	*header = (struct offcpu_record){ .type = OFFCPU_RECORD_REPEAT,
 					  .task = { thread->id.pid, thread->id.tid } };
-	*repeat = (struct offcpu_repeat){ wait->body, thread->waker.time_ns, original };
+	*repeat = (struct offcpu_repeat){ wait->body, wait->waker.time_ns, original };
 	return end(record, smp_processor_id(), wait->end_ns);
 }
 
@@ -144,9 +145,9 @@ static bool add_waker_or_preemptor(struct record *record, const struct wait *wai
 	struct offcpu_waker waker;
 
 	if (wait->has_waker) {
-		waker = thread->waker;
+		waker = wait->waker;
 		copy_name(waker.task.comm, waker.task.comm);
-		if (waker.kind == OFFCPU_WAKER_SOFTIRQ && thread->has_sender &&
+		if (waker.kind == OFFCPU_WAKER_SOFTIRQ && wait->has_sender &&
 		    !record_add_field(record, OFFCPU_FIELD_SENDER, 0, &waker.task,
 				      sizeof(waker.task)))
 			return false;

@@ -52,19 +52,15 @@ static __always_inline void hash_fields(struct hash *hash, const u64 *words, u32
 /* An interrupt's waker holds whichever task it happened to interrupt. */
 static const struct offcpu_task *other_task(const struct wait *wait)
 {
-	const struct thread *thread = wait->thread;
-
 	if (!wait->has_waker)
-		return wait->body.state == OFFCPU_STATE_R ? &thread->preemptor : NULL;
-	if (thread->waker.kind == OFFCPU_WAKER_TASK || thread->has_sender)
-		return &thread->waker.task;
-	return NULL;
+		return wait->body.state == OFFCPU_STATE_R ? &wait->thread->preemptor : NULL;
+	return wait->waker.kind == OFFCPU_WAKER_TASK || wait->has_sender ? &wait->waker.task : NULL;
 }
 
 /* What record_end_wait() would add. */
 static __always_inline void hash_details(struct hash *hash, const struct wait *wait)
 {
-	u32 waker = wait->has_waker ? wait->thread->waker.kind + 1 : 0;
+	u32 waker = wait->has_waker ? wait->waker.kind + 1 : 0;
 	const struct offcpu_task *other = other_task(wait);
 
 	if (other) {
@@ -81,7 +77,7 @@ static __always_inline void hash_details(struct hash *hash, const struct wait *w
 
 /* Page faults count too: code that has replaced other code at the same address begins with one. */
 static u64 hash_wait(const struct trace *trace, const struct wait *wait,
-			      const struct record *record, const struct collector *objects)
+		     const struct record *record, const struct collector *objects)
 {
 	struct hash hash = { trace->seed ^ record->size, rol64(trace->seed, 32) };
 	const u64 *key;
@@ -126,24 +122,25 @@ static noinline void remember(struct repeats *repeats, u64 hash, struct offcpu_s
 	repeats->hashes[index] = hash;
 }
 
-/* 0 for a sleep that is like no other. */
-static u16 class_of(const struct offcpu_wait *body)
+/* Its length and its CPU, or 0 for a sleep that is like no other. */
+static u32 class_of(const struct offcpu_wait *body)
 {
 	unsigned int bits = fls64(body->sleep_ns);
 
 	if (body->state != OFFCPU_STATE_S || body->sleep_ns < MIN_LIKE_SLEEP_NS)
 		return 0;
-	return (bits << LIKE_BITS) + (body->sleep_ns >> (bits - 1 - LIKE_BITS));
+	return (smp_processor_id() << 16) + (bits << LIKE_BITS) +
+	       (body->sleep_ns >> (bits - 1 - LIKE_BITS));
 }
 
 /* Returns whether @wait continues a run of like sleeps. If not, it begins the next. */
-static bool continues_run(struct offcpu_sum *sum, u16 *last_class, const struct wait *wait)
+static bool continues_run(struct offcpu_sum *sum, u32 *last_class, const struct wait *wait)
 {
 	const struct offcpu_wait *body = &wait->body;
 	u64 gap_ns = wait->end_ns - body->duration_ns - sum->last_ns;
-	u16 class = class_of(body);
+	u32 class = class_of(body);
 
-	if (class && class == *last_class && !body->flags && gap_ns <= body->sleep_ns >> LIKE_BITS &&
+	if (class && class == *last_class && gap_ns <= body->sleep_ns >> LIKE_BITS &&
 	    body->duration_ns - body->sleep_ns < MAX_LIKE_RUNQ_NS)
 		return true;
 	*last_class = class;
@@ -157,15 +154,12 @@ static enum repeat_kind add_repeat(const struct trace *trace, struct repeats *re
 	struct offcpu_sum *sum = &repeats->sums[index];
 	bool is_summed = false;
 
-	if (trace->config.flags & OFFCPU_SUM_ALL_REPEATS) {
-		/* A sample's weight is not its length. It ends nothing, either. */
-		if (wait->body.flags)
-			return REPEAT_SHORT;
+	if (trace->config.flags & OFFCPU_SUM_ALL_REPEATS)
 		is_summed = true;
-	} else if (trace->config.flags & OFFCPU_SUM_LIKE_REPEATS) {
-		is_summed = continues_run(sum, &repeats->lengths[index], wait);
-	}
-	if (is_summed && sum->count < U32_MAX) {
+	else if (trace->config.flags & OFFCPU_SUM_LIKE_REPEATS)
+		is_summed = continues_run(sum, &repeats->classes[index], wait);
+	/* A sample's weight is not its length. */
+	if (is_summed && !(wait->body.flags & OFFCPU_WAIT_SAMPLED) && sum->count < U32_MAX) {
 		sum_add(sum, wait);
 		counters_add(COUNTER_SUMMED_REPEATS);
 		return REPEAT_SUMMED;
@@ -211,7 +205,7 @@ void repeats_note_sent(const struct trace *trace, const struct wait *wait, u32 n
 	struct repeats *repeats = threads_repeats(&trace->threads, wait->thread);
 	unsigned int index = number % OFFCPU_MAX_ORIGINALS;
 
-	repeats->lengths[index] = class_of(&wait->body);
+	repeats->classes[index] = class_of(&wait->body);
 	repeats->sums[index].last_ns = wait->end_ns;
 	repeats->sums[index].site = number;
 }

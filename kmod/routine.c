@@ -52,10 +52,10 @@ static u32 site_of(struct task_struct *task)
 /* Then no chain goes on from it. */
 static bool was_ended_by_interrupt(const struct wait *wait)
 {
-	u32 kind = wait->thread->waker.kind;
+	u32 kind = wait->waker.kind;
 
 	return wait->has_waker && (kind == OFFCPU_WAKER_HARDIRQ ||
-				   (kind == OFFCPU_WAKER_SOFTIRQ && !wait->thread->has_sender));
+				   (kind == OFFCPU_WAKER_SOFTIRQ && !wait->has_sender));
 }
 
 static bool fits(const struct routine *routine, const struct wait *wait, u32 site)
@@ -162,7 +162,7 @@ struct routine routine_inherit(const struct trace *earlier, const struct task_st
 	const struct routine *old = thread ? threads_routine(&earlier->threads, thread) : NULL;
 
 	if (!old)
-		return (struct routine){ 0 };
+		return (struct routine){ .length = 0 };
 	return (struct routine){ .sum.site = READ_ONCE(old->sum.site),
 				 .length = READ_ONCE(old->length),
 				 .sum.last_ns = READ_ONCE(old->sum.last_ns),

@@ -82,7 +82,7 @@ struct routine {
 /* See repeats.c. */
 struct repeats {
 	u64 hashes[OFFCPU_MAX_ORIGINALS];
-	u16 lengths[OFFCPU_MAX_ORIGINALS]; /* the class of each one's last sleep */
+	u32 classes[OFFCPU_MAX_ORIGINALS]; /* of each one's last sleep */
 	u8 in_use; /* a bit for each that has come since the hand passed it */
 	u8 hand;
 	struct offcpu_sum sums[OFFCPU_MAX_ORIGINALS]; /* a site is 0 until its original is sent */

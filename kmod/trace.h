@@ -30,6 +30,9 @@ struct wait {
 	struct thread *thread;
 	bool has_waker;
 	bool for_chains; /* given by the caller: it becomes a record even without a weight */
+	/* Copies, because a late second waker can still write to the thread's own. */
+	bool has_sender;
+	struct offcpu_waker waker;
 };
 
 /* Written by its CPU, with interrupts off. */

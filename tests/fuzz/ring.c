@@ -15,11 +15,12 @@
 #define VDSO 0x7f0000000000ULL
 #define JIT 0x10000000ULL
 #define STACK 0x7ffc00000000ULL
+#define ORIGINAL 7ULL
 
 /* An input is this, perf's records, and the module's. */
 struct plan {
 	uint16_t sideband_words;
-	uint8_t use_tables, has_sideband;
+	uint8_t use_tables, has_sideband; /* the first has a second bit, for routines */
 	uint32_t first_round_ns;
 };
 
@@ -166,6 +167,7 @@ static void add_wait(struct buffer *out)
 	add_field(out, OFFCPU_FIELD_ASLEEP, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_AGE, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_CGROUP, &word, sizeof(word));
+	add_field(out, OFFCPU_FIELD_ORIGINAL, &(uint64_t){ ORIGINAL }, sizeof(uint64_t));
 }
 
 static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool copied)
@@ -176,6 +178,8 @@ static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool
 	const struct offcpu_wakeup wakeup = { PID + 1, OFFCPU_WAKER_SOFTIRQ };
 	const struct offcpu_totals totals = { 60, 10, 40, 10 };
 	const struct offcpu_sample sample = { 10, 2 };
+	const struct offcpu_repeat repeat = { { 5, 4, 5, OFFCPU_STATE_S }, time_ns - 1, ORIGINAL };
+	const struct offcpu_sum sum = { 120, time_ns, 40, 10, 2, ORIGINAL };
 	size_t start = out->size;
 
 	buffer_add(out, &header, sizeof(header));
@@ -186,10 +190,14 @@ static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool
 		buffer_add(out, &wakeup, sizeof(wakeup));
 	} else if (type == OFFCPU_RECORD_SAMPLE) {
 		buffer_add(out, &sample, sizeof(sample));
+	} else if (type == OFFCPU_RECORD_REPEAT) {
+		buffer_add(out, &repeat, sizeof(repeat));
+	} else if (type == OFFCPU_RECORD_SUM) {
+		buffer_add(out, &sum, sizeof(sum));
 	} else {
 		buffer_add(out, &totals, sizeof(totals));
 	}
-	if (type != OFFCPU_RECORD_THREAD)
+	if (type < OFFCPU_RECORD_SUM && type != OFFCPU_RECORD_THREAD)
 		add_stacks(out, copied);
 	((struct offcpu_record *)(out->data + start))->size = out->size - start;
 }
@@ -208,6 +216,8 @@ static bool seed(size_t index, struct buffer *input)
 	add_record(input, OFFCPU_RECORD_WAKEUP, 100, false);
 	for (time_ns = 110; time_ns < 115; time_ns++)
 		add_record(input, OFFCPU_RECORD_WAIT, time_ns, index);
+	add_record(input, OFFCPU_RECORD_REPEAT, 120, false);
+	add_record(input, OFFCPU_RECORD_SUM, 650, false);
 	add_record(input, OFFCPU_RECORD_THREAD, 700, false);
 	return true;
 }
@@ -349,6 +359,7 @@ static bool run(const char *input, size_t size)
 	pipeline = pipeline_create(&(struct pipeline_config){ plan->use_tables & 1,
 							      .kernel.look_up = look_up },
 				   &profile, &checker.sink);
+	pipeline->has_repeats = !(plan->use_tables & 2);
 	pipeline->processes.follow_all = true;
 	pipeline->processes.has_sideband = plan->has_sideband & 1;
 	pipeline->cgroups.members.naming = &v1;

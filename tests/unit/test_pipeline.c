@@ -47,7 +47,9 @@ static void on_event(struct sink *sink, const struct event *event)
 
 static void add_record(uint16_t type, uint64_t time_ns, const void *body, size_t size)
 {
-	struct offcpu_record header = { sizeof(header) + size, type, 0, time_ns, { 1, 1, "app" } };
+	struct offcpu_record header = {
+		sizeof(header) + size, type, 0, time_ns, { FIXTURE_PID, 1, "app" }
+	};
 
 	batch = batch ?: batch_create();
 	record_start = batch->records.size;
@@ -94,6 +96,7 @@ static int tear_down(void **state)
 	pipeline_destroy(pipeline);
 	profile_deinit(&profile);
 	buffer_deinit(&seen);
+	fixture_take_warnings();
 	return 0;
 }
 
@@ -154,6 +157,108 @@ static void short_field_is_a_failure(void **state)
 	free(message);
 }
 
+#define CODE 0x10000ULL
+#define ORIGINAL 6
+
+static void map_library(const char *path, uint64_t inode, uint64_t time_ns)
+{
+	struct mmap_event event = { { .start = CODE, .end = 2 * CODE, .executable = true },
+				    .realtime_ns = time_ns };
+
+	event.line.path = path;
+	event.line.id.inode = inode;
+	process_map(&pipeline->processes, processes_find(&pipeline->processes, FIXTURE_PID),
+		    &event);
+}
+
+static void on_repeated(struct sink *sink, const struct event *event)
+{
+	buffer_printf(&seen, "%u x%.0f %s;", (unsigned int)event->weight_ns, event_count(event),
+		      event->user->count ? event->user->frames[0].dso : "truncated");
+}
+
+/* A wait at time 10, in the library /a. */
+static void feed_original(void)
+{
+	static struct sink sink = { .event = on_repeated };
+	const uint64_t calls[] = { CODE + 8 }, number = ORIGINAL;
+
+	pipeline->sink = &sink;
+	pipeline->has_repeats = true;
+	pipeline->processes.follow_all = true;
+	pipeline->processes.has_sideband = true;
+	processes_fork(&pipeline->processes, FIXTURE_PID, 0);
+	map_library("/a", 1, 1);
+	add_wait(10);
+	add_field(OFFCPU_FIELD_USER_CALLS, calls, sizeof(calls));
+	add_field(OFFCPU_FIELD_ORIGINAL, &number, sizeof(number));
+	assert_int_equal(feed(10), 0);
+}
+
+static void feed_repeat(uint64_t time_ns, uint32_t original)
+{
+	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, original };
+
+	add_record(OFFCPU_RECORD_REPEAT, time_ns, &repeat, sizeof(repeat));
+	assert_int_equal(feed(time_ns), 0);
+}
+
+static void feed_sum(uint64_t first_ns, uint64_t last_ns)
+{
+	struct offcpu_sum sum = { first_ns, last_ns, 24, 0, 3, ORIGINAL };
+
+	add_record(OFFCPU_RECORD_SUM, 1000, &sum, sizeof(sum));
+	assert_int_equal(feed(1000), 0);
+}
+
+static void repeat_is_named_by_the_mappings_of_its_own_time(void **state)
+{
+	feed_original();
+	feed_repeat(20, ORIGINAL);
+	map_library("/b", 2, 25);
+	feed_repeat(40, ORIGINAL);
+	feed_repeat(50, ORIGINAL);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;7 x1 /a;7 x1 /b;7 x1 /b;");
+}
+
+static void sum_keeps_the_names_of_code_that_was_replaced_after_it(void **state)
+{
+	feed_original();
+	map_library("/b", 2, 60);
+	feed_sum(10, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
+}
+
+static void sum_has_no_stack_if_its_code_was_replaced_meanwhile(void **state)
+{
+	feed_original();
+	map_library("/b", 2, 20);
+	map_library("/a", 1, 30);
+	feed_sum(10, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 truncated;");
+}
+
+static bool always(void)
+{
+	return true;
+}
+
+static void sum_is_kept_in_a_hurry(void **state)
+{
+	feed_original();
+	pipeline->hurries = always;
+	feed_sum(10, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
+}
+
+static void repeat_of_a_dropped_original_counts_as_lost(void **state)
+{
+	feed_original();
+	feed_repeat(20, ORIGINAL + OFFCPU_MAX_ORIGINALS);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;");
+	assert_int_equal(pipeline->dropped.lost_ns, 7);
+}
+
 #define pipeline_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -163,6 +268,11 @@ int main(void)
 		pipeline_test(what_a_newer_module_adds_is_skipped),
 		pipeline_test(wakers_stack_goes_to_its_own_wait_without_the_bystander),
 		pipeline_test(short_field_is_a_failure),
+		pipeline_test(repeat_is_named_by_the_mappings_of_its_own_time),
+		pipeline_test(sum_keeps_the_names_of_code_that_was_replaced_after_it),
+		pipeline_test(sum_has_no_stack_if_its_code_was_replaced_meanwhile),
+		pipeline_test(sum_is_kept_in_a_hurry),
+		pipeline_test(repeat_of_a_dropped_original_counts_as_lost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

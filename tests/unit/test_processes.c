@@ -82,9 +82,32 @@ static void short_processes_leave_nothing_behind(void **state)
 	assert_int_equal(fixture_take_warnings(), 0);
 }
 
+static void change_to_a_childs_mappings_is_its_own(void **state)
+{
+	struct fixture *fixture = *state;
+	struct processes *processes = &fixture->processes;
+	struct process *parent = fixture_restart(fixture), *child;
+	uint32_t i;
+
+	for (i = 1; i <= 2; i++)
+		processes_fork(processes, FIXTURE_PID + i, FIXTURE_PID);
+	child = processes_find(processes, FIXTURE_PID + 1);
+	mappings_find_own(&child->code, FIXTURE_CODE)->is_no_copy = true;
+	assert_false(process_mapping(parent, FIXTURE_CODE)->is_no_copy);
+
+	child = processes_find(processes, FIXTURE_PID + 2);
+	mappings_insert(&child->code, &processes->binaries, (struct mapping){ 0x1000, 0x2000 });
+	assert_non_null(process_mapping(child, 0x1000));
+	assert_non_null(process_mapping(child, FIXTURE_CODE));
+	assert_null(process_mapping(parent, 0x1000));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { fixture_test(short_processes_leave_nothing_behind) };
+	const struct CMUnitTest tests[] = {
+		fixture_test(short_processes_leave_nothing_behind),
+		fixture_test(change_to_a_childs_mappings_is_its_own),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,12 +34,21 @@ static inline struct offcpu_config full_config(uint32_t ring_size)
 /* What --why, --trigger and the recorder add to that. */
 static inline void add_recorder(struct offcpu_config *config)
 {
-	config->flags |= OFFCPU_CONFIG_FLAGS & ~(OFFCPU_OBJECTS - 1);
+	config->flags |= (OFFCPU_REPEATS - 1) & ~(OFFCPU_OBJECTS - 1);
 	config->threshold_ns = 100 * US;
 	config->max_rate = 100;
 	config->instant_period_ns = 4 * OFFCPU_MIN_INSTANT_PERIOD_NS;
 	config->instant_rate = 100;
 	config->overdue_ns = MS;
+}
+
+/* Repeats do not go with all of the rest. */
+static inline void use_repeats(struct offcpu_config *config, uint32_t sums)
+{
+	config->flags = OFFCPU_PARALLELISM | OFFCPU_OBJECTS | OFFCPU_KEEP_SPARE | OFFCPU_REPEATS |
+			sums;
+	config->user_stack = OFFCPU_USER_FP;
+	config->context = 0;
 }
 
 static inline size_t ring_mapping_size(uint32_t ring_size)

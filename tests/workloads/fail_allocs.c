@@ -10,7 +10,7 @@
 static int fail_nth;
 
 /* Each returns 0, or the errno that stopped it. */
-static int use(int first, int second)
+static int use(int first, int second, bool has_repeats)
 {
 	struct offcpu_config config = full_config(RING_SIZE);
 	struct offcpu_symbol symbol = { .address = 3 };
@@ -21,7 +21,10 @@ static int use(int first, int second)
 	ssize_t got;
 	void *ring;
 
-	add_recorder(&config);
+	if (has_repeats)
+		use_repeats(&config, OFFCPU_SUM_ALL_REPEATS);
+	else
+		add_recorder(&config);
 	config.max_threads = 16;
 	config.scope = OFFCPU_SCOPE_TARGETS;
 	config.nr_pids = config.nr_cpus = config.nr_comms = 1;
@@ -44,14 +47,19 @@ static int use(int first, int second)
 	return got ? errno : 0;
 }
 
-static int trace(void)
+static int trace_with(bool has_repeats)
 {
 	int first = open_device(), second = first < 0 ? -1 : open_device();
-	int error = second < 0 ? errno : use(first, second);
+	int error = second < 0 ? errno : use(first, second, has_repeats);
 
 	close(second);
 	close(first);
 	return error;
+}
+
+static int trace(void)
+{
+	return trace_with(false) ?: trace_with(true);
 }
 
 static void arm(long nth)

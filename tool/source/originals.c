@@ -119,16 +119,30 @@ static bool was_code_replaced(const struct event *event, const struct processes 
 
 	for (i = 0; i < event->user->count; i++) {
 		mapping = process_mapping(process, event->user->frames[i].address);
-		if (mapping && mapping->realtime_ns > event->time_ns + offset_ns &&
+		/* A JIT's mapping is reported anew whenever it grows. */
+		if (mapping && mapping->binary &&
+		    mapping->realtime_ns > event->time_ns + offset_ns &&
 		    mapping->realtime_ns <= last_ns + offset_ns)
 			return true;
 	}
 	return false;
 }
 
+/* A JIT may have named its code since, but it may also have put other code there. */
+static bool only_adds_to(const struct stack *anew, const struct stack *old)
+{
+	size_t i;
+
+	for (i = 0; i < old->count; i++)
+		if (i == anew->count ||
+		    (old->frames[i].has_symbol && old->frames[i].name != anew->frames[i].name))
+			return false;
+	return true;
+}
+
 /* If other code has come meanwhile, nothing shows how many of the waits were in which. */
 struct stack *original_user_stack(const struct original *original, struct user_stacks *stacks,
-				  uint64_t last_ns)
+				  uint64_t last_ns, bool may_look_again)
 {
 	const struct event *event = original->event;
 	const struct process *process = processes_find(stacks->processes, event->task.pid);
@@ -141,11 +155,10 @@ struct stack *original_user_stack(const struct original *original, struct user_s
 	if (process->changes != original->process_changes &&
 	    was_code_replaced(event, stacks->processes, process, last_ns))
 		return stack_create(NULL, 0, TRUNCATED_UNMAPPED);
-	if (!original->may_change || process->exec_id != header->image ||
-	    !has_same_mappings(original, stacks->processes, process))
+	if (!may_look_again || !original->may_change || process->exec_id != header->image ||
+	    (!event->user->truncation && !has_same_mappings(original, stacks->processes, process)))
 		return stack_get(event->user);
-	/* A JIT may have named its code since. */
 	decode_again(original, &whole);
 	anew = user_stack(stacks, &whole);
-	return stack_get(anew->count >= event->user->count ? anew : event->user);
+	return stack_get(only_adds_to(anew, event->user) ? anew : event->user);
 }

@@ -11,7 +11,7 @@ struct original {
 	bool may_change; /* its user stack may get other names, although no mapping changes */
 	uint64_t process_changes;
 	uint64_t cgroup; /* the inode, or 0 */
-	struct event *event;
+	struct event *event; /* its CPU is that of the last repeat, and so of the next sum */
 	uint64_t record[];
 };
 
@@ -35,6 +35,6 @@ void original_expand(struct original *original, const struct decoded *repeat,
 		     struct decoded *whole);
 /* The user stack for its repeats up to @last_ns. The caller has a reference. */
 struct stack *original_user_stack(const struct original *original, struct user_stacks *stacks,
-				  uint64_t last_ns);
+				  uint64_t last_ns, bool may_look_again);
 
 #endif

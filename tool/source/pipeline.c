@@ -184,6 +184,11 @@ static bool drop(struct pipeline *pipeline, const struct decoded *record)
 	return !record->totals;
 }
 
+static bool is_hurried(const struct pipeline *pipeline)
+{
+	return pipeline->hurries && pipeline->hurries();
+}
+
 static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 			struct original *original)
 {
@@ -195,11 +200,12 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 		take_event(pipeline, &whole);
 		return;
 	}
+	original->event->cpu = record->header->cpu;
 	event = *original->event;
 	event.time_ns = time_of(pipeline, record->header);
-	event.cpu = record->header->cpu;
 	describe_length(&event, &record->repeat->wait);
-	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) : 0;
+	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) :
+						0;
 	cgroups_describe(&pipeline->cgroups, &event, original->cgroup);
 	pipeline->records++;
 	pipeline->sink->event(pipeline->sink, &event);
@@ -220,7 +226,8 @@ static void take_summed_repeats(struct pipeline *pipeline, const struct decoded 
 	event.throttled = false;
 	event.cpu_limit = NULL;
 	event.memory_limit = NULL;
-	event.user = original_user_stack(original, &pipeline->user, sum->last_ns);
+	event.user = original_user_stack(original, &pipeline->user, sum->last_ns,
+					 !is_hurried(pipeline));
 	pipeline->records++;
 	pipeline->sink->event(pipeline->sink, &event);
 	stack_put(event.user);
@@ -228,9 +235,9 @@ static void take_summed_repeats(struct pipeline *pipeline, const struct decoded 
 
 static void take_repeats(struct pipeline *pipeline, const struct decoded *record)
 {
-	struct original *original =
-		originals_find(&pipeline->originals, record->header->task.tid,
-			       record->sum ? record->sum->site : record->repeat->original);
+	struct original *original = originals_find(&pipeline->originals, record->header->task.tid,
+						   record->sum ? record->sum->site :
+								 record->repeat->original);
 
 	if (!original)
 		drop(pipeline, record);
@@ -324,9 +331,12 @@ static void on_record(void *context, const void *bytes, size_t size)
 
 	if (!decode(&record, bytes, size))
 		pipeline->broken = true;
-	else if (pipeline->hurries && pipeline->hurries() && drop(pipeline, &record))
+	/* Even in a hurry: it is quick, and may hold all that its thread has done. */
+	else if (record.sum && pipeline->has_repeats)
+		take_repeats(pipeline, &record);
+	else if (is_hurried(pipeline) && drop(pipeline, &record))
 		return;
-	else if (record.repeat || (record.sum && pipeline->has_repeats))
+	else if (record.repeat)
 		take_repeats(pipeline, &record);
 	else if (record.sum)
 		take_routine_sum(pipeline, &record);
@@ -344,7 +354,7 @@ static void on_sideband(void *context, const void *bytes, size_t size)
 {
 	struct pipeline *pipeline = context;
 
-	if (pipeline->hurries && pipeline->hurries())
+	if (is_hurried(pipeline))
 		return;
 	processes_apply(&pipeline->processes, bytes, size);
 	members_apply(&pipeline->cgroups.members, bytes, size);

@@ -102,11 +102,10 @@ void add_decimal(struct buffer *out, uint64_t value)
 /* Two digits at a time: a line of script has about thirty. */
 void add_padded(struct buffer *out, uint64_t value, size_t width)
 {
-#define TEN(tens)                                                                             \
-#tens "0" #tens "1" #tens "2" #tens "3" #tens "4" #tens "5" #tens "6" #tens "7" #tens \
-	      "8" #tens "9"
-	static const char pairs[] = TEN(0) TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8)
-		TEN(9);
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
 	char digits[20], *end = digits + sizeof(digits), *first = end;
 
 	for (; value >= 10; value /= 100) {

@@ -141,8 +141,8 @@ static int fit_to_module(struct offcpu_config *module, const struct offcpu_info 
 		module->nr_quiet_cpus = 0;
 	}
 	if (!(info->flags & OFFCPU_INFO_REPEATS) || info->flags & OFFCPU_INFO_RESTRICTED)
-		module->flags &=
-			~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS | OFFCPU_SUM_ALL_REPEATS);
+		module->flags &= ~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS |
+				   OFFCPU_SUM_ALL_REPEATS);
 	return 0;
 }
 

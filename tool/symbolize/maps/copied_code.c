@@ -98,12 +98,14 @@ static bool try_neighbour(struct binaries *binaries, struct process *process, st
 
 bool process_find_copied_code(struct processes *processes, struct process *process, uint64_t pc)
 {
-	struct mapping *copy = (struct mapping *)process_mapping(process, pc);
+	const struct mapping *found = process_mapping(process, pc);
 	const struct mappings *files = &process->files;
+	struct mapping *copy;
 	size_t below, above;
 
-	if (!copy || copy->binary || copy->is_no_copy)
+	if (!found || found->binary || found->is_no_copy)
 		return false;
+	copy = mappings_find_own(&process->code, pc);
 	copy->is_no_copy = true;
 	below = above = count_up_to(files->items, files->count, sizeof(*copy), pc);
 	while (below && !files->items[below - 1].file)

@@ -68,6 +68,12 @@ static struct mapping *own_items(struct mappings *mappings)
 	return items;
 }
 
+struct mapping *mappings_find_own(struct mappings *mappings, uint64_t address)
+{
+	mappings->items = own_items(mappings);
+	return (struct mapping *)mappings_find(mappings, address);
+}
+
 void mappings_insert(struct mappings *mappings, struct binaries *binaries, struct mapping mapping)
 {
 	size_t first = first_after(mappings, mapping.start), last = first, count = 0, total, i;

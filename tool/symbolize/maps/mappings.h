@@ -23,6 +23,8 @@ struct mappings {
 };
 
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+/* The same, for one that is to be changed. */
+struct mapping *mappings_find_own(struct mappings *mappings, uint64_t address);
 bool mappings_overlap(const struct mappings *mappings, uint64_t start, uint64_t end);
 /* Unmapping is never reported, so a new mapping replaces whatever lay there. Takes its references. */
 void mappings_insert(struct mappings *mappings, struct binaries *binaries, struct mapping mapping);
