@@ -9,17 +9,23 @@ PREFIX = "aarch64-linux-gnu-"
 BUILD = host.BUILD / "arm64"
 PACKAGES = (
     "busybox-static", "libc6", "libgcc-s1", "libelf-dev", "libelf1", "zlib1g-dev", "zlib1g",
-    "libunwind-dev", "libunwind8", "liblzma-dev", "liblzma5", "libiberty-dev", "libdw-dev",
-    "libdw1", "libbz2-1.0", "libdebuginfod-dev",
+    "liblzma-dev", "liblzma5", "libiberty-dev", "libdw-dev", "libdw1", "libbz2-1.0",
+    "libdebuginfod-dev", "libncurses-dev", "libncursesw6", "libtinfo6",
 )
+# From 1.8 on, it has ways of its own to find a caller on arm64.
+LIBUNWIND_SUITE = "trixie"
 LIBRARY_FOLDERS = ("lib/aarch64-linux-gnu", "usr/lib/aarch64-linux-gnu")
 
 
 def root() -> Path:
-    path = host.CACHE / "packages" / f"{debian.USERLAND}-arm64"
+    path = host.CACHE / "packages" / f"{debian.USERLAND}-{LIBUNWIND_SUITE}-arm64"
     with host.locked(path):
         if not (path / "complete").exists():
             debian.Suite(debian.USERLAND, "arm64").unpack(PACKAGES, path)
+            with host.scratch() as folder:
+                newer = debian.Suite(LIBUNWIND_SUITE, "arm64")
+                for deb in newer.download(["libunwind-dev", "libunwind8"], folder):
+                    host.run("dpkg-deb", "--extract", deb, path)
             (path / "complete").touch()
     return path
 
