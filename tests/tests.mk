@@ -12,7 +12,7 @@ GUEST_CFLAGS := $(GUEST_CPPFLAGS) -O2 -g -Wall -Wextra -Wno-missing-field-initia
 	$(if $(WERROR),-Werror)
 WORKLOAD_SRCS := $(wildcard tests/workloads/*.c)
 # Scenarios expect each function of a workload as a frame under its own name.
-WORKLOAD_CFLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls \
+WORKLOAD_CFLAGS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls \
 	-fno-shrink-wrap -fno-ipa-icf -fno-reorder-blocks-and-partition -pthread
 
 .PHONY: guest-programs

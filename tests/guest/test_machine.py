@@ -39,6 +39,8 @@ def test_short_waits_keep_their_lengths_while_ntp_slews_the_clock(
 ) -> None:
     if guest.kernel.checks_itself:
         pytest.skip("this kernel's switches take longer than the probes' clock goes unchecked")
+    if guest.kernel.arch != "amd64":
+        pytest.skip("the probes have a clock of their own on x86-64 only")
     guest.run(f"adjtimex -t {tick_us}")
     try:
         profile, _ = workloads.profile_of(guest, "pingpong 1000", "--threshold 0 --unwind none")
