@@ -75,6 +75,8 @@ def test_isolated_cpu_gets_a_timer_only_if_it_is_named(guest, options, cpus):
 
 
 def test_slow_clocksource_gets_a_warning_with_its_cost(guest):
+    if b"acpi_pm" not in guest.read(CLOCK.replace("current_", "available_")):
+        pytest.skip("this machine has no slow clocksource")
     usual = guest.read(CLOCK).decode()
     guest.run(f"echo acpi_pm >{CLOCK}")
     try:

@@ -63,7 +63,8 @@ def test_redis_totals_agree_with_its_own_clocks(guest: Guest) -> None:
     total_us = sum(parse_folded(folded).values())
     boxes = flamegraph.draw(folded)
     assert total_us == pytest.approx(weight(profile.waits) / 1000, abs=len(profile.waits))
-    assert boxes["all"] == total_us and boxes["redis-server"] > 0 and boxes["epoll_wait"] > 0
+    assert boxes["all"] == total_us and boxes["redis-server"] > 0
+    assert boxes["epoll_pwait" if guest.kernel.arch == "arm64" else "epoll_wait"] > 0
 
 
 def record_under_load(guest: Guest, pid: int, name: str, arguments: str = "") -> str:

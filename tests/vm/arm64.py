@@ -17,6 +17,14 @@ LIBUNWIND_SUITE = "trixie"
 LIBRARY_FOLDERS = ("lib/aarch64-linux-gnu", "usr/lib/aarch64-linux-gnu")
 
 
+def _keep_links_inside(top: Path) -> None:
+    """Past a dangling link, the linker would take the static library beside it."""
+    for link in (top / LIBRARY_FOLDERS[1]).glob("*.so"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(top / target.relative_to("/"))
+
+
 def root() -> Path:
     path = host.CACHE / "packages" / f"{debian.USERLAND}-{LIBUNWIND_SUITE}-arm64"
     with host.locked(path):
@@ -26,6 +34,7 @@ def root() -> Path:
                 newer = debian.Suite(LIBUNWIND_SUITE, "arm64")
                 for deb in newer.download(["libunwind-dev", "libunwind8"], folder):
                     host.run("dpkg-deb", "--extract", deb, path)
+            _keep_links_inside(path)
             (path / "complete").touch()
     return path
 
