@@ -33,7 +33,7 @@ static void defaults(void **state)
 	assert_int_equal(options.live.module.max_rate, 5000);
 	assert_int_equal(options.live.module.user_stack, OFFCPU_USER_COPY);
 	assert_int_equal(options.live.module.states >> OFFCPU_STATE_I, 0);
-	assert_int_equal(options.live.module.flags, OFFCPU_KEEP_RARE);
+	assert_int_equal(options.live.module.flags, OFFCPU_KEEP_RARE | OFFCPU_REPEATS);
 	assert_int_equal(options.live.period_ns, 0);
 }
 
@@ -73,7 +73,8 @@ static void lists_and_samples(void **state)
 	assert_int_equal(options.live.threads->cpus.count, 4);
 	assert_string_equal(options.live.threads->comms.items[0], "a-name-of-twent");
 	assert_int_equal(options.live.period_ns, NS_PER_S / 99);
-	assert_int_equal(options.live.module.flags, OFFCPU_PARALLELISM | OFFCPU_KEEP_RARE);
+	assert_int_equal(options.live.module.flags,
+			 OFFCPU_PARALLELISM | OFFCPU_KEEP_RARE | OFFCPU_REPEATS);
 	assert_int_equal(options.live.module.ring_size, 128 << 10);
 }
 
