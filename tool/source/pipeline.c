@@ -324,6 +324,12 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
 
+/* It is taken even in a hurry: that is quick, and it may hold all that its thread has done. */
+static bool is_summed_repeats(const struct pipeline *pipeline, const struct decoded *record)
+{
+	return record->sum && pipeline->has_repeats;
+}
+
 static void on_record(void *context, const void *bytes, size_t size)
 {
 	struct pipeline *pipeline = context;
@@ -331,12 +337,10 @@ static void on_record(void *context, const void *bytes, size_t size)
 
 	if (!decode(&record, bytes, size))
 		pipeline->broken = true;
-	/* Even in a hurry: it is quick, and may hold all that its thread has done. */
-	else if (record.sum && pipeline->has_repeats)
-		take_repeats(pipeline, &record);
-	else if (is_hurried(pipeline) && drop(pipeline, &record))
+	else if (is_hurried(pipeline) && !is_summed_repeats(pipeline, &record) &&
+		 drop(pipeline, &record))
 		return;
-	else if (record.repeat)
+	else if (record.repeat || is_summed_repeats(pipeline, &record))
 		take_repeats(pipeline, &record);
 	else if (record.sum)
 		take_routine_sum(pipeline, &record);
