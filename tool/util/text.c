@@ -102,15 +102,13 @@ void add_decimal(struct buffer *out, uint64_t value)
 /* Two digits at a time: a line of script has about thirty. */
 void add_padded(struct buffer *out, uint64_t value, size_t width)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
 	char digits[20], *end = digits + sizeof(digits), *first = end;
+	uint8_t pair;
 
 	for (; value >= 10; value /= 100) {
-		first -= 2;
-		memcpy(first, pairs + value % 100 * 2, 2);
+		pair = value % 100;
+		*--first = (char)('0' + pair % 10);
+		*--first = (char)('0' + pair / 10);
 	}
 	if (value || first == end)
 		*--first = (char)('0' + value);
