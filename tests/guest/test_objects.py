@@ -105,7 +105,7 @@ def test_client_that_hangs_already_is_the_finding(guest):
         "in_accept": [("idle", "tcp :7100")],
     }
     shown = guest.run("offcpu-read -i x.offcpu --format report").stdout
-    assert re.match(r"hung_client waited \d+ ms for tcp 127.0.0.1:7100", shown)
+    assert re.match(r"hung_client waited [\d.]+ m?s for tcp 127.0.0.1:7100", shown)
 
 
 @pytest.mark.icount

@@ -57,9 +57,10 @@ static int trace_with(bool has_repeats)
 	return error;
 }
 
+/* Only root may ask for repeats. */
 static int trace(void)
 {
-	return trace_with(false) ?: trace_with(true);
+	return trace_with(false) ?: geteuid() ? 0 : trace_with(true);
 }
 
 static void arm(long nth)
