@@ -203,7 +203,9 @@ MODES: dict[Work, Sequence[Profiler]] = {
         Offcpu("--threshold 0 -f", "--threshold 0 -f", 1),
     ),
     PGBENCH: (Offcpu("--why", "--why"),),
-    SLEEPERS: [Offcpu(mode, mode) for mode in ("--format raw", "--format report", "--format flame", "-f")],
+    SLEEPERS: [
+        Offcpu(mode, mode) for mode in ("--format raw", "--format report", "--format flame", "-f")
+    ],
 }
 
 
