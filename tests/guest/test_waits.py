@@ -74,7 +74,10 @@ def test_two_spinners_on_a_cpu_preempt_each_other(guest: Guest) -> None:
         waits = spinner.waits(profile)
         assert {wait.state for wait in waits} == {"R"}
         assert all(wait.sleep_ns == 0 and "waker" not in wait.line for wait in waits)
-        assert weight(waits) == pytest.approx(spinner.ns - spinner.cpu_ns, rel=0.1)
+        most_ns = spinner.ns - spinner.cpu_ns
+        # Such a kernel leaves interrupts out of a thread's CPU time, although it does not wait.
+        least_ns = other.cpu_ns if guest.kernel.has("IRQ_TIME_ACCOUNTING") else most_ns
+        assert 0.9 * least_ns <= weight(waits) <= 1.1 * most_ns
         assert weight(waits) / spinner.ns == pytest.approx(0.5, abs=0.15)
         rival = {"pid": other.pid, "tid": other.tid, "comm": "spinners"}
         # Kernel threads and the reader take the CPU now and then too.
