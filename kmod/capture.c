@@ -205,8 +205,10 @@ static bool write_repeat(struct trace_cpu *local, unsigned int spare, struct rep
 
 	capture_sum(local->pending, wait->thread, &repeat->ended, wait->end_ns);
 	if (!open_record(local->ring, &record, spare) ||
-	    !record_repeat(&record, wait, repeat->number))
+	    !record_repeat(&record, wait, repeat->number)) {
+		repeats_note_lost(local->pending, wait, repeat->number);
 		return false;
+	}
 	commit(local->ring, &record);
 	return true;
 }

@@ -96,7 +96,8 @@ static void on_irq_work(struct irq_work *work)
 
 void capture_flush_late(void)
 {
-	capture_pending(this_cpu_ptr(&capture_queues), NULL);
+	if (unlikely(__this_cpu_read(capture_queues.pending)))
+		capture_pending(this_cpu_ptr(&capture_queues), NULL);
 }
 
 static void queue_init(struct capture_queue *queue)

@@ -251,6 +251,25 @@ static void sum_is_kept_in_a_hurry(void **state)
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
 }
 
+static void on_cpu(struct sink *sink, const struct event *event)
+{
+	buffer_printf(&seen, "CPU %u;", event->cpu);
+}
+
+static void sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry(void **state)
+{
+	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, ORIGINAL };
+
+	feed_original();
+	pipeline->sink = &(struct sink){ .event = on_cpu };
+	pipeline->hurries = always;
+	add_record(OFFCPU_RECORD_REPEAT, 20, &repeat, sizeof(repeat));
+	((struct offcpu_record *)batch->records.data)->cpu = 3;
+	feed_sum(20, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;CPU 3;");
+	assert_int_equal(pipeline->dropped.lost_ns, 7);
+}
+
 static void repeat_of_a_dropped_original_counts_as_lost(void **state)
 {
 	feed_original();
@@ -272,6 +291,7 @@ int main(void)
 		pipeline_test(sum_keeps_the_names_of_code_that_was_replaced_after_it),
 		pipeline_test(sum_has_no_stack_if_its_code_was_replaced_meanwhile),
 		pipeline_test(sum_is_kept_in_a_hurry),
+		pipeline_test(sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry),
 		pipeline_test(repeat_of_a_dropped_original_counts_as_lost),
 	};
 

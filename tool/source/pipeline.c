@@ -200,7 +200,6 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 		take_event(pipeline, &whole);
 		return;
 	}
-	original->event->cpu = record->header->cpu;
 	event = *original->event;
 	event.time_ns = time_of(pipeline, record->header);
 	describe_length(&event, &record->repeat->wait);
@@ -233,13 +232,17 @@ static void take_summed_repeats(struct pipeline *pipeline, const struct decoded 
 	stack_put(event.user);
 }
 
+/* A sum is taken even in a hurry: that is quick, and it may hold all that its thread has done. */
 static void take_repeats(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct original *original = originals_find(&pipeline->originals, record->header->task.tid,
 						   record->sum ? record->sum->site :
 								 record->repeat->original);
 
-	if (!original)
+	/* For the sum that may follow it, too. */
+	if (original && record->repeat)
+		original->event->cpu = record->header->cpu;
+	if (!original || (record->repeat && is_hurried(pipeline)))
 		drop(pipeline, record);
 	else if (record->sum)
 		take_summed_repeats(pipeline, record, original);
@@ -324,12 +327,6 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
 
-/* It is taken even in a hurry: that is quick, and it may hold all that its thread has done. */
-static bool is_summed_repeats(const struct pipeline *pipeline, const struct decoded *record)
-{
-	return record->sum && pipeline->has_repeats;
-}
-
 static void on_record(void *context, const void *bytes, size_t size)
 {
 	struct pipeline *pipeline = context;
@@ -337,11 +334,10 @@ static void on_record(void *context, const void *bytes, size_t size)
 
 	if (!decode(&record, bytes, size))
 		pipeline->broken = true;
-	else if (is_hurried(pipeline) && !is_summed_repeats(pipeline, &record) &&
-		 drop(pipeline, &record))
-		return;
-	else if (record.repeat || is_summed_repeats(pipeline, &record))
+	else if (record.repeat || (record.sum && pipeline->has_repeats))
 		take_repeats(pipeline, &record);
+	else if (is_hurried(pipeline) && drop(pipeline, &record))
+		return;
 	else if (record.sum)
 		take_routine_sum(pipeline, &record);
 	else if (record.wait || record.sample || record.running)
