@@ -111,7 +111,7 @@ void history_add_event(struct history *history, const struct event *given)
 			note_blocked(history, &event, sum,
 				     shares[i].part == event_whole(&event).part ?
 					     begin_ns :
-					     event_begin_ns(&event) + event.sleep_ns);
+					     event_sleep_end_ns(&event));
 	}
 }
 
