@@ -51,12 +51,14 @@ static void count_lost(struct trace_cpu *local, struct thread *thread, u64 weigh
 
 void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now)
 {
+	/* Routine sleeps must not take the room of a stall. */
+	bool is_long = sum_weight(sum) >= LONG_WAIT_NS && !trace->threads.routines;
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 	struct record record;
 
 	if (!sum_weight(sum))
 		return;
-	if (is_within_rate(trace, true) && open_record(local->ring, &record, 1) &&
+	if (is_within_rate(trace, true) && open_record(local->ring, &record, !is_long) &&
 	    record_sum(&record, thread, sum, now))
 		commit(local->ring, &record);
 	else
@@ -205,10 +207,8 @@ static bool write_repeat(struct trace_cpu *local, unsigned int spare, struct rep
 
 	capture_sum(local->pending, wait->thread, &repeat->ended, wait->end_ns);
 	if (!open_record(local->ring, &record, spare) ||
-	    !record_repeat(&record, wait, repeat->number)) {
-		repeats_note_lost(local->pending, wait, repeat->number);
+	    !record_repeat(&record, wait, repeat->number))
 		return false;
-	}
 	commit(local->ring, &record);
 	return true;
 }

@@ -209,8 +209,3 @@ void repeats_note_sent(const struct trace *trace, const struct wait *wait, u32 n
 	repeats->sums[index].last_ns = wait->end_ns;
 	repeats->sums[index].site = number;
 }
-
-void repeats_note_lost(const struct trace *trace, const struct wait *wait, u32 number)
-{
-	threads_repeats(&trace->threads, wait->thread)->classes[number % OFFCPU_MAX_ORIGINALS] = 0;
-}

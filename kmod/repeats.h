@@ -29,7 +29,5 @@ struct repeat {
 void repeats_find(const struct trace *trace, const struct wait *wait, const struct record *record,
 		  const struct collector *objects, struct repeat *repeat);
 void repeats_note_sent(const struct trace *trace, const struct wait *wait, u32 number);
-/* A run of like sleeps takes its CPU from the record of its first, so a lost repeat begins none. */
-void repeats_note_lost(const struct trace *trace, const struct wait *wait, u32 number);
 
 #endif

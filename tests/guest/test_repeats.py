@@ -87,6 +87,24 @@ def test_sums_of_threads_that_outlast_the_trace_are_not_lost(guest: Guest) -> No
     assert counter(guest, "summed_repeats") > 50
 
 
+def test_long_sum_finds_room_in_a_ring_that_short_waits_have_filled(guest: Guest) -> None:
+    guest.write("load", b"""
+        repeats even 1000 &
+        sleep 10
+        kill -STOP $PPID
+        for i in $(seq 200); do usleep 100; done
+        kill $!
+        wait
+        kill -CONT $PPID
+    """)
+    result = guest.run("offcpu-read --threshold 0 --buffer-size 16K -o out.folded -- sh load")
+    stacks = parse_folded(guest.read("out.folded").decode())
+    assert "because a ring was full" in result.stderr
+    assert sum(us for frames, us in stacks.items() if "even" in frames) == pytest.approx(
+        10_000_000, rel=0.05
+    )
+
+
 def test_like_sleeps_keep_their_count_percentiles_and_the_longest(guest: Guest) -> None:
     result = guest.run(
         "sleep 3; COLUMNS=300 offcpu-read -o out.report --format report -- repeats even 200"

@@ -57,13 +57,18 @@ static void add_record(uint16_t type, uint64_t time_ns, const void *body, size_t
 	buffer_add(&batch->records, body, size);
 }
 
-static void add_field(uint16_t id, const void *body, size_t size)
+static void add_field_with_detail(uint16_t id, uint16_t detail, const void *body, size_t size)
 {
-	struct offcpu_field header = { sizeof(header) + size, id, 0 };
+	struct offcpu_field header = { sizeof(header) + size, id, detail };
 
 	buffer_add(&batch->records, &header, sizeof(header));
 	buffer_add(&batch->records, body, size);
 	((struct offcpu_record *)(batch->records.data + record_start))->size += header.size;
+}
+
+static void add_field(uint16_t id, const void *body, size_t size)
+{
+	add_field_with_detail(id, 0, body, size);
 }
 
 static void add_wait(uint64_t time_ns)
@@ -177,8 +182,8 @@ static void on_repeated(struct sink *sink, const struct event *event)
 		      event->user->count ? event->user->frames[0].dso : "truncated");
 }
 
-/* A wait at time 10, in the library /a. */
-static void feed_original(void)
+/* A wait at time 10, in the library /a. @end says how its stack ends. */
+static void feed_original_with_end(uint16_t end)
 {
 	static struct sink sink = { .event = on_repeated };
 	const uint64_t calls[] = { CODE + 8 }, number = ORIGINAL;
@@ -190,9 +195,14 @@ static void feed_original(void)
 	processes_fork(&pipeline->processes, FIXTURE_PID, 0);
 	map_library("/a", 1, 1);
 	add_wait(10);
-	add_field(OFFCPU_FIELD_USER_CALLS, calls, sizeof(calls));
+	add_field_with_detail(OFFCPU_FIELD_USER_CALLS, end, calls, sizeof(calls));
 	add_field(OFFCPU_FIELD_ORIGINAL, &number, sizeof(number));
 	assert_int_equal(feed(10), 0);
+}
+
+static void feed_original(void)
+{
+	feed_original_with_end(OFFCPU_END_WHOLE);
 }
 
 static void feed_repeat(uint64_t time_ns, uint32_t original)
@@ -225,6 +235,37 @@ static void sum_keeps_the_names_of_code_that_was_replaced_after_it(void **state)
 {
 	feed_original();
 	map_library("/b", 2, 60);
+	feed_sum(10, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
+}
+
+static void truncated_sum_keeps_them_too(void **state)
+{
+	feed_original_with_end(OFFCPU_END_LIMIT);
+	map_library("/b", 2, 60);
+	feed_sum(10, 50);
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
+}
+
+static void ignore_totals(struct sink *sink, const struct thread_totals *thread)
+{
+}
+
+static void feed_totals(uint64_t time_ns)
+{
+	const struct offcpu_totals totals = { 0 };
+
+	pipeline->sink->thread = ignore_totals;
+	add_record(OFFCPU_RECORD_THREAD, time_ns, &totals, sizeof(totals));
+	assert_int_equal(feed(1000), 0);
+}
+
+static void totals_end_the_originals_of_their_own_thread_alone(void **state)
+{
+	feed_original();
+	feed_totals(4);
+	feed_sum(10, 50);
+	feed_totals(1000);
 	feed_sum(10, 50);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
 }
@@ -289,6 +330,8 @@ int main(void)
 		pipeline_test(short_field_is_a_failure),
 		pipeline_test(repeat_is_named_by_the_mappings_of_its_own_time),
 		pipeline_test(sum_keeps_the_names_of_code_that_was_replaced_after_it),
+		pipeline_test(truncated_sum_keeps_them_too),
+		pipeline_test(totals_end_the_originals_of_their_own_thread_alone),
 		pipeline_test(sum_has_no_stack_if_its_code_was_replaced_meanwhile),
 		pipeline_test(sum_is_kept_in_a_hurry),
 		pipeline_test(sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry),

@@ -54,11 +54,26 @@ static void release(struct of_thread *thread)
 		destroy(thread->originals[i]);
 }
 
-void originals_forget_thread(struct originals *originals, uint32_t tid)
+static const struct offcpu_record *header_of(const struct original *original)
+{
+	return (const void *)original->record;
+}
+
+static bool has_any_after(const struct of_thread *thread, uint64_t time_ns)
+{
+	size_t i;
+
+	for (i = 0; i < OFFCPU_MAX_ORIGINALS; i++)
+		if (thread->originals[i] && header_of(thread->originals[i])->time_ns > time_ns)
+			return true;
+	return false;
+}
+
+void originals_forget_thread(struct originals *originals, uint32_t tid, uint64_t end_ns)
 {
 	struct of_thread *thread = map_find(&originals->by_tid, &tid, sizeof(tid));
 
-	if (!thread)
+	if (!thread || has_any_after(thread, end_ns))
 		return;
 	release(thread);
 	map_remove(&originals->by_tid, thread);
@@ -93,9 +108,7 @@ bool original_is_current(const struct original *original, struct processes *proc
 /* It was decoded once before, so it is not broken. */
 static void decode_again(const struct original *original, struct decoded *whole)
 {
-	const struct offcpu_record *header = (const void *)original->record;
-
-	decode(whole, header, header->size);
+	decode(whole, header_of(original), header_of(original)->size);
 }
 
 void original_expand(struct original *original, const struct decoded *repeat, struct decoded *whole)
@@ -110,19 +123,18 @@ void original_expand(struct original *original, const struct decoded *repeat, st
 		((struct offcpu_waker *)whole->waker)->time_ns = repeat->repeat->woken_ns;
 }
 
-static bool was_code_replaced(const struct event *event, const struct processes *processes,
-			      const struct process *process, uint64_t last_ns)
+/* Whether a frame lies in a file that was mapped between two times of the real-time clock. */
+static bool has_code_from(const struct stack *stack, const struct process *process,
+			  uint64_t after_ns, uint64_t until_ns)
 {
-	uint64_t offset_ns = processes->realtime_offset_ns;
 	const struct mapping *mapping;
 	size_t i;
 
-	for (i = 0; i < event->user->count; i++) {
-		mapping = process_mapping(process, event->user->frames[i].address);
+	for (i = 0; i < stack->count; i++) {
+		mapping = process_mapping(process, stack->frames[i].address);
 		/* A JIT's mapping is reported anew whenever it grows. */
-		if (mapping && mapping->binary &&
-		    mapping->realtime_ns > event->time_ns + offset_ns &&
-		    mapping->realtime_ns <= last_ns + offset_ns)
+		if (mapping && mapping->binary && mapping->realtime_ns > after_ns &&
+		    mapping->realtime_ns <= until_ns)
 			return true;
 	}
 	return false;
@@ -146,19 +158,23 @@ struct stack *original_user_stack(const struct original *original, struct user_s
 {
 	const struct event *event = original->event;
 	const struct process *process = processes_find(stacks->processes, event->task.pid);
-	const struct offcpu_record *header = (const void *)original->record;
+	uint64_t offset_ns = stacks->processes->realtime_offset_ns;
+	uint64_t first_ns = event->time_ns + offset_ns;
 	struct decoded whole;
 	struct stack *anew;
 
 	if (!process)
 		return stack_get(event->user);
 	if (process->changes != original->process_changes &&
-	    was_code_replaced(event, stacks->processes, process, last_ns))
+	    has_code_from(event->user, process, first_ns, last_ns + offset_ns))
 		return stack_create(NULL, 0, TRUNCATED_UNMAPPED);
-	if (!may_look_again || !original->may_change || process->exec_id != header->image ||
+	if (!may_look_again || !original->may_change ||
+	    process->exec_id != header_of(original)->image ||
 	    (!event->user->truncation && !has_same_mappings(original, stacks->processes, process)))
 		return stack_get(event->user);
 	decode_again(original, &whole);
 	anew = user_stack(stacks, &whole);
-	return stack_get(only_adds_to(anew, event->user) ? anew : event->user);
+	if (!only_adds_to(anew, event->user) || has_code_from(anew, process, first_ns, UINT64_MAX))
+		return stack_get(event->user);
+	return stack_get(anew);
 }

@@ -11,7 +11,7 @@ struct original {
 	bool may_change; /* its user stack may get other names, although no mapping changes */
 	uint64_t process_changes;
 	uint64_t cgroup; /* the inode, or 0 */
-	struct event *event; /* its CPU is that of the last repeat, and so of the next sum */
+	struct event *event; /* has the CPU and cgroup of the last repeat, for the next sum */
 	uint64_t record[];
 };
 
@@ -25,7 +25,8 @@ void originals_add(struct originals *originals, const struct event *event,
 		   const struct decoded *record, struct user_stacks *stacks);
 /* NULL if it was dropped. It lasts until the next is added. */
 struct original *originals_find(const struct originals *originals, uint32_t tid, uint32_t number);
-void originals_forget_thread(struct originals *originals, uint32_t tid);
+/* Totals can come late. Originals from after @end_ns are those of a new thread with the same TID. */
+void originals_forget_thread(struct originals *originals, uint32_t tid, uint64_t end_ns);
 void originals_deinit(struct originals *originals);
 
 /* Whether its record would give the same event today. */

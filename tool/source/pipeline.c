@@ -206,6 +206,8 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) :
 						0;
 	cgroups_describe(&pipeline->cgroups, &event, original->cgroup);
+	/* The module cannot see a move between cgroups of version 1. */
+	original->event->cgroup = event.cgroup;
 	pipeline->records++;
 	pipeline->sink->event(pipeline->sink, &event);
 }
@@ -322,7 +324,7 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 		release_wakeup(wakeup);
 		map_remove(&pipeline->wakeups, wakeup);
 	}
-	originals_forget_thread(&pipeline->originals, thread.task.tid);
+	originals_forget_thread(&pipeline->originals, thread.task.tid, record->header->time_ns);
 	objects_forget_thread(&pipeline->objects, thread.task.tid);
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
