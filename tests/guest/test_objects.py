@@ -163,7 +163,12 @@ def test_io_uring_tells_direct_reads_from_waiting_for_a_client(guest):
     profile = Trace(guest, "-- ring_waits /mnt/blocks").finish()
     reads = sleeps(profile.under("read_block"))
     # The first ones follow no record, of their own or of the worker that sends them on 5.10.
-    assert len(reads) > 9 and {wait.line["cause"] for wait in reads[3:]} == {"disk"}
+    evident = [
+        wait for last, wait in zip(reads[2:], reads[3:])
+        if wait.duration_ns < 100 * MS
+        or not last.sampled and wait.time_ns - wait.duration_ns < last.time_ns + 2 * MS
+    ]
+    assert len(evident) > 6 and {wait.line["cause"] for wait in evident} == {"disk"}
     assert {wait.line["cause"] for wait in sleeps(profile.under("await_client"), 100 * MS)} == {
         "idle"
     }

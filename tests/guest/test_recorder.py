@@ -13,7 +13,6 @@ from .service import ask, exact_lengths_ms, files, record
 from .summaries import first_screen
 
 pytestmark = pytest.mark.icount
-SMALL = f"{service.OPTIONS} --interval 4s --max-rate 100"
 
 
 def stall_lengths(guest):
@@ -22,12 +21,14 @@ def stall_lengths(guest):
 
 @pytest.mark.each_kernel("6.1-compat", "6.12")
 def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
-    record(guest, "sleep 3; held_lock 6 900 500", "started idle_ticks 100 500 500", SMALL)
+    # The timers fire at twice this rate. On PREEMPT_RT, ktimers' own short sleeps take half of it.
+    options = f"{service.OPTIONS} --interval 4s --max-rate 200"
+    record(guest, "sleep 3; held_lock 6 900 500", "started idle_ticks 200 500 500", options)
     assert stall_lengths(guest) == pytest.approx([500] * 6, abs=10)
     ticks = ask(guest, "--comm idle_ticks", f"log/{files(guest)[1]}")
     sums = [wait for wait in ticks.under("await_work") if "span_ns" in wait.line]
-    on_cpu_ns = 20 * MS * guest.kernel.slowness
-    assert len(sums) == 100 and weight(sums) == pytest.approx(400 * SECOND, abs=on_cpu_ns)
+    on_cpu_ns = 40 * MS * guest.kernel.slowness
+    assert len(sums) == 200 and weight(sums) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
     assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in sums)
     assert ticks.summary["max_threshold_ns"] == 10 * MS
 
