@@ -38,7 +38,7 @@ def test_proxy_is_idle_then_awaits_its_upstream_and_in_the_end_a_file(guest):
 
     client = guest.start(f"until [ -e enough ]; do wget -q -O /dev/null {shop.URL}/slow; done")
     profile, screen = trace_and_report(guest, "--comm nginx", 2)
-    assert re.match(r"nginx waited \S+ s for tcp 127.0.0.1:8000, in ", screen)
+    assert re.match(r"nginx waited \S+ m?s for tcp 127.0.0.1:8000, in ", screen)
     guest.run("touch enough")
     client.wait()
 

@@ -181,7 +181,8 @@ def test_waker_of_another_user_is_unknown(guest):
     pid = guest.start(f"exec {as_user('user', 'cat fifo')}").pid
     guest.start("while :; do echo; usleep 30000; done >fifo")
     guest.run(f"until grep -q cat /proc/{pid}/comm; do :; done")
-    profile = Trace(guest, f"--why -p {pid} --cause pipe 1", "user").finish()
+    # The last wait has no waker yet, and on a slow kernel it is a large part of a second.
+    profile = Trace(guest, f"--why -p {pid} --cause pipe --no-open-waits 1", "user").finish()
     roots = shares(profile, lambda links: (links[-1]["comm"], links[-1].get("reason")))
     assert roots["[hidden]", "hidden"] > 90
     assert set(shares(profile, lambda links: links[-1]["cause"])) == {"unknown"}
