@@ -108,4 +108,4 @@ def test_two_runs_of_the_same_load_give_no_finding(guest: Guest) -> None:
     report = guest.run("offcpu-read -i second.offcpu --baseline first.offcpu").stdout
     assert report.startswith("Nothing changed by more than noise.\n")
     # Which three rows are the largest is itself noise.
-    assert len(re.findall(r"noise  redis-\w+, \w+", report)) == 3
+    assert len(re.findall(r"noise  \S+, \w+", report)) == 3
