@@ -76,18 +76,24 @@ static uint64_t next_width(uint64_t ns)
 	return 2 * ns;
 }
 
+struct widening {
+	struct time_sums *time_sums;
+	uint64_t old_ns;
+};
+
+static void add_widened(void *context, const void *cell)
+{
+	const struct widening *widening = context;
+
+	add_span(widening->time_sums, cell, span_of(cell, widening->old_ns));
+}
+
 void time_sums_widen_bins(struct time_sums *time_sums)
 {
-	uint64_t old_ns = time_sums->bin_ns;
-	struct map old = time_sums->cells;
-	const struct cell *cell;
-	size_t position = 0;
+	struct widening widening = { time_sums, time_sums->bin_ns };
 
-	time_sums->bin_ns = next_width(old_ns);
-	time_sums->cells = (struct map){ 0 };
-	while ((cell = map_next(&old, &position)))
-		add_span(time_sums, cell, span_of(cell, old_ns));
-	map_clear(&old);
+	time_sums->bin_ns = next_width(widening.old_ns);
+	map_rebuild(&time_sums->cells, add_widened, &widening);
 }
 
 static uint64_t since_beginning(const struct time_sums *time_sums, uint64_t time_ns)
@@ -104,8 +110,8 @@ void time_sums_extend(struct time_sums *time_sums, uint64_t end_ns)
 struct span share_span(const struct share *share)
 {
 	const struct event *event = share->event;
-	uint64_t begin_ns = event_begin_ns(event) +
-			    (share->part == PART_SLEEP ? 0 : event->sleep_ns);
+	uint64_t begin_ns = share->part == PART_SLEEP ? event_begin_ns(event) :
+							event_sleep_end_ns(event);
 
 	if (event->span_ns)
 		return (struct span){ event_span_begin_ns(event),

@@ -100,10 +100,10 @@ void *map_find(const struct map *map, const void *key, size_t key_size)
 	return entry ? entry + 1 : NULL;
 }
 
-static void enlarge(struct map *map)
+static void resize(struct map *map, size_t size)
 {
-	size_t size = map->size ? 2 * map->size : 8, i, j;
 	struct map_slot *slots = xzalloc(size * sizeof(*slots));
+	size_t i, j;
 
 	for (i = 0; i < map->size; i++) {
 		if (!map->slots[i].entry)
@@ -117,24 +117,33 @@ static void enlarge(struct map *map)
 	map->size = size;
 }
 
+/* Not by calloc(), which in glibc does not take the blocks that were freed last. */
+static struct entry *create_entry(const void *key, size_t key_size, size_t value_size)
+{
+	struct entry *entry = xrealloc(NULL, sizeof(*entry) + value_size + key_size + 1);
+	char *value = (char *)(entry + 1);
+
+	*entry = (struct entry){ key_size, value_size };
+	memset(value, 0, value_size);
+	if (key_size)
+		memcpy(value + value_size, key, key_size);
+	value[value_size + key_size] = '\0';
+	return entry;
+}
+
 void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added)
 {
 	uint64_t hash = hash_bytes(key, key_size);
 	struct map_slot *slot;
 
 	if (2 * map->count >= map->size)
-		enlarge(map);
+		resize(map, map->size ? 2 * map->size : 8);
 	slot = probe(map, hash, key, key_size);
 	if (added)
 		*added = !slot->entry;
 	if (!slot->entry) {
-		value_size = (value_size + 7) & ~7UL;
 		slot->hash = hash;
-		slot->entry = xzalloc(sizeof(struct entry) + value_size + key_size + 1);
-		slot->entry->key_size = key_size;
-		slot->entry->value_size = value_size;
-		if (key_size)
-			memcpy((char *)(slot->entry + 1) + value_size, key, key_size);
+		slot->entry = create_entry(key, key_size, (value_size + 7) & ~7UL);
 		map->count++;
 	}
 	return slot->entry + 1;
@@ -166,6 +175,21 @@ void map_clear(struct map *map)
 		free(map->slots[i].entry);
 	free(map->slots);
 	*map = (struct map){ 0 };
+}
+
+void map_rebuild(struct map *map, void (*add)(void *context, const void *value), void *context)
+{
+	struct map old = *map;
+	size_t i;
+
+	*map = (struct map){ xzalloc(old.size * sizeof(*old.slots)), old.size };
+	for (i = 0; i < old.size; i++) {
+		if (!old.slots[i].entry)
+			continue;
+		add(context, old.slots[i].entry + 1);
+		free(old.slots[i].entry);
+	}
+	free(old.slots);
 }
 
 void *map_next(const struct map *map, size_t *position)

@@ -21,6 +21,8 @@ size_t map_key_size(const void *value);
 void map_remove(struct map *map, void *value);
 /* Leaves the map empty, and usable. */
 void map_clear(struct map *map);
+/* Empties the map, and hands each old value to @add, which may put others in. They take the old ones' memory. */
+void map_rebuild(struct map *map, void (*add)(void *context, const void *value), void *context);
 
 /* The next value from *@position on, which starts at 0. The map must not change meanwhile. */
 void *map_next(const struct map *map, size_t *position);

@@ -22,7 +22,7 @@ static void note_length(struct report *report, const struct share *share, const 
 	struct profile *profile = report->view.profile;
 	bool is_sleep = share->part == PART_SLEEP;
 	struct long_wait wait = {
-		.begin_ns = event_begin_ns(event) + (is_sleep ? 0 : event->sleep_ns),
+		.begin_ns = is_sleep ? event_begin_ns(event) : event_sleep_end_ns(event),
 		.ns = share->weights[WEIGHT_TOTAL],
 		.age_ns = is_sleep ? event->age_ns : 0,
 		.thread = attribute_get(ATTRIBUTE_THREAD, profile, share),
