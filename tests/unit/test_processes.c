@@ -102,11 +102,60 @@ static void change_to_a_childs_mappings_is_its_own(void **state)
 	assert_null(process_mapping(parent, 0x1000));
 }
 
+static const char *name_at(struct fixture *fixture, uint32_t pid)
+{
+	return fixture_stack(fixture, pid, FIXTURE_CODE + 0x1000, "", 0, false)->frames[0].name;
+}
+
+static void children_use_their_parents_unwinds_while_they_have_its_code(void **state)
+{
+	struct buffer program = fixture_program("chain-pie");
+	struct fixture *fixture = *state;
+	uint64_t unwinds;
+	uint32_t i;
+
+	fixture_write("program", program.data, program.size);
+	buffer_deinit(&program);
+	fixture_write("other", "no ELF file", strlen("no ELF file"));
+	fixture_restart(fixture);
+	fixture_map(fixture, FIXTURE_PID, "program");
+	assert_string_equal(name_at(fixture, FIXTURE_PID), "_init");
+	unwinds = fixture->stacks.unwinds;
+	for (i = 1; i <= 3; i++) {
+		processes_fork(&fixture->processes, FIXTURE_PID + i, FIXTURE_PID);
+		assert_string_equal(name_at(fixture, FIXTURE_PID + i), "_init");
+	}
+	assert_int_equal(fixture->stacks.unwinds, unwinds);
+
+	fixture_map(fixture, FIXTURE_PID + 1, "other");
+	assert_string_not_equal(name_at(fixture, FIXTURE_PID + 1), "_init");
+	assert_string_equal(name_at(fixture, FIXTURE_PID + 2), "_init");
+	fixture_map(fixture, FIXTURE_PID, "other");
+	assert_string_not_equal(name_at(fixture, FIXTURE_PID), "_init");
+	assert_string_equal(name_at(fixture, FIXTURE_PID + 3), "_init");
+	fixture_take_warnings();
+}
+
+static void childs_generated_code_is_named_by_its_own_perf_map(void **state)
+{
+	static const char parents[] = "10001000 10 parents\n", childs[] = "10001000 10 childs\n";
+	struct fixture *fixture = *state;
+
+	fixture_restart(fixture);
+	fixture_write("tmp/perf-5000000.map", parents, strlen(parents));
+	fixture_write("tmp/perf-5000001.map", childs, strlen(childs));
+	assert_string_equal(name_at(fixture, FIXTURE_PID), "parents");
+	processes_fork(&fixture->processes, FIXTURE_PID + 1, FIXTURE_PID);
+	assert_string_equal(name_at(fixture, FIXTURE_PID + 1), "childs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fixture_test(short_processes_leave_nothing_behind),
 		fixture_test(change_to_a_childs_mappings_is_its_own),
+		fixture_test(children_use_their_parents_unwinds_while_they_have_its_code),
+		fixture_test(childs_generated_code_is_named_by_its_own_perf_map),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

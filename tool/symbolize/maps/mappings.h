@@ -30,6 +30,12 @@ bool mappings_overlap(const struct mappings *mappings, uint64_t start, uint64_t 
 void mappings_insert(struct mappings *mappings, struct binaries *binaries, struct mapping mapping);
 /* Most children exit or exec without a change, so the items are copied only at one. */
 struct mappings mappings_share(struct mappings *mappings);
+
+static inline bool mappings_are_shared(const struct mappings *one, const struct mappings *other)
+{
+	return one->users && one->users == other->users;
+}
+
 void mappings_clear(struct mappings *mappings, struct binaries *binaries);
 
 #endif

@@ -339,6 +339,26 @@ static struct stack *find_stack(struct user_stacks *stacks, struct process *proc
 	return get_stack(stacks, process, named);
 }
 
+/*
+ * A forked child has its parent's code until one of them maps more, so the parent's cache serves both.
+ * Returns NULL for a stack that needs a runtime or a perf map, which each process has for itself.
+ */
+static struct stack *find_in_parent(struct user_stacks *stacks, const struct process *process,
+				    const struct decoded *record)
+{
+	struct process *parent = processes_find(stacks->processes, process->parent_pid);
+	struct named *named;
+
+	if (!parent || !mappings_are_shared(&parent->code, &process->code) ||
+	    process_has_runtime(&get_cache(stacks, parent)->runtimes))
+		return NULL;
+	named = find_named(stacks, parent, record);
+	if (named->generated)
+		return NULL;
+	stacks->last_may_change = ((const struct call_list *)map_key(named))->truncation;
+	return get_stack(stacks, parent, named);
+}
+
 static struct stack *add_runtimes_frames(struct user_stacks *stacks, struct process *process,
 					 const struct decoded *record, struct stack *stack)
 {
@@ -365,7 +385,7 @@ struct stack *user_stack(struct user_stacks *stacks, const struct decoded *recor
 	if (is_walked && !record->user.count)
 		return &empty_stack;
 	process = processes_get(stacks->processes, record->header);
-	stack = find_stack(stacks, process, record);
+	stack = find_in_parent(stacks, process, record) ?: find_stack(stacks, process, record);
 	/* A file that this stack has had read may be a runtime. */
 	if (((stack->truncation == TRUNCATED_UNMAPPED || is_walked) &&
 	     processes_refresh(stacks->processes, process, record->header->task.tid)) ||

@@ -150,6 +150,16 @@ bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runt
 	return own->generator != before;
 }
 
+bool process_has_runtime(const struct process_runtimes *own)
+{
+	size_t i;
+
+	for (i = 0; i < NR_RUNTIME_TYPES; i++)
+		if (own->items[i] || own->refused[i])
+			return true;
+	return false;
+}
+
 void process_runtimes_deinit(struct process_runtimes *own, struct runtimes *runtimes)
 {
 	size_t i;

@@ -33,6 +33,8 @@ void runtimes_take_record(struct runtimes *runtimes, const struct decoded *recor
 /* Returns whether the generator has changed. */
 bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runtimes,
 			     struct process *process);
+/* One that cannot be used counts too. */
+bool process_has_runtime(const struct process_runtimes *own);
 void process_runtimes_deinit(struct process_runtimes *own, struct runtimes *runtimes);
 
 #endif
