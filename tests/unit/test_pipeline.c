@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 
+#include "analysis/classify.h"
 #include "source/pipeline.h"
 
 /* The kernel's functions lie 0x100 apart, from 0x100 on. */
@@ -319,6 +320,34 @@ static void repeat_of_a_dropped_original_counts_as_lost(void **state)
 	assert_int_equal(pipeline->dropped.lost_ns, 7);
 }
 
+static void on_classified(struct sink *sink, const struct event *event)
+{
+	assert_null(event->kept_causes);
+	buffer_printf(&seen, "%s;", event->sleep_cause);
+}
+
+static void repeats_have_the_same_cause_until_their_code_is_replaced(void **state)
+{
+	static const char rules[] = "in-a user:*a+*\n";
+	struct cause_table table = { 0 };
+	struct classifier classifier;
+	uint64_t time_ns;
+
+	feed_original();
+	assert_int_equal(cause_table_add_text(&table, "rules", rules, strlen(rules)), 0);
+	pipeline->sink = classifier_init(&classifier, &(struct sink){ .event = on_classified },
+					 &table);
+	classifier.step.profile = &profile;
+	for (time_ns = 20; time_ns <= 60; time_ns += 10) {
+		if (time_ns == 40)
+			map_library("/b", 2, 35);
+		feed_repeat(time_ns, ORIGINAL);
+	}
+	assert_string_equal(buffer_string(&seen), "5 x1 /a;in-a;in-a;other;other;other;");
+	classifier_deinit(&classifier);
+	cause_table_deinit(&table);
+}
+
 #define pipeline_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -336,6 +365,7 @@ int main(void)
 		pipeline_test(sum_is_kept_in_a_hurry),
 		pipeline_test(sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry),
 		pipeline_test(repeat_of_a_dropped_original_counts_as_lost),
+		pipeline_test(repeats_have_the_same_cause_until_their_code_is_replaced),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,10 +12,6 @@ struct matches {
 	size_t count;
 };
 
-struct causes {
-	const char *by_part[NR_PARTS];
-};
-
 static bool condition_matches(const struct condition *condition, const char *string)
 {
 	size_t i;
@@ -101,30 +97,41 @@ static void apply_rules(struct classifier *classifier, const struct value *value
 	}
 }
 
-static void classify_event(struct sink *sink, const struct event *given)
+static const struct causes *find_causes(struct classifier *classifier, const struct event *event)
 {
-	struct classifier *classifier = (struct classifier *)sink;
-	struct share share = { .event = given };
+	struct share share = { .event = event };
 	struct value values[NR_ATTRIBUTES] = { 0 };
-	struct event event = *given;
 	struct causes *causes;
 	bool added;
 	size_t i;
 
-	/* A chain that ends in a running thread has no other cause, and its stacks are ever new. */
-	if (event.role && event.on_cpu) {
-		event.sleep_cause = event.runq_cause = intern(CAUSE_ON_CPU);
-		classifier->step.next->event(classifier->step.next, &event);
-		return;
-	}
 	for (i = 0; i < classifier->nr_fields; i++)
 		values[i] = attribute_get(classifier->fields[i], classifier->step.profile, &share);
 	causes = map_get(&classifier->by_values, values, i * sizeof(*values), sizeof(*causes),
 			 &added);
 	if (added)
 		apply_rules(classifier, values, causes);
-	event.sleep_cause = causes->by_part[PART_SLEEP];
-	event.runq_cause = causes->by_part[event_other_part(&event)];
+	if (event->kept_causes)
+		*event->kept_causes = *causes;
+	return causes;
+}
+
+static void classify_event(struct sink *sink, const struct event *given)
+{
+	struct classifier *classifier = (struct classifier *)sink;
+	const struct causes *causes = given->kept_causes;
+	struct event event = *given;
+
+	event.kept_causes = NULL;
+	/* A chain that ends in a running thread has no other cause, and its stacks are ever new. */
+	if (event.role && event.on_cpu) {
+		event.sleep_cause = event.runq_cause = intern(CAUSE_ON_CPU);
+	} else {
+		if (!causes || !causes->by_part[PART_SLEEP])
+			causes = find_causes(classifier, given);
+		event.sleep_cause = causes->by_part[PART_SLEEP];
+		event.runq_cause = causes->by_part[event_other_part(&event)];
+	}
 	classifier->step.next->event(classifier->step.next, &event);
 }
 

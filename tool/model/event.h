@@ -126,6 +126,8 @@ struct event {
 
 	const char *sleep_cause;
 	const char *runq_cause; /* of the runq, or of a sample */
+	/* Up to the classifier, or NULL: where it may keep its answer for events that differ only in times. */
+	struct causes *kept_causes;
 };
 
 static inline bool event_is_open(const struct event *event)

@@ -31,6 +31,11 @@ enum part {
 
 extern const char *const part_names[NR_PARTS];
 
+/* All NULL until they are known. */
+struct causes {
+	const char *by_part[NR_PARTS];
+};
+
 /* The part of the event that is not its sleep. */
 static inline enum part event_other_part(const struct event *event)
 {

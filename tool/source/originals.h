@@ -3,7 +3,7 @@
 #ifndef SOURCE_ORIGINALS_H
 #define SOURCE_ORIGINALS_H
 
-#include "model/event.h"
+#include "model/weight.h"
 #include "symbolize/name/stacks.h"
 
 struct original {
@@ -12,6 +12,7 @@ struct original {
 	uint64_t process_changes;
 	uint64_t cgroup; /* the inode, or 0 */
 	struct event *event; /* has the CPU and cgroup of the last repeat, for the next sum */
+	struct causes causes; /* no rule can tell a repeat from its original */
 	uint64_t record[];
 };
 

@@ -201,6 +201,7 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 		return;
 	}
 	event = *original->event;
+	event.kept_causes = &original->causes;
 	event.time_ns = time_of(pipeline, record->header);
 	describe_length(&event, &record->repeat->wait);
 	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) :
