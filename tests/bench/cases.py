@@ -19,17 +19,18 @@ class Work:
     long: int
     before: str = ""
     after: str = ""
-    # Its runs are not scaled. Each has so many threads that it needs a new offcputime.
+    # Each run has so many threads that it needs a new offcputime.
     is_idle: bool = False
     shows_throughput: bool = False
 
     def amounts(self, profiler: "Profiler") -> tuple[int, int]:
-        scale = 1 if self.is_idle else profiler.scale
-        return int(self.short * scale), int(self.long * scale)
+        return int(self.short * profiler.scale), int(self.long * profiler.scale)
 
 
-PING_PONG = Work("ping-pong", "pingpong {}", 4000, 24000)
-SLEEPERS = Work("5,000 sleepers", "long_sleepers 5000 {}", 4, 8, is_idle=True)
+# A reader meets new stacks for a while, and its tables grow. A short run would take that for a cost
+# of each switch.
+PING_PONG = Work("ping-pong", "pingpong {}", 16000, 96000)
+SLEEPERS = Work("5,000 sleepers", "long_sleepers 5000 {}", 4, 20, is_idle=True)
 POSTGRES = "/usr/lib/postgresql/15/bin"
 LOGIN = "-h 127.0.0.1 -U user postgres"
 PGBENCH = Work(
@@ -51,7 +52,7 @@ WORKS = (
         after="kill $server",
     ),
     # More would fill offcputime's table, which keeps the threads that have exited.
-    Work("fork storm", "fork_storm {}", 200, 1000),
+    Work("fork storm", "fork_storm {}", 300, 2400),
     SLEEPERS,
     PGBENCH,
 )
@@ -187,8 +188,7 @@ class LongWaits(Profiler):
 
 NONE = Profiler("none")
 DEFAULTS = Offcpu("offcpu", "")
-# Its reader meets new stacks for a while, which a short run would take for a cost of each switch.
-WHY = Offcpu("--why", "--why", 8)
+WHY = Offcpu("--why", "--why")
 PEERS = (
     PerfOffCpu(), LongWaits(), Offcputime(), Perf("perf -g", "-g", 1),
     Perf("perf dwarf", "--call-graph dwarf", 0.25),
@@ -202,7 +202,7 @@ MODES: dict[Work, Sequence[Profiler]] = {
         Offcpu(AS_PERF, AS_PERF, 1),
         Offcpu("--threshold 0 -f", "--threshold 0 -f", 1),
     ),
-    PGBENCH: (Offcpu("--why", "--why"),),
+    PGBENCH: (WHY,),
     SLEEPERS: [
         Offcpu(mode, mode) for mode in ("--format raw", "--format report", "--format flame", "-f")
     ],

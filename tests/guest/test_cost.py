@@ -18,7 +18,7 @@ def added_by(guest: Guest, profiler: cases.Profiler) -> tuple[float, float]:
     """Instructions in each switch: in all, and in the reader."""
     # The kernel calibrates its clock again in the first seconds after a boot.
     guest.run("sleep 8")
-    untraced = switches.measure(guest, cases.PING_PONG, cases.Profiler("none", scale=0.25), 3)
+    untraced = switches.measure(guest, cases.PING_PONG, cases.Profiler("none", scale=1 / 16), 3)
     traced = switches.measure(guest, cases.PING_PONG, profiler, repeats=3)
     added = (traced.busy_ns - untraced.busy_ns) / untraced.switches
     in_reader = traced.reader_ns / untraced.switches
@@ -27,7 +27,7 @@ def added_by(guest: Guest, profiler: cases.Profiler) -> tuple[float, float]:
 
 
 def test_module_at_the_defaults_adds_few_instructions_to_a_switch(guest: Guest) -> None:
-    added, in_reader = added_by(guest, cases.Offcpu("offcpu", "", 0.75))
+    added, in_reader = added_by(guest, cases.Offcpu("offcpu", "", 3 / 16))
     # Reading the clock and two threads' slots cannot take fewer than 100.
     assert 100 < added - in_reader <= MOST_IN_THE_MODULE
 
