@@ -232,7 +232,8 @@ struct offcpu_status {
  * Starts a trace with the settings and the threads of another of this process's, which
  * then ends at the very nanosecond at which this one starts. The other is stopped and
  * read as usual once that time has come. ETIME, with the other trace unchanged, says
- * that the time came too soon; it may lie up to OFFCPU_MAX_LEAD_NS ahead.
+ * that the time came too soon; it may lie up to OFFCPU_MAX_LEAD_NS ahead. The rest of a
+ * wait that is open at that time is never sampled.
  */
 struct offcpu_follow {
 	__u64 start_ns;

@@ -31,7 +31,7 @@ static void next_span(struct thread *thread, u64 threshold)
 }
 
 /* @duration is below @threshold, so it covers at most two points of new spans. */
-static u64 weigh_short_wait(struct thread *thread, u64 duration, u64 threshold)
+static noinline u64 weigh_short_wait(struct thread *thread, u64 duration, u64 threshold)
 {
 	u64 weight = 0;
 
@@ -61,17 +61,13 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
 	thread->is_kernel = task->flags & PF_KTHREAD;
 	thread->age_ns = age ? age + thread->start_ns - now : 0;
 	thread->random = (trace->seed ^ now) * 0x9e3779b97f4a7c15ULL;
-	/* With no span, every wait leaves the fast path, and a short one is dropped below. */
-	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
+	/*
+	 * With no span, a wait leaves the fast path. A short one is then dropped below, or kept as the
+	 * rest of one that the earlier trace has cut, or draws the first span.
+	 */
+	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS) &&
+	    !(trace->is_follower && thread->start_ns == trace->start_ns))
 		next_span(thread, READ_ONCE(trace->threshold_ns));
-}
-
-static bool is_filtered(const struct trace *trace, const struct offcpu_wait *body)
-{
-	return !(trace->config.states >> body->state & 1) ||
-	       body->duration_ns > trace->max_wait_ns ||
-	       (trace->config.flags & OFFCPU_NO_OPEN_WAITS &&
-		body->flags & (OFFCPU_WAIT_OPEN_START | OFFCPU_WAIT_OPEN_END));
 }
 
 static bool passes_threshold(const struct trace *trace, struct task_struct *task, struct wait *wait)
@@ -92,18 +88,19 @@ static bool passes_threshold(const struct trace *trace, struct task_struct *task
 		thread->dropped_ns += body->duration_ns;
 		return false;
 	}
+	/* However short the rest of a wait is, it alone has the waker. */
+	if (body->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower)
+		return true;
 	body->flags |= OFFCPU_WAIT_SAMPLED;
 	body->weight_ns = weigh_short_wait(thread, body->duration_ns, threshold);
 	return body->weight_ns;
 }
 
-bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
-		    bool asleep, struct wait *wait)
+/* Sets the state, the flags and the age of any wait. Returns false if none of it lies in the trace. */
+static noinline bool describe_any(const struct trace *trace, const struct thread *thread, u64 now,
+				  u64 end, struct wait *wait)
 {
 	struct offcpu_wait *body = &wait->body;
-	u64 end = trace_end(trace);
-	u64 woken = READ_ONCE(thread->waker.time_ns);
-	bool passes;
 
 	if (now <= trace->start_ns)
 		return false;
@@ -122,22 +119,52 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	}
 	if (body->state >= OFFCPU_NR_STATES)
 		body->state = OFFCPU_STATE_R;
-	if (now > end) {
-		if (thread->since_ns >= end)
-			return false;
-		body->flags |= OFFCPU_WAIT_OPEN_END;
-		now = end;
-	}
+	if (now <= end)
+		return true;
+	body->flags |= OFFCPU_WAIT_OPEN_END;
+	return thread->since_ns < end;
+}
 
-	body->duration_ns = now > thread->since_ns ? now - thread->since_ns : 0;
+static bool is_wanted(const struct trace *trace, struct thread *thread, struct task_struct *task,
+		      const struct offcpu_wait *body)
+{
+	bool passes = filter_passes(&trace->filter, task);
+
+	thread->matched |= passes;
+	return passes && trace->config.states >> body->state & 1 &&
+	       body->duration_ns <= trace->max_wait_ns &&
+	       !(trace->config.flags & OFFCPU_NO_OPEN_WAITS &&
+		 body->flags & (OFFCPU_WAIT_OPEN_START | OFFCPU_WAIT_OPEN_END));
+}
+
+bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
+		    bool asleep, struct wait *wait)
+{
+	struct offcpu_wait *body = &wait->body;
+	u64 end = trace_end(trace);
+	u64 woken = READ_ONCE(thread->waker.time_ns);
+	/* It lies wholly in the trace, and no filter can refuse it. */
+	bool is_plain = trace->fast_states >> thread->state & 1 &&
+			thread->since_ns > trace->start_ns && now > thread->since_ns && now <= end;
+
+	if (likely(is_plain)) {
+		body->flags = 0;
+		body->state = thread->state;
+		body->duration_ns = now - thread->since_ns;
+		wait->age_ns = 0;
+	} else if (describe_any(trace, thread, now, end, wait)) {
+		now = min(now, end);
+		body->duration_ns = now > thread->since_ns ? now - thread->since_ns : 0;
+	} else {
+		return false;
+	}
 	if (asleep && body->state != OFFCPU_STATE_R)
 		body->sleep_ns = body->duration_ns;
 	else
 		body->sleep_ns = clock_sleep_part(thread, body->state, body->duration_ns);
 	clock_add_wait(thread, body->duration_ns, body->sleep_ns);
-	passes = filter_passes(&trace->filter, task);
-	thread->matched |= passes;
-	if (!passes || is_filtered(trace, body) || !identity_check_access(trace, thread, task)) {
+	if (!(is_plain || is_wanted(trace, thread, task, body)) ||
+	    !identity_check_access(trace, thread, task)) {
 		thread->filtered_ns += body->duration_ns;
 		return false;
 	}

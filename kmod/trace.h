@@ -84,7 +84,7 @@ struct trace {
 	struct hlist_node node;
 	u64 end_ns; /* U64_MAX until it is stopped or followed; 0 while it is being fixed */
 	u64 short_ns; /* a wait below this is sampled, whatever else it is like */
-	u32 fast_states; /* those whose short waits need no more than adding up */
+	u32 fast_states; /* those in which a whole wait passes every filter */
 	bool has_extras; /* a switch has more to note than the time */
 	bool uses_global_ids; /* ns and owner are both NULL */
 	bool allows_fast_path; /* global IDs, no extras and no wakers' stacks */

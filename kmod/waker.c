@@ -40,7 +40,8 @@ static bool is_likely_recorded(struct trace *trace, const struct thread *thread,
 		return false;
 	if (!(trace->config.flags & OFFCPU_NO_SHORT_WAITS))
 		needed = min(needed, READ_ONCE(thread->before_point_ns));
-	return sleep + runq >= needed && sleep <= trace->max_wait_ns && now <= trace_end(trace);
+	return sleep + runq >= needed && sleep <= trace->max_wait_ns && now > trace->start_ns &&
+	       now <= trace_end(trace);
 }
 
 static bool may_see_current(const struct trace *trace)

@@ -78,6 +78,32 @@ def test_intervals_leave_no_gap_even_when_the_reader_is_stopped(guest: Guest) ->
     assert parse_prom(prom)["offcpu_traced_seconds_total"] * SECOND == merged.summary["duration_ns"]
 
 
+def test_short_rest_of_a_cut_wait_is_exact_and_has_its_waker(guest: Guest) -> None:
+    guest.run("mkdir out")
+    workload = Gated(guest, "spawn 1 naps 1000 370000")
+    job = reader.start(
+        guest, f"-p {workload.pid} --threshold 900ms --wakers --interval 1s -o out/a.jsonl"
+    )
+    workload.release()
+    await_files(guest, 4)
+    job.signal(signal.SIGTERM)
+    job.wait()
+    rests = []
+    for name in listing(guest, "jsonl")[1:4]:
+        piece = Profile(guest.read(f"out/{name}").decode())
+        for nap in piece.under("nap"):
+            is_rest = nap.begin_ns == piece.start["time_ns"]
+            assert nap.sampled != is_rest
+            rests += [nap] * (is_rest and nap.sleep_ns > 0)
+    # One interval may begin between two naps.
+    assert len(rests) >= 2 and all(rest.line["waker"]["kernel"] for rest in rests)
+
+
+def test_next_interval_records_nothing_before_its_start(guest: Guest) -> None:
+    running, waiting = map(int, guest.run("taskset 1 early_follower").stdout.split())
+    assert running > 0 and waiting == 0
+
+
 def test_keep_deletes_only_our_oldest_and_exec_sees_whole_files(guest: Guest) -> None:
     old = "20200101T000000.000Z"
     foreign = [f"ab-{old}.jsonl", f"a-{old}.jsonl.gz", "a-notes.jsonl", "a.jsonl", f"b-{old}.jsonl"]

@@ -43,8 +43,7 @@ def test_rare_stalls_stay_exact_under_a_raised_threshold_and_a_query_says_so(gue
 
 
 def test_chain_finds_a_routine_sleep_and_an_unusual_one_is_kept(guest):
-    # The client's waits must not end just after an interval: their last piece would be a sample.
-    record(guest, "sleep 0.1; poller 10", options=f"{service.OPTIONS} --interval 3s")
+    record(guest, "poller 10", options=f"{service.OPTIONS} --interval 3s")
     naps = [wait for wait in ask(guest, "--comm poller").under("nap") if wait.sleep_ns]
     assert sum(wait.sleep_ns for wait in naps) == pytest.approx(10_450 * MS, rel=0.01)
     assert len(naps) < 30 and max(exact_lengths_ms(naps)) == pytest.approx(500, abs=50)
