@@ -2,15 +2,15 @@
 # The module, as the kernel's build system sees it.
 
 obj-m := offcpu.o
+# hot_path.c includes the other files.
 offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hotplug.o \
-	registry.o trace_memory.o end_time.o probes.o select.o filter.o threads.o clock.o rate.o \
-	context.o waker.o sampler.o capture.o record.o user_stack.o counters.o ring.o readers.o \
-	identity.o access.o user_limits.o tokens.o sleeper.o cpu_event.o instants.o sender.o \
-	user_memory.o interpreter.o rare.o routine.o overdue.o spare.o known_stacks.o \
-	parallelism.o repeats.o capture_queue.o \
-	$(addprefix objects/, objects.o describe.o calls.o arguments.o set.o epoll.o files.o \
-		descriptor.o path.o socket.o unix.o faults.o) \
-	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o user.o) \
+	registry.o trace_memory.o end_time.o hot_path.o select.o filter.o threads.o context.o \
+	waker.o sampler.o counters.o ring.o readers.o identity.o access.o user_limits.o tokens.o \
+	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o routine.o overdue.o \
+	spare.o parallelism.o \
+	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o descriptor.o path.o \
+		socket.o unix.o faults.o) \
+	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o) \
 	compat/hotplug.o compat/tracepoint.o)
 offcpu-$(CONFIG_X86_64) += kmod/arch/x86/probe_clock.o
 offcpu-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc_cache.o

@@ -49,21 +49,26 @@ static void count_lost(struct trace_cpu *local, struct thread *thread, u64 weigh
 	WRITE_ONCE(local->lost_ns, local->lost_ns + weight_ns);
 }
 
-void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now)
+static noinline void write_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum,
+			       u64 now)
 {
 	/* Routine sleeps must not take the room of a stall. */
 	bool is_long = sum_weight(sum) >= LONG_WAIT_NS && !trace->threads.routines;
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 	struct record record;
 
-	if (!sum_weight(sum))
-		return;
 	if (is_within_rate(trace, true) && open_record(local->ring, &record, !is_long) &&
 	    record_sum(&record, thread, sum, now))
 		commit(local->ring, &record);
 	else
 		count_lost(local, thread, sum_weight(sum));
 	sum_empty(sum);
+}
+
+void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now)
+{
+	if (sum_weight(sum))
+		write_sum(trace, thread, sum, now);
 }
 
 void capture_totals(struct trace *trace, struct thread *thread)
@@ -181,8 +186,8 @@ void capture_exec(struct trace *trace)
 }
 
 /* Completes and commits a record that has its stacks. @objects may be NULL. */
-static bool write_whole(struct trace_cpu *local, struct record *record,
-			const struct record *objects, u32 original)
+static noinline bool write_whole(struct trace_cpu *local, struct record *record,
+				 const struct record *objects, u32 original)
 {
 	/* Objects leave a further sixteenth of the ring to the waits that follow. */
 	u32 kept = local->ring->size / 16, room = max(record->room, kept) - kept;

@@ -23,7 +23,7 @@ struct capture_queue {
 static DEFINE_PER_CPU(struct capture_queue, capture_queues);
 
 /* Preemption is off. Interrupts are off for each record, and may be on between two. */
-static noinline void capture_pending(struct capture_queue *queue, const struct leaf *leaf)
+static noinline __flatten void capture_pending(struct capture_queue *queue, const struct leaf *leaf)
 {
 	struct trace_cpu *local;
 	unsigned long flags;

@@ -62,8 +62,8 @@ static noinline u8 waking_state(const struct task_struct *task)
 								   TASK_INTERRUPTIBLE);
 }
 
-static noinline void end_wait(struct trace *trace, struct thread *thread, struct task_struct *next,
-			      u64 now, bool for_chains)
+static noinline __flatten void end_wait(struct trace *trace, struct thread *thread,
+					struct task_struct *next, u64 now, bool for_chains)
 {
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 

@@ -25,7 +25,7 @@ void rate_init(struct rate *rate, u64 threshold_ns, u64 now)
 	rate->max_threshold_ns = threshold_ns;
 }
 
-static void adjust(struct trace *trace, u64 elapsed_ns)
+static noinline void adjust(struct trace *trace, u64 elapsed_ns)
 {
 	struct rate *rate = &trace->rate;
 	u64 allowed = div_u64(max_t(u64, elapsed_ns, MIN_WINDOW_NS), NSEC_PER_MSEC) *

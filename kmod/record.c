@@ -108,9 +108,14 @@ bool record_repeat(struct record *record, const struct wait *wait, u32 original)
 
 	if (!skip_header(record, sizeof(*repeat)))
 		return false;
-	*header = (struct offcpu_record){ .type = OFFCPU_RECORD_REPEAT,
-					  .task = { thread->id.pid, thread->id.tid } };
-	*repeat = (struct offcpu_repeat){ wait->body, wait->waker.time_ns, original };
+	/* Member by member, because the compiler would clear both structures with a slow loop. */
+	header->type = OFFCPU_RECORD_REPEAT;
+	header->flags = 0;
+	header->task = (struct offcpu_task){ thread->id.pid, thread->id.tid };
+	repeat->wait = wait->body;
+	repeat->woken_ns = wait->waker.time_ns;
+	repeat->original = original;
+	repeat->reserved = 0;
 	return end(record, smp_processor_id(), wait->end_ns);
 }
 
@@ -183,8 +188,9 @@ static bool add_context(struct record *record, const struct trace *trace, const 
  * Some unwinders skip the interrupted address, which is a sample's @leaf. With @regs it
  * then replaces the module's first frame, and the reader drops the module's other frames.
  */
-static bool add_kernel_stack(struct record *record, const struct trace *trace,
-			     struct task_struct *task, unsigned long leaf, struct pt_regs *regs)
+static noinline bool add_kernel_stack(struct record *record, const struct trace *trace,
+				      struct task_struct *task, unsigned long leaf,
+				      struct pt_regs *regs)
 {
 	unsigned long *calls = record->space->calls;
 	unsigned int count, first = 0;
@@ -210,12 +216,12 @@ static bool add_kernel_stack(struct record *record, const struct trace *trace,
 }
 
 /* This skips the module's own frames, and needs no scratch space. A user must not see addresses. */
-static bool add_cached_kernel_stack(struct record *record, const struct trace *trace,
-				    const void *frame)
+static __always_inline bool add_cached_kernel_stack(struct record *record,
+						    const struct trace *trace, const void *frame)
 {
 	unsigned int count;
 
-	if (!frame || trace->owner || trace->config.flags & OFFCPU_NO_KERNEL_STACKS ||
+	if (!frame || trace->owner ||
 	    record_space(record, record->room) < OFFCPU_MAX_KERNEL_FRAMES * sizeof(long))
 		return false;
 	count = arch_cached_kernel_stack(frame, record_next(record), OFFCPU_MAX_KERNEL_FRAMES - 1);
@@ -255,7 +261,8 @@ bool record_begin_wait(struct record *record, const struct trace *trace, const s
 		return true;
 	record->room -= DETAILS_SIZE;
 	record->copy_room = min(record->copy_room, record->room);
-	fits = (add_cached_kernel_stack(record, trace, leaf->frame) ||
+	fits = (trace->config.flags & OFFCPU_NO_KERNEL_STACKS ||
+		add_cached_kernel_stack(record, trace, leaf->frame) ||
 		add_kernel_stack(record, trace, task, leaf->address, NULL)) &&
 	       add_user_stack(record, trace, task,
 			      wait->body.flags & OFFCPU_WAIT_FIRST ? USER_NEW : USER_WAITED);

@@ -26,9 +26,10 @@ struct hash {
 
 static __always_inline void hash_pair(struct hash *hash, u64 one, u64 other)
 {
-	__uint128_t product = (__uint128_t)(one ^ hash->key) * (other ^ hash->value);
-
-	hash->value = (u64)product ^ (u64)(product >> 64);
+	/* Two products, because gcc would keep both halves of one on the stack. */
+	one ^= hash->key;
+	other ^= hash->value;
+	hash->value = one * other ^ (u64)((__uint128_t)one * other >> 64);
 }
 
 static __always_inline void hash_name(struct hash *hash, const void *name)
@@ -76,8 +77,8 @@ static __always_inline void hash_details(struct hash *hash, const struct wait *w
 }
 
 /* Page faults count too: code that has replaced other code at the same address begins with one. */
-static u64 hash_wait(const struct trace *trace, const struct wait *wait,
-		     const struct record *record, const struct collector *objects)
+static __always_inline u64 hash_wait(const struct trace *trace, const struct wait *wait,
+				     const struct record *record, const struct collector *objects)
 {
 	struct hash hash = { trace->seed ^ record->size, rol64(trace->seed, 32) };
 	const u64 *key;
@@ -97,8 +98,8 @@ static u64 hash_wait(const struct trace *trace, const struct wait *wait,
 }
 
 /* The reader follows the workers of io_uring from wait to wait. */
-static bool may_repeat(const struct wait *wait, const struct record *record,
-		       const struct collector *objects)
+static __always_inline bool may_repeat(const struct wait *wait, const struct record *record,
+				       const struct collector *objects)
 {
 	return !(wait->body.flags & ~(OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS)) &&
 	       !record->is_unique && !(objects && objects->out.is_unique) &&
@@ -134,7 +135,8 @@ static u32 class_of(const struct offcpu_wait *body)
 }
 
 /* Returns whether @wait continues a run of like sleeps. If not, it begins the next. */
-static bool continues_run(struct offcpu_sum *sum, u32 *last_class, const struct wait *wait)
+static __always_inline bool continues_run(struct offcpu_sum *sum, u32 *last_class,
+					  const struct wait *wait)
 {
 	const struct offcpu_wait *body = &wait->body;
 	u64 gap_ns = wait->end_ns - body->duration_ns - sum->last_ns;
@@ -147,9 +149,10 @@ static bool continues_run(struct offcpu_sum *sum, u32 *last_class, const struct 
 	return false;
 }
 
-static enum repeat_kind add_repeat(const struct trace *trace, struct repeats *repeats,
-				   unsigned int index, const struct wait *wait,
-				   struct offcpu_sum *ended)
+static __always_inline enum repeat_kind add_repeat(const struct trace *trace,
+						   struct repeats *repeats, unsigned int index,
+						   const struct wait *wait,
+						   struct offcpu_sum *ended)
 {
 	struct offcpu_sum *sum = &repeats->sums[index];
 	bool is_summed = false;

@@ -28,14 +28,6 @@ static bool has_near_top(const struct offcpu_regs *regs)
 	return regs->stack_top && regs->stack_top - regs->reg[USER_REG_SP] <= OFFCPU_MAX_STACK_SIZE;
 }
 
-/* A cache of user memory. Each copy has a fixed cost, and the next frames are mostly near. */
-struct window {
-	unsigned long address;
-	unsigned long starts; /* how many places there are at which a whole frame may start */
-	const struct offcpu_regs *regs;
-	void *bytes;
-};
-
 /*
  * A stray frame pointer could lead to a device's registers, or to data that looks like frames. Where
  * the stack's top is not known, as in a coroutine or a signal handler, only its neighbourhood counts, and
@@ -54,28 +46,24 @@ static bool may_be_stack(const struct offcpu_regs *regs, unsigned long address, 
 	       user_page_is_ram(address) && user_page_is_ram(address + size - 1);
 }
 
-static __always_inline const void *window_read(struct window *window, unsigned long address,
-					       unsigned int size)
+/* Fills the window from @address on. Returns at how many places a frame of @size may start in it. */
+static noinline unsigned long window_fill(void *window, const struct offcpu_regs *regs,
+					  unsigned long address, unsigned int size)
 {
 	unsigned long wanted;
 
-	if (likely(address - window->address < window->starts))
-		return window->bytes + (address - window->address);
-	if (!may_be_stack(window->regs, address, size))
-		return NULL;
+	if (!may_be_stack(regs, address, size))
+		return 0;
 	/* No further than the page or the stack, unless the frame itself goes on. */
-	wanted = min(PAGE_SIZE - offset_in_page(address),
-		     (unsigned long)window->regs->stack_top - address);
+	wanted = min(PAGE_SIZE - offset_in_page(address), (unsigned long)regs->stack_top - address);
 	wanted = clamp_t(unsigned long, wanted, size, WINDOW_SIZE);
 	/* With memory tagging, the variables beside a frame cannot be read. */
-	while (user_copy(window->bytes, address, wanted) != wanted) {
+	while (user_copy(window, address, wanted) != wanted) {
 		if (wanted == size)
-			return NULL;
+			return 0;
 		wanted = size;
 	}
-	window->address = address;
-	window->starts = wanted - size + 1;
-	return window->bytes;
+	return wanted - size + 1;
 }
 
 static __always_inline unsigned long word_at(const void *bytes, unsigned int size)
@@ -86,32 +74,38 @@ static __always_inline unsigned long word_at(const void *bytes, unsigned int siz
 	return word;
 }
 
+/* Each copy has a fixed cost, and the next frames are mostly near. So it copies a window at a time. */
 static __always_inline unsigned int own_walk(struct record *record, const struct offcpu_regs *regs,
 					     unsigned int max, unsigned int word_size)
 {
-	unsigned long fp = regs->reg[USER_REG_FP], lowest = regs->reg[USER_REG_SP], call;
-	struct window window = { .regs = regs, .bytes = record->space->calls };
-	unsigned long *calls = record_next(record);
-	unsigned int count = 0;
-	const void *frame;
+	unsigned long fp = regs->reg[USER_REG_FP], base = 0, starts = 0, callee_fp, call;
+	unsigned long *calls = record_next(record), *next = calls, *end = calls + max;
+	void *window = record->space->calls;
 
 	BUILD_BUG_ON(sizeof(record->space->calls) < WINDOW_SIZE);
 	counters_add(COUNTER_OWN_WALKS);
-	calls[count++] = regs->reg[USER_REG_PC];
-	while (count < max && fp >= lowest) {
-		frame = window_read(&window, fp, 2 * word_size);
-		call = frame ? word_at(frame + word_size, word_size) : 0;
+	*next++ = regs->reg[USER_REG_PC];
+	if (fp < regs->reg[USER_REG_SP])
+		return 1;
+	do {
+		if (unlikely(fp - base >= starts)) {
+			base = fp;
+			starts = window_fill(window, regs, base, 2 * word_size);
+			if (!starts)
+				break;
+		}
+		call = word_at(window + (fp - base) + word_size, word_size);
 		if (!call)
 			break;
-		calls[count++] = arch_strip_signature(call);
-		lowest = fp + 1;
-		fp = word_at(frame, word_size);
-	}
-	return count;
+		*next++ = arch_strip_signature(call);
+		callee_fp = fp;
+		fp = word_at(window + (fp - base), word_size);
+	} while (next < end && fp > callee_fp);
+	return next - calls;
 }
 
 /* @end is what to say if the chain is followed as far as it goes. */
-static bool add_calls(struct record *record, const struct offcpu_regs *regs, u16 end)
+static noinline bool add_calls(struct record *record, const struct offcpu_regs *regs, u16 end)
 {
 	unsigned int max = record_space(record, record->room) / sizeof(unsigned long), count;
 
@@ -171,7 +165,7 @@ static u32 copy_pages(void *to, unsigned long from, u32 size, bool holes)
 }
 
 /* Returns false, with nothing added, if the ring cannot spare the room. */
-static bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 limit)
+static noinline bool add_copy(struct record *record, const struct offcpu_regs *regs, u32 limit)
 {
 	unsigned long sp = round_down(regs->reg[USER_REG_SP], 8), start = sp - USER_RED_ZONE;
 	u32 before = record->size, size = round_down(limit, 8), copied;
@@ -251,8 +245,8 @@ static bool add_syscall(struct record *record, const struct trace *trace, struct
 }
 
 /* A JVM's stack may be given more room than others. */
-static bool add_large_copy(struct record *record, const struct trace *trace,
-			   const struct offcpu_regs *regs)
+static noinline bool add_large_copy(struct record *record, const struct trace *trace,
+				    const struct offcpu_regs *regs)
 {
 	unsigned long size = regs->stack_top - round_down(regs->reg[USER_REG_SP], 8);
 
@@ -260,8 +254,8 @@ static bool add_large_copy(struct record *record, const struct trace *trace,
 	       size <= interpreter_stack_size(trace) && add_copy(record, regs, size + 7);
 }
 
-static bool add_known(struct record *record, const struct trace *trace,
-		      const struct offcpu_regs *regs)
+static __always_inline bool add_known(struct record *record, const struct trace *trace,
+				      const struct offcpu_regs *regs)
 {
 	struct offcpu_stack_id known = { .sp = regs->reg[USER_REG_SP] };
 

@@ -220,6 +220,10 @@ static inline bool compat_locked_down(void)
 #define FAULT_SIGNAL (current_thread_info()->sig_on_uaccess_error)
 #endif
 
+#ifndef __flatten
+#define __flatten __attribute__((flatten))
+#endif
+
 /* In an emulated vsyscall any fault sends SIGSEGV, one of ours too. Returns the old setting. */
 static inline bool compat_set_fault_signal(bool on)
 {

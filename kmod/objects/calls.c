@@ -108,7 +108,7 @@ enum call_kind calls_socketcall_kind(u32 call)
 }
 
 /* The functions are static, so they are known by name. The look-up takes no lock, and is rare. */
-enum offcpu_restarted calls_restarted(unsigned long function, char *text)
+noinline enum offcpu_restarted calls_restarted(unsigned long function, char *text)
 {
 	sprint_symbol(text, function);
 	if (strstarts(text, "do_restart_poll"))

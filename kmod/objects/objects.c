@@ -56,8 +56,8 @@ static void add_block_io(struct collector *collector)
 #endif
 }
 
-static void begin_call(struct collector *collector, const struct offcpu_syscall *syscall,
-		       bool is_blocked)
+static __always_inline void begin_call(struct collector *collector,
+				       const struct offcpu_syscall *syscall, bool is_blocked)
 {
 	struct task_struct *task = collector->task;
 	enum call_kind call = calls_kind(syscall);

@@ -62,8 +62,8 @@ class Compiler:
         [folder] = set(BUILD_FOLDER.findall(" ".join(args)))
         if folder not in self._copied:
             self._copied.add(folder)
-            for header in (*host.TOP.glob("kmod/**/*.h"), *host.TOP.glob("include/*.h")):
-                self._fetch(f"{folder}/{header.relative_to(host.TOP)}")
+            for path in (*host.TOP.glob("kmod/**/*.[ch]"), *host.TOP.glob("include/*.h")):
+                self._fetch(f"{folder}/{path.relative_to(host.TOP)}")
         self._fetch(f"{folder}/offcpu-features.h")
         if source.startswith(folder):
             self._fetch(source)

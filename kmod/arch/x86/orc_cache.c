@@ -19,19 +19,16 @@
 #define NR_SENTINELS 8
 #define FIRST_SENTINEL 0x0ffc0000UL
 
-enum {
-	BY_UNWINDER, /* nothing simple describes the frame */
-	BY_SP,
-	BY_BP,
-};
+/* In place of a frame's size. Both lead past the top of any stack, so a usual frame needs one test. */
+#define BY_BP (U16_MAX - 1)
+#define BY_UNWINDER U16_MAX /* nothing simple describes the frame */
 
 /* One word, so that all CPUs can read and write the table without a lock. */
 union rule {
 	struct {
 		u32 address; /* the low half */
-		u16 words; /* in the frame, if BY_SP */
-		u8 bp_below; /* how many words below the frame's end bp is saved; 0 if it is not */
-		u8 kind;
+		u16 words; /* in the frame; 0 in an empty slot */
+		s16 saved_bp; /* where, in words from the frame's end; 0 if it is not saved */
 	};
 	u64 whole;
 };
@@ -55,7 +52,7 @@ static __always_inline u64 *first_slot(unsigned long address)
 	return &rules[hash_32(address, SLOT_BITS)];
 }
 
-/* All code that has a rule lies in the last 2 GB. An empty slot gives BY_UNWINDER for address 0. */
+/* All code that has a rule lies in the last 2 GB. An empty slot matches address 0. */
 static __always_inline bool is_rule_for(union rule rule, unsigned long address)
 {
 	return (long)(s32)rule.address == address;
@@ -91,19 +88,17 @@ static void store_rule(union rule rule)
 /* Moves to the caller's frame. Nothing outside the words from at->sp to @top is read. */
 static __always_inline bool apply(union rule rule, struct position *at, const unsigned long *top)
 {
-	const unsigned long *end;
+	const unsigned long *end = at->sp + rule.words;
 
-	if (likely(rule.kind == BY_SP))
-		end = at->sp + rule.words;
-	else if (rule.kind == BY_BP && at->bp >= (unsigned long)at->sp &&
-		 at->bp < (unsigned long)top)
+	BUILD_BUG_ON(THREAD_SIZE / sizeof(long) >= BY_BP);
+	if (unlikely(end > top)) {
+		if (rule.words != BY_BP || at->bp < (unsigned long)at->sp ||
+		    at->bp > (unsigned long)(top - 2))
+			return false;
 		end = (const unsigned long *)at->bp + 2;
-	else
-		return false;
-	if (end > top)
-		return false;
-	if (rule.bp_below)
-		at->bp = READ_ONCE_NOCHECK(*(end - rule.bp_below));
+	}
+	if (rule.saved_bp)
+		at->bp = READ_ONCE_NOCHECK(end[rule.saved_bp]);
 	at->sp = end;
 	return true;
 }
@@ -120,7 +115,10 @@ static bool is_on_task_stack(unsigned long address)
 	       address <= (unsigned long)stack_top();
 }
 
-/* An address that a tracer has replaced by its trampoline has no rule, and so ends the walk. */
+/*
+ * An address that a tracer has replaced by its trampoline has no rule, and so ends the walk. At address 0
+ * it stays where it is, until @calls is full.
+ */
 unsigned int orc_cache_walk(const unsigned long *frame, unsigned long *calls, unsigned int max)
 {
 	struct position at = { frame + 2, READ_ONCE_NOCHECK(*frame) };
@@ -135,10 +133,8 @@ unsigned int orc_cache_walk(const unsigned long *frame, unsigned long *calls, un
 		if (unlikely(next == calls + max || !find_rule(address, &rule)))
 			return 0;
 		*next++ = address;
-		if (unlikely(at.sp == top))
-			return address ? next - calls : 0;
 	} while (apply(rule, &at, top));
-	return 0;
+	return at.sp == top ? next - calls : 0;
 }
 
 static bool is_at_call(const struct unwind_state *state)
@@ -154,7 +150,7 @@ static union rule unwind_sentinels(struct unwind_state *state, unsigned int word
 {
 	unsigned long sentinels[NR_SENTINELS + 2], end = (unsigned long)&sentinels[NR_SENTINELS],
 						   bp_below;
-	union rule rule = { .whole = 0 };
+	union rule rule = { .words = BY_UNWINDER };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(sentinels); i++)
@@ -165,16 +161,15 @@ static union rule unwind_sentinels(struct unwind_state *state, unsigned int word
 		return rule;
 	bp_below = FIRST_SENTINEL + NR_SENTINELS - state->bp;
 	if (state->sp == end + 2 * sizeof(long) && !bp_below) {
-		rule.kind = BY_BP;
-		rule.bp_below = 2;
+		rule.words = BY_BP;
+		rule.saved_bp = -2;
 	} else if (state->sp == end && state->bp == end) {
-		rule.kind = BY_SP;
+		rule.words = words;
 	} else if (state->sp == end && bp_below > 1 &&
 		   bp_below <= min_t(u32, words, NR_SENTINELS)) {
-		rule.kind = BY_SP;
-		rule.bp_below = bp_below;
+		rule.words = words;
+		rule.saved_bp = -(s16)bp_below;
 	}
-	rule.words = words;
 	return rule;
 }
 
@@ -183,14 +178,14 @@ static noinline void step_and_learn(struct unwind_state *state)
 	struct position at = { (const unsigned long *)state->sp, state->bp };
 	struct unwind_state trial = *state;
 	unsigned long address = state->ip;
-	union rule rule = { .whole = 0 };
+	union rule rule = { .words = BY_UNWINDER };
 
 	if (unwind_next_frame(state) && is_at_call(state) && state->sp >= trial.sp + sizeof(long))
 		rule = unwind_sentinels(&trial, (state->sp - trial.sp) / sizeof(long));
 	/* It must also explain the real frame. */
 	if (!apply(rule, &at, stack_top()) || (unsigned long)at.sp != state->sp ||
 	    at.bp != state->bp)
-		rule.kind = BY_UNWINDER;
+		rule.words = BY_UNWINDER;
 	rule.address = address;
 	store_rule(rule);
 }
