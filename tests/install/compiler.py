@@ -12,7 +12,7 @@ import subprocess
 from pathlib import Path
 
 from vm import host
-from vm.guest import Guest, Op
+from vm.guest import Guest
 from vm.kernels import Kernel
 
 GCC = "/usr/bin/x86_64-linux-gnu-gcc-12"
@@ -54,7 +54,7 @@ class Compiler:
             copy.write_bytes(self._guest.read(self._root + path))
 
     def _append(self, path: str, content: bytes) -> None:
-        self._guest.ask(Op.APPEND, 0, f"{self._root}{path}\0".encode() + content)
+        self._guest.append(self._root + path, content)
 
     def _compile(self, cwd: str, args: list[str]) -> int:
         source = args[-1]

@@ -334,6 +334,8 @@ static void repeats_have_the_same_cause_until_their_code_is_replaced(void **stat
 	uint64_t time_ns;
 
 	feed_original();
+	/* A file that cannot be read counts as generated code, whose repeats are all named anew. */
+	originals_find(&pipeline->originals, 1, ORIGINAL)->may_change = false;
 	assert_int_equal(cause_table_add_text(&table, "rules", rules, strlen(rules)), 0);
 	pipeline->sink = classifier_init(&classifier, &(struct sink){ .event = on_classified },
 					 &table);

@@ -143,6 +143,9 @@ class Guest:
         """Creates or replaces a file, which is executable."""
         path = os.path.join("/tmp", path)
         self.run(f"mkdir -p {shlex.quote(os.path.dirname(path))} && rm -f {shlex.quote(path)}")
+        self.append(path, content)
+
+    def append(self, path: str, content: bytes) -> None:
         for at in range(0, len(content) or 1, CHUNK):
             self.ask(Op.APPEND, 0, path.encode() + b"\0" + content[at:at + CHUNK])
 
