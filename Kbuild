@@ -2,7 +2,7 @@
 # The module, as the kernel's build system sees it.
 
 obj-m := offcpu.o
-# hot_path.c includes the other files.
+# A file that hot_path.c includes is not listed here.
 offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hotplug.o \
 	registry.o trace_memory.o end_time.o hot_path.o select.o filter.o threads.o context.o \
 	waker.o sampler.o counters.o ring.o readers.o identity.o access.o user_limits.o tokens.o \

@@ -100,10 +100,10 @@ void *map_find(const struct map *map, const void *key, size_t key_size)
 	return entry ? entry + 1 : NULL;
 }
 
-static void resize(struct map *map, size_t size)
+static void enlarge(struct map *map)
 {
+	size_t size = map->size ? 2 * map->size : 8, i, j;
 	struct map_slot *slots = xzalloc(size * sizeof(*slots));
-	size_t i, j;
 
 	for (i = 0; i < map->size; i++) {
 		if (!map->slots[i].entry)
@@ -137,7 +137,7 @@ void *map_get(struct map *map, const void *key, size_t key_size, size_t value_si
 	struct map_slot *slot;
 
 	if (2 * map->count >= map->size)
-		resize(map, map->size ? 2 * map->size : 8);
+		enlarge(map);
 	slot = probe(map, hash, key, key_size);
 	if (added)
 		*added = !slot->entry;
