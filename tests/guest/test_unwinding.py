@@ -141,12 +141,8 @@ def test_first_waits_have_the_new_threads_own_stack(guest: Guest) -> None:
 
 
 @pytest.mark.each_kernel
-@pytest.mark.machine(disk_iops=50)
 def test_waits_inside_execve_have_no_user_frames(guest: Guest) -> None:
-    program = put(guest, "chain-pie", "/mnt/chain")
-    guest.run("sync && echo 1 >/proc/sys/vm/drop_caches")
-    keep_disk_busy(guest)
-    profile = Trace(guest, f"--state D --threshold 0 -- sh -c 'exec {program}'").finish()
-    guest.run(f"rm {program}")
-    loading = [wait for wait in profile.waits if wait.in_kernel("execve")]
-    assert loading and all(wait.user == [] for wait in loading)
+    profile = Trace(guest, f"--threshold 0 -- {put(guest, 'contexts')} exec").finish()
+    before, inside = [wait for wait in profile.waits if wait.state in "Tt"]
+    assert whole(before) == ["in_exec", "main", "_start"]
+    assert inside.in_kernel("execve") and inside.user == []

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 
@@ -94,6 +95,27 @@ static FRAME void in_spawn(void)
 	wait(NULL);
 }
 
+/*
+ * A debugger stops its child twice: at a signal, and inside execve. ptrace() acts only once the
+ * child has left its CPU, so neither wait can be missed.
+ */
+static FRAME void in_exec(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		raise(SIGSTOP);
+		execl("/proc/self/exe", "contexts", NULL);
+		_exit(1);
+	}
+	if (wait(NULL) < 0 || ptrace(PTRACE_SETOPTIONS, child, NULL, (long)PTRACE_O_TRACEEXEC) ||
+	    ptrace(PTRACE_CONT, child, NULL, NULL) || wait(NULL) < 0 ||
+	    ptrace(PTRACE_DETACH, child, NULL, NULL))
+		err(1, "ptrace");
+	wait(NULL);
+}
+
 /* A page that must come from the disk of the current folder. */
 static void *cold_page(void)
 {
@@ -134,7 +156,7 @@ int main(int argc, char **argv)
 	} ways[] = {
 		{ "signal", in_signal }, { "altstack", on_altstack }, { "coroutine", in_coroutine },
 		{ "thread", in_thread }, { "child", in_child },	      { "fault", in_fault },
-		{ "vdso", in_vdso },	 { "spawn", in_spawn },
+		{ "vdso", in_vdso },	 { "spawn", in_spawn },	      { "exec", in_exec },
 	};
 	size_t way;
 	int i;
