@@ -27,7 +27,8 @@ def test_unit_records_within_its_limits_and_stops_with_a_whole_file(guest):
     reader = guest.run("pidof offcpu-read").stdout.strip()
     status = guest.read(f"/proc/{reader}/status").decode()
     inside = f"nsenter -t {re.search(r'PPid:.(.*)', status)[1]} -p -m"
-    cgroup = guest.read(f"/proc/{reader}/cgroup").decode().strip().removeprefix("0::")
+    # Hierarchies of version 1 come first, and one can outlast the scenario that mounted it.
+    cgroup = guest.read(f"/proc/{reader}/cgroup").decode().splitlines()[-1].removeprefix("0::")
     assert guest.read(f"/sys/fs/cgroup{cgroup}/memory.max") == b"%d\n" % (1 << 30)
     assert guest.read(f"/proc/{reader}/oom_score_adj") == b"1000\n"
     assert (
