@@ -94,11 +94,14 @@ def test_live_screen_restores_the_terminal_on_every_way_out(guest: Guest) -> Non
     assert terminal.state() != terminal.modes
     terminal.press("C-c")
     terminal.check_restored("status 0")
+    # With job control, the shell could see the stop and take the terminal back.
+    terminal.press("'set +m' Enter")
     # Signals that come at the same moment count as one.
     for signals, status in (("TERM", "0"), ("SEGV", "139"), ("STOP INT TERM HUP CONT", "0")):
         terminal.start("-p 1")
         guest.run(f"pid=$(pidof offcpu-read); for name in {signals}; do kill -$name $pid; done")
         terminal.check_restored(f"status {status}")
+    terminal.press("'set -m' Enter")
     terminal.start("-p 1")
     terminal.press("C-z")
     terminal.check_restored("Stopped")

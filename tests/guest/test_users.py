@@ -92,8 +92,8 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
         sleeper.wait()
     guest.start("cp /bin/spinners rival && exec " + as_user("other", "./rival 0 100000"))
     guest.run("until pidof rival; do :; done; " + as_user("user", "spinners 0 300"))
-    # On CPU 0 the next thread may always be a rival, and never the user's other spinner.
-    guest.run(as_user("user", "spinners 1 300"))
+    # A spinner's successor may always be a rival, or a real-time kernel's thread for the tick.
+    guest.run(as_user("user", "give_way 1 50"))
     profile = trace.stop()
 
     own, foreign = [
@@ -105,7 +105,7 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
     preemptors = [w.line["preempted_by"] for w in profile.waits if "preempted_by" in w.line]
     assert HIDDEN in preemptors
     seen = {task["comm"] for task in preemptors if task != HIDDEN}
-    assert "spinners" in seen and seen <= {"spinners", "offcpu-read", "su", "sh", "cat"}
+    assert {"give_way"} <= seen <= {"give_way", "spinners", "offcpu-read", "su", "sh", "cat"}
 
 
 @pytest.mark.each_kernel("5.10", "6.12")
