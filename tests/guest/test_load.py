@@ -59,6 +59,8 @@ def test_400_messaging_processes_are_all_named(guest: Guest) -> None:
 def test_records_are_held_to_the_rate_with_true_totals(
     guest: Guest, threads: int, option: str, limit: int
 ) -> None:
+    if threads > 1000 and guest.kernel.checks_itself:
+        pytest.skip("this kernel cannot switch 100,000 times a second")
     command = f"ticking_threads {threads} 3000"
     profile, (stall, busy, *ticking) = workloads.profile_of(guest, command, option)
     assert (profile.summary["lost"], profile.summary["untracked_threads"]) == (0, 0)

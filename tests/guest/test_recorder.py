@@ -79,6 +79,8 @@ def test_service_beside_2000_idle_threads(guest):
 
 @pytest.mark.slow
 def test_one_stall_beside_10000_threads_that_wake_ten_times_a_second(guest):
+    if guest.kernel.checks_itself:
+        pytest.skip("this kernel cannot switch 100,000 times a second")
     before = "echo 200000 >/proc/sys/kernel/threads-max; ulimit -u 20000"
     record(
         guest, "held_lock 1 1500 500", f"{before}; started idle_ticks 10000 100 100", timeout=900

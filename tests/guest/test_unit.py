@@ -12,6 +12,8 @@ from .service import ask, exact_lengths_ms
 @pytest.mark.slow
 @pytest.mark.ends_guest
 def test_unit_records_within_its_limits_and_stops_with_a_whole_file(guest):
+    if not guest.kernel.has("INOTIFY_USER"):
+        pytest.skip("systemd does not start on a kernel without inotify")
     guest.install("systemd")
     guest.write("/etc/systemd/system/offcpu.service", service.UNIT.encode())
     # Without an ID it is a first boot, which asks questions.

@@ -124,7 +124,9 @@ def test_roots_of_a_random_web_agree_with_the_witness(guest, seed):
 @pytest.mark.machine(disk_iops=shop.DISK_IOPS)
 def test_queue_for_a_lock_leads_to_the_slow_holder(guest):
     guest.start("exec lock_queue 100000 /mnt/log").wait_for("ready")
-    profile = Trace(guest, "--why --comm worker --cause lock -o x.offcpu 3").finish()
+    # A wait that ends just after the trace has no known holder, so the trace needs several syncs.
+    seconds = 3 * guest.kernel.slowness
+    profile = Trace(guest, f"--why --comm worker --cause lock -o x.offcpu {seconds}").finish()
     assert shares(profile, who_and_why)["holder", "fsync"] > 70
     assert shares(profile, who_and_why)["worker", "lock"] == 0
     assert re.match(
