@@ -71,8 +71,9 @@ def count_interrupts(guest: Guest) -> None:
     base, _ = _interrupts(guest)
     print("\nInterrupts that a CPU sends to itself or another, with the reader on the other CPU")
     for options in ("", "--threshold 0 --unwind fp", "--threshold 0"):
+        # An output that only adds up would get sums, and leave the rings nearly empty.
         count, said = _interrupts(
-            guest, f"taskset 2 offcpu-read {options} -f --comm pingpong >/dev/null &",
+            guest, f"taskset 2 offcpu-read {options} --format raw --comm pingpong >/dev/null &",
             "kill -INT $!; wait $!",
         )
         records = re.search(r"([\d,]+) records account .* nothing was lost", said)
