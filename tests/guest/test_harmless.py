@@ -55,6 +55,51 @@ def test_keep_leaves_room_on_a_disk_that_is_smaller(guest):
     assert "nearly full" in messages and 1 <= len(kept) <= 8
 
 
+HISTORY = [f"trace-20200101T00{minute:02}00.000Z.offcpu.gz" for minute in range(30)]
+FILLERS = {
+    "once": "cat /dev/zero >log/filler",
+    "again and again": "while :; do cat /dev/zero >>log/filler; sleep 0.3; done",
+    "slowly": "while :; do head -c 49152 /dev/zero >>log/filler; sleep 0.5; done",
+}
+
+
+@pytest.fixture
+def history(guest):
+    """Thirty old files, on a disk that has 300 KB free besides."""
+    guest.run(
+        "mkdir log && mount -t tmpfs -o size=540k none log && cd log"
+        f" && head -c 8192 /dev/zero | tee {' '.join(HISTORY)} >/dev/null"
+    )
+    yield
+    if guest.qemu.alive:
+        guest.run("umount -l log")
+
+
+@pytest.mark.icount
+@pytest.mark.parametrize("filler", FILLERS)
+def test_history_stays_when_another_program_fills_the_disk(guest, history, filler):
+    recorder = "offcpu-read --comm sleep --interval 1s --keep 1G -o log/trace.offcpu.gz"
+    result = guest.run(f"""
+        (sleep 0.5; {FILLERS[filler]}) 2>/dev/null & filler=$!
+        for seconds in 8 2 2 2; do {recorder} $seconds; done
+        kill $filler; ls log
+    """)
+    assert [name for name in result.stdout.split() if name in HISTORY] == HISTORY[3:]
+    assert "but for their oldest tenth" in result.stderr
+    # With room again, the mark goes and nothing else does.
+    after = guest.run(f"rm log/filler; mount -o remount,size=2m log; {recorder} 2; ls -A log")
+    assert set(HISTORY[3:]) < set(after.stdout.split()) and ".kept" not in after.stdout
+
+
+@pytest.mark.icount
+def test_oldest_files_go_as_usual_when_the_recorder_itself_fills_the_disk(guest, history):
+    result = guest.run("offcpu-read --comm sleep --interval 1s --keep 1G -o log/trace.offcpu.gz 24")
+    kept = files(guest)
+    old = [name for name in kept if name in HISTORY]
+    assert len(kept) - len(old) >= 24 and 15 < len(old) < 27 and old == HISTORY[-len(old):]
+    assert "less is kept than --keep allows" in result.stderr
+
+
 @pytest.mark.icount
 @pytest.mark.ends_guest
 def test_step_back_of_the_clock_loses_nothing(guest):

@@ -10,25 +10,44 @@
 #include <unistd.h>
 
 #include "output/series.h"
+#include "util/file.h"
 #include "util/stamp.h"
 
 /* Under --keep, the disk is left room for so many of the largest files, and this much besides. */
 #define SPARE_FILES 2
 #define SPARE_BYTES (256U << 10)
+/* This part of the history may be deleted when another program fills the disk. */
+#define GIVES_WAY_PART 10
+#define MARK_SUFFIX ".kept"
+#define BLOCK_SIZE 512 /* of st_blocks */
 
 struct old_file {
 	struct series *series;
 	uint64_t number; /* 0 for a file of an earlier run */
 	char stamp[STAMP_SIZE + 1];
-	char *path;
+	char *path; /* NULL once it is deleted */
 	uint64_t size;
+	uint64_t on_disk;
+};
+
+/*
+ * The files from before another program filled the disk. They are the evidence of that incident, so a
+ * full disk never deletes them. An empty file, .STEM-FIRST-LAST.kept, marks them for later runs too.
+ * Its name says it all, because a full disk has no room for contents.
+ */
+struct kept_files {
+	char *mark; /* its path, or NULL */
+	char first[STAMP_SIZE + 1];
+	char last[STAMP_SIZE + 1];
 };
 
 struct old_files {
 	struct old_file *items;
 	size_t count;
 	uint64_t size;
+	uint64_t on_disk;
 	uint64_t largest;
+	struct kept_files kept;
 };
 
 void series_init(struct series *series, const char *path, const char *extension)
@@ -87,6 +106,31 @@ static const char *find_stamp(const struct series *series, const char *name, con
 	return strcmp(rest + strlen(series->extension), suffix) != 0 ? NULL : stamp;
 }
 
+static char *mark_path(const struct series *series, const struct kept_files *kept)
+{
+	return xasprintf("%s.%s-%s-%s" MARK_SUFFIX, series->folder, series->stem, kept->first,
+			 kept->last);
+}
+
+static void note_mark(const struct series *series, const char *name, struct kept_files *kept)
+{
+	size_t prefix_size = strlen(".") + strlen(series->stem) + strlen("-");
+	struct kept_files found = { NULL };
+	uint64_t realtime_ns;
+
+	if (kept->mark || strlen(name) != prefix_size + STAMP_SIZE + strlen("-") + STAMP_SIZE +
+						  strlen(MARK_SUFFIX))
+		return;
+	memcpy(found.first, name + prefix_size, STAMP_SIZE);
+	memcpy(found.last, name + prefix_size + STAMP_SIZE + strlen("-"), STAMP_SIZE);
+	found.mark = mark_path(series, &found);
+	if (!strcmp(base_name(found.mark), name) && stamp_parse(found.first, &realtime_ns) &&
+	    stamp_parse(found.last, &realtime_ns))
+		*kept = found;
+	else
+		free(found.mark);
+}
+
 static void list_files(struct series *series, struct old_files *files)
 {
 	DIR *folder = opendir(series->folder);
@@ -99,6 +143,7 @@ static void list_files(struct series *series, struct old_files *files)
 	if (!folder)
 		return;
 	while ((entry = readdir(folder))) {
+		note_mark(series, entry->d_name, &files->kept);
 		stamp = find_stamp(series, entry->d_name, "");
 		if (!stamp && *entry->d_name == '.')
 			stamp = find_stamp(series, entry->d_name + 1, ".part");
@@ -107,11 +152,15 @@ static void list_files(struct series *series, struct old_files *files)
 			continue;
 		number = map_find(&series->written, stamp, STAMP_SIZE);
 		file = APPEND(files->items, files->count);
-		*file = (struct old_file){ series, number ? *number : 0, "",
+		*file = (struct old_file){ series,
+					   number ? *number : 0,
+					   "",
 					   xasprintf("%s%s", series->folder, entry->d_name),
-					   status.st_size };
+					   status.st_size,
+					   (uint64_t)status.st_blocks * BLOCK_SIZE };
 		memcpy(file->stamp, stamp, STAMP_SIZE);
 		files->size += file->size;
+		files->on_disk += file->on_disk;
 		files->largest = max_u64(files->largest, file->size);
 	}
 	closedir(folder);
@@ -126,19 +175,7 @@ static int by_age(const void *left, const void *right)
 					strcmp(a->stamp, b->stamp);
 }
 
-/* How many bytes the files may take, if the disk is to keep some room. */
-static uint64_t room_on_disk(const struct series *series, const struct old_files *files)
-{
-	uint64_t spare = SPARE_FILES * files->largest + SPARE_BYTES, room;
-	struct statvfs disk;
-
-	if (statvfs(series->folder, &disk) || !disk.f_blocks)
-		return UINT64_MAX;
-	room = files->size + (uint64_t)disk.f_bavail * disk.f_frsize;
-	return room - min_u64(room, spare);
-}
-
-static void delete_file(const struct old_file *file)
+static void delete_file(struct old_files *files, struct old_file *file)
 {
 	void *written = map_find(&file->series->written, file->stamp, STAMP_SIZE);
 
@@ -146,29 +183,107 @@ static void delete_file(const struct old_file *file)
 		warn_later("cannot delete %s: %s", file->path, strerror(errno));
 	else if (written)
 		map_remove(&file->series->written, written);
+	files->size -= file->size;
+	files->on_disk -= file->on_disk;
+	free(file->path);
+	file->path = NULL;
+}
+
+static bool is_kept(const struct kept_files *kept, const struct old_file *file)
+{
+	return strcmp(file->stamp, kept->first) >= 0 && strcmp(file->stamp, kept->last) <= 0;
+}
+
+/* Deletes the oldest files until *@total is at most @limit. @kept may be NULL. */
+static void delete_down_to(struct old_files *files, const uint64_t *total, uint64_t limit,
+			   const struct kept_files *kept)
+{
+	const struct old_file *newest = &files->items[files->count - 1];
+	struct old_file *file;
+
+	for (file = files->items; *total > limit && by_age(file, newest); file++)
+		if (file->path && !(kept && is_kept(kept, file)))
+			delete_file(files, file);
+}
+
+/* Marks all files but the oldest tenth. Returns false if the disk does not take the mark. */
+static bool keep_history(const struct series *series, struct old_files *files)
+{
+	uint64_t may_go = files->on_disk / GIVES_WAY_PART;
+	struct kept_files *kept = &files->kept;
+	const struct old_file *file;
+	int fd;
+
+	for (file = files->items; file < files->items + files->count; file++) {
+		if (!file->path)
+			continue;
+		if (!*kept->first && file->on_disk <= may_go) {
+			may_go -= file->on_disk;
+			continue;
+		}
+		if (!*kept->first || strcmp(file->stamp, kept->first) < 0)
+			memcpy(kept->first, file->stamp, STAMP_SIZE);
+		if (strcmp(file->stamp, kept->last) > 0)
+			memcpy(kept->last, file->stamp, STAMP_SIZE);
+	}
+	if (!*kept->first)
+		return false;
+	kept->mark = mark_path(series, kept);
+	fd = open(kept->mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	close_fd(fd);
+	return fd >= 0;
+}
+
+/*
+ * Our own files do not change the sum of what they take and what is free. So if that sum has fallen,
+ * another program has taken the room, and would take all that we free.
+ */
+static void leave_room(struct series *series, struct old_files *files)
+{
+	uint64_t spare = SPARE_FILES * files->largest + SPARE_BYTES, available, room;
+	uint64_t tolerance = min_u64(spare / 4, files->on_disk / GIVES_WAY_PART);
+	struct statvfs disk;
+
+	if (statvfs(series->folder, &disk) || !disk.f_blocks)
+		return;
+	available = (uint64_t)disk.f_bavail * disk.f_frsize;
+	room = files->on_disk + available;
+	/* An earlier run that had the disk to itself has left at least this much. */
+	if (!series->best_room)
+		series->best_room = files->on_disk + spare / 2;
+	if (room > series->best_room || available >= spare + files->largest)
+		series->best_room = room;
+	/* That is more than our own deletions can have freed, so the incident is over. */
+	if (files->kept.mark && available >= 2 * spare + files->on_disk / GIVES_WAY_PART)
+		unlink(files->kept.mark);
+	if (available >= spare)
+		return;
+	if (files->kept.mark || room + tolerance < series->best_room) {
+		warn_later(
+			"the disk of %s is nearly full; the files from before that stay, but for their oldest tenth, and newer ones replace each other",
+			series->folder);
+		if (files->kept.mark || keep_history(series, files))
+			delete_down_to(files, &files->on_disk, room - min_u64(room, spare),
+				       &files->kept);
+	} else {
+		warn_later("the disk of %s is nearly full, so less is kept than --keep allows",
+			   series->folder);
+		delete_down_to(files, &files->on_disk,
+			       series->best_room - min_u64(series->best_room, spare), NULL);
+	}
 }
 
 void series_prune(struct series *const *all, size_t count, uint64_t keep)
 {
 	struct old_files files = { 0 };
-	const struct old_file *file;
-	uint64_t room;
 	size_t i;
 
 	for (i = 0; i < count; i++)
 		list_files(all[i], &files);
-	if (!files.count)
-		return;
-	room = room_on_disk(all[0], &files);
-	if (room < min_u64(keep, files.size))
-		warn_later("the disk of %s is nearly full, so less is kept than --keep allows",
-			   all[0]->folder);
-	qsort(files.items, files.count, sizeof(*file), by_age);
-	for (file = files.items; files.size > min_u64(keep, room); file++) {
-		if (!by_age(file, &files.items[files.count - 1]))
-			break;
-		delete_file(file);
-		files.size -= file->size;
+	if (files.count) {
+		qsort(files.items, files.count, sizeof(*files.items), by_age);
+		delete_down_to(&files, &files.size, keep, NULL);
+		leave_room(all[0], &files);
 	}
 	if (files.size > keep)
 		warn_later(
@@ -176,4 +291,5 @@ void series_prune(struct series *const *all, size_t count, uint64_t keep)
 	for (i = 0; i < files.count; i++)
 		free(files.items[i].path);
 	free(files.items);
+	free(files.kept.mark);
 }

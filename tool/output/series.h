@@ -12,6 +12,8 @@ struct series {
 	bool is_pruned; /* the owner sets it; else the rest is not kept */
 	struct map written; /* by their stamps: the files of this run, numbered from 1 */
 	uint64_t nr_written;
+	/* Of the first series: the most bytes that the disk has had for all files since it became tight. */
+	uint64_t best_room;
 };
 
 /* @extension is that of the format, or NULL. */
@@ -23,7 +25,7 @@ char *series_name(struct series *series, uint64_t realtime_ns);
 
 /*
  * Deletes their oldest files until the rest take @keep bytes and the disk has room for more, but never
- * those of the newest interval.
+ * those of the newest interval. If another program has filled the disk, only a tenth gives way to it.
  */
 void series_prune(struct series *const *all, size_t count, uint64_t keep);
 
