@@ -39,11 +39,11 @@ class Story:
     def executes(self, task, ms, command):
         self._add(ms, 0, "", task=task, role="exec", attributes={"command": command})
 
-    def save(self, name, end_ms, begin_ms=0, job=0, lost_ms=()):
+    def save(self, name, end_ms, begin_ms=0, job=0, lost_ms=(), boot="boot"):
         for ms in range(begin_ms + 1, end_ms, PERIOD_MS):
             if ms not in lost_ms:
                 self._add(ms, 0, "", task=(0, 0, ""), weight_ns=PERIOD_MS * MS, role="instant")
-        made = Recording(begin_ms * MS, system=True, chains=True, job=job)
+        made = Recording(begin_ms * MS, system=True, chains=True, job=job, boot=boot)
         for end_ns, ns, stacks, details in sorted(self._events, key=lambda event: event[0]):
             made.wait(end_ns, ns, *stacks, **details)
         return made.save(name, end_ms * MS)

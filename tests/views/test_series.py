@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from guest.outputs import MS, SECOND, weight
-from guest.summaries import first_screen
+from guest.summaries import first_screen, parse_prom
 
 from . import reader
 from .recording import BOOT_NS, MAGIC, REALTIME_NS, Recording, numbers, shop
@@ -164,3 +164,41 @@ def test_cgroup_of_a_recording_by_its_unit_or_its_container():
 def test_foreign_file_among_recordings_is_still_an_error():
     Path("notes.offcpu").write_text("some notes")
     assert "is not a recording" in reader.refusal(f"-i {shop()} notes.offcpu", 1)
+
+
+def five_threads_in_three_of_ten_minutes():
+    Path("log").mkdir()
+    for minute in 0, 1, 9:
+        made = Recording(minute * MINUTE)
+        for tid in range(10, 15):
+            made.wait((minute + 1) * MINUTE, MINUTE, syscall="fsync", task=(10, tid, "db"))
+        made.save(f"log/trace-20260301T14{minute:02}00.000Z.offcpu")
+
+
+@pytest.mark.parametrize("inputs", ["log", "one.offcpu", "one.offcpu.gz"])
+def test_rates_are_of_the_time_that_was_recorded(inputs):
+    five_threads_in_three_of_ten_minutes()
+    reader.run("-i log -o one.offcpu -o one.offcpu.gz")
+    shown, summary = reader.run(f"-i {inputs} --format report", COLUMNS="300")
+    assert "That is 5.0 threads on average, over 180 s." in shown
+    assert "420 s of this span was not recorded" in shown and "180 s recorded in 600 s" in shown
+    assert "Traced 5 threads for 180 s" in summary and "nothing was lost" not in summary
+    assert reader.profile(f"-i {inputs}").summary["unrecorded_ns"] == 7 * MINUTE
+    prom = parse_prom(reader.output(f"-i {inputs} --format prom"))
+    assert prom["offcpu_traced_seconds_total"] == 180
+    part = reader.output(f"-i {inputs} --from 14:01 --to 14:05 --format report", COLUMNS="300")
+    assert "5.0 threads on average, over 60.0 s." in part and "180 s of this span was not" in part
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        "--from 14:04 --to 14:06", "--from 4m --to 6m", "--from 14:20", "--from 14:20 --to 14:30",
+        "--from 13:30 --to 13:40",
+    ],
+)
+def test_span_that_no_file_has_is_called_not_recorded(span):
+    five_threads_in_three_of_ten_minutes()
+    shown, summary = reader.run(f"-i log {span} --format report")
+    assert shown.split("\n\n")[0].strip().startswith("That time was not recorded.")
+    assert "was not recorded" in summary and "nothing was lost" not in summary

@@ -245,3 +245,26 @@ def test_long_critical_path_is_shortened_and_keeps_its_sums():
     steps = reader.profile(f"-i {story.save('long.offcpu', 200_000, job=50)} --why").lines("step")
     assert len(steps) < 8192 and sum(step["duration_ns"] for step in steps) == 200_000 * MS
     assert sum(step["duration_ns"] for step in steps if step["cause"] == "sleep") == 150_000 * MS
+
+
+def two_hosts():
+    """PID 30 is redis on one host, where it has no record, and a backup on the other."""
+    one, other = Story(), Story()
+    one.runs(REDIS, 0, 100, "main lookup")
+    one.asks(NGINX, 0, 1000, "main proxy", 6379, REDIS)
+    other.waits((30, 30, "backup"), 0, 900, "main save", syscall="fsync", waker="hardirq")
+    other.forks((10, 10, "cron"), 950, (40, 40, "job"))
+    one.waits((40, 40, "bystander"), 1000, 1100, "main save", syscall="fsync", waker="hardirq")
+    return one.save("one.offcpu", 2000), other.save("other.offcpu", 2000, boot="another")
+
+
+@pytest.mark.parametrize("inputs", ["one.offcpu other.offcpu", "both.offcpu", "both.offcpu.gz"])
+def test_equal_pids_of_two_hosts_are_not_linked(inputs):
+    one, other = two_hosts()
+    reader.run(f"-i {one} {other} --why -o both.offcpu -o both.offcpu.gz")
+    assert chains_of(f"-i {inputs}") == chains_of(f"-i {one}") | chains_of(f"-i {other}") == {
+        "nginx network > redis on-cpu": 100, "nginx network > redis no-record": 900,
+        "backup fsync": 900, "bystander fsync": 100,
+    }
+    assert "bystander fsync" not in chains_of(f"-i {inputs} -p 10")
+    check_chains_add_up(reader.profile(f"-i {inputs} --why"))

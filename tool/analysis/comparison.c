@@ -32,7 +32,7 @@ static void side_start(struct sink *sink, struct profile *profile)
 	enum attribute_id keys[NR_ATTRIBUTES];
 	size_t i;
 
-	side->joiner = (struct joiner){ add_event, side };
+	side->joiner = (struct joiner){ add_event, side, profile };
 	side->times.start = profile->start;
 	side->is_narrow |= !profile->start.system_wide;
 	time_sums_init(&side->details, own, config->weight, &profile->start);

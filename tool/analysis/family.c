@@ -4,7 +4,9 @@
 
 void family_add(struct family *family, uint32_t pid)
 {
-	map_get(&family->pids, &pid, sizeof(pid), 0, NULL);
+	uint64_t key = family_key(family, pid);
+
+	map_get(&family->pids, &key, sizeof(key), 0, NULL);
 }
 
 void family_add_all(struct family *family, const struct family *other)
@@ -13,7 +15,7 @@ void family_add_all(struct family *family, const struct family *other)
 	const void *member;
 
 	while ((member = map_next(&other->pids, &position)))
-		family_add(family, *(const uint32_t *)map_key(member));
+		map_get(&family->pids, map_key(member), sizeof(uint64_t), 0, NULL);
 }
 
 void family_add_job(struct family *family, const struct profile_start *start)
@@ -27,13 +29,14 @@ void family_add_job(struct family *family, const struct profile_start *start)
 void family_note(struct family *family, const struct event *event)
 {
 	uint32_t pid = event->task.pid;
+	uint64_t key = family_key(family, pid);
 	void *member;
 
-	if (event->role == ROLE_EXEC && pid == family->awaited_pid)
+	if (event->role == ROLE_EXEC && !family->boot && pid == family->awaited_pid)
 		family_add(family, pid);
 	if (event->role != ROLE_BIRTH || event->task.tid != pid)
 		return;
-	member = map_find(&family->pids, &pid, sizeof(pid));
+	member = map_find(&family->pids, &key, sizeof(key));
 	if (family_has(family, event->waker.task.pid))
 		family_add(family, pid);
 	/* A birth that is open at its start is that of a process older than the trace. */

@@ -23,11 +23,13 @@ static void add_deadlock(struct locks *locks, const struct waiter *first)
 {
 	struct profile *profile = locks->step.profile;
 	const struct waiter *member = first;
-	struct deadlock deadlock = { 0 };
+	struct deadlock deadlock = { .boot = locks->boot };
 	bool is_new = false, added;
 
 	do {
-		map_get(&locks->reported, &member->tid, sizeof(member->tid), 0, &added);
+		const uint64_t key[] = { locks->boot, member->tid };
+
+		map_get(&locks->reported, key, sizeof(key), 0, &added);
 		is_new |= added;
 		*APPEND(deadlock.waits, deadlock.count) = event_copy(member->wait);
 		member = holder_of(locks, member);
@@ -68,8 +70,9 @@ static void note_waiting(struct locks *locks, const struct event *wait)
 {
 	struct waiter *waiter;
 
-	if (wait->time_ns != locks->time_ns)
+	if (wait->time_ns != locks->time_ns || locks->step.profile->boot != locks->boot)
 		find_cycles(locks);
+	locks->boot = locks->step.profile->boot;
 	locks->time_ns = wait->time_ns;
 	waiter = map_get(&locks->waiting, &wait->task.tid, sizeof(wait->task.tid), sizeof(*waiter),
 			 NULL);

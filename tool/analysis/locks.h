@@ -9,7 +9,8 @@ struct locks {
 	struct step step;
 	struct map waiting; /* by TID: the waits that needed their holder at time_ns */
 	uint64_t time_ns;
-	struct map reported; /* the TIDs of the deadlocks so far */
+	uint32_t boot; /* of those waits */
+	struct map reported; /* the boots and TIDs of the deadlocks so far */
 };
 
 struct sink *locks_init(struct locks *locks, struct sink *next);

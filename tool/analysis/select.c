@@ -28,6 +28,20 @@ static void resolve_window(struct selector *selector, const struct profile_start
 		selector->to_ns = max_u64(time_option_resolve(&selection->to, start, &after_ns), 1);
 }
 
+/* -p names a process in each boot, and each of those has descendants of its own. */
+static void enter_boot(struct selector *selector, uint32_t boot)
+{
+	const struct ids *pids = &selector->selection->threads.pids;
+	size_t i;
+
+	for (; selector->nr_boots <= boot; selector->nr_boots++) {
+		selector->family.boot = selector->nr_boots;
+		for (i = 0; i < pids->count; i++)
+			family_add(&selector->family, pids->items[i]);
+	}
+	selector->family.boot = boot;
+}
+
 static void select_start(struct sink *sink, struct profile *profile)
 {
 	struct selector *selector = (struct selector *)sink;
@@ -210,7 +224,9 @@ static void drop_stacks(const struct selection *selection, struct stack **kernel
 
 static struct removed *removed_from(struct selector *selector, uint32_t tid)
 {
-	return map_get(&selector->by_tid, &tid, sizeof(tid), sizeof(struct removed), NULL);
+	uint64_t key = profile_key(selector->step.profile, tid);
+
+	return map_get(&selector->by_tid, &key, sizeof(key), sizeof(struct removed), NULL);
 }
 
 static bool has_thread_of(const struct selector *selector, const struct event *event)
@@ -224,6 +240,7 @@ static bool is_selected(struct selector *selector, const struct event *event)
 {
 	if (!selector->replays)
 		return true;
+	enter_boot(selector, selector->step.profile->boot);
 	if (!has_thread_of(selector, event))
 		return false;
 	removed_from(selector, event->task.tid)->thread_is_wanted = true;
@@ -250,6 +267,7 @@ static void select_event(struct sink *sink, const struct event *given)
 	bool kept;
 
 	if (event.role) {
+		enter_boot(selector, selector->step.profile->boot);
 		if (event.role == ROLE_EXEC || !(selector->selection->flags & OFFCPU_NO_CHILDREN))
 			family_note(&selector->family, &event);
 		return;
@@ -272,6 +290,7 @@ static void select_thread(struct sink *sink, const struct thread_totals *given)
 	struct removed *removed = removed_from(selector, given->task.tid);
 	struct thread_totals thread = *given;
 
+	enter_boot(selector, selector->step.profile->boot);
 	note_comm(selector, thread.task.comm);
 	thread.totals.filtered_ns += removed->ns;
 	if (!selector->replays || removed->thread_is_wanted ||
@@ -288,6 +307,7 @@ static bool select_deadlock(struct selector *selector, const struct deadlock *de
 	bool wanted = false;
 	size_t i;
 
+	enter_boot(selector, deadlock->boot);
 	for (i = 0; i < deadlock->count; i++) {
 		wait = deadlock->waits[i];
 		shown = *wait;
@@ -338,14 +358,11 @@ struct sink *selector_init(struct selector *selector, struct sink *next,
 			   const struct selection *selection, const struct labels *labels,
 			   bool replays)
 {
-	size_t i;
-
 	*selector = (struct selector){ .selection = selection,
 				       .labels = labels,
 				       .replays = replays,
 				       .idle = intern(CAUSE_IDLE) };
-	for (i = 0; i < selection->threads.pids.count; i++)
-		family_add(&selector->family, selection->threads.pids.items[i]);
+	enter_boot(selector, 0);
 	step_init(&selector->step,
 		  (struct sink){ select_start, select_event, select_thread, select_end }, next);
 	return &selector->step.sink;

@@ -16,6 +16,7 @@ struct selector {
 	struct map matched; /* the names and globs of the selection that something has matched */
 	struct map by_tid;
 	struct family family;
+	uint32_t nr_boots; /* whose families have the processes of -p */
 	const char *idle;
 	uint64_t records;
 	uint64_t from_ns;

@@ -7,6 +7,7 @@
 struct held {
 	uint64_t order; /* first, for map_by_first_u64() */
 	struct event *event;
+	uint32_t boot;
 };
 
 static bool join(struct event *event, const struct event *earlier)
@@ -24,8 +25,8 @@ static bool join(struct event *event, const struct event *earlier)
 
 void joiner_add(struct joiner *joiner, const struct event *given)
 {
-	const uint32_t *tid = &given->task.tid;
-	struct held *held = given->span_ns ? NULL : map_find(&joiner->held, tid, sizeof(*tid));
+	uint64_t key = profile_key(joiner->profile, given->task.tid);
+	struct held *held = given->span_ns ? NULL : map_find(&joiner->held, &key, sizeof(key));
 	struct event event = *given;
 
 	if (held) {
@@ -38,8 +39,8 @@ void joiner_add(struct joiner *joiner, const struct event *given)
 		joiner->take(joiner->context, &event);
 		return;
 	}
-	held = map_get(&joiner->held, tid, sizeof(*tid), sizeof(*held), NULL);
-	*held = (struct held){ joiner->nr_held++, event_copy(&event) };
+	held = map_get(&joiner->held, &key, sizeof(key), sizeof(*held), NULL);
+	*held = (struct held){ joiner->nr_held++, event_copy(&event), joiner->profile->boot };
 }
 
 void joiner_flush(struct joiner *joiner)
@@ -47,8 +48,10 @@ void joiner_flush(struct joiner *joiner)
 	struct held **all = map_sorted(&joiner->held, map_by_first_u64);
 	size_t i;
 
-	for (i = 0; i < joiner->held.count; i++)
+	for (i = 0; i < joiner->held.count; i++) {
+		joiner->profile->boot = all[i]->boot;
 		joiner->take(joiner->context, all[i]->event);
+	}
 	free(all);
 	joiner_deinit(joiner);
 }

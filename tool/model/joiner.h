@@ -3,14 +3,14 @@
 #ifndef MODEL_JOINER_H
 #define MODEL_JOINER_H
 
-#include "model/event.h"
-#include "util/map.h"
+#include "model/profile.h"
 
 struct joiner {
 	/* Gets every event, but not in time order: a wait with an open end is held back. */
 	void (*take)(void *context, const struct event *event);
 	void *context;
-	struct map held; /* by TID */
+	struct profile *profile; /* its boot is that of the event that take() gets */
+	struct map held; /* by the key of the TID */
 	uint64_t nr_held;
 };
 

@@ -89,6 +89,26 @@ uint64_t profile_traced_ns(const struct profile *profile, struct span span)
 	return ns;
 }
 
+uint64_t profile_recorded_ns(const struct profile *profile, const struct profile_end *end)
+{
+	return profile_traced_ns(profile, profile_window(&profile->start, end));
+}
+
+uint64_t profile_unrecorded_ns(const struct profile *profile)
+{
+	const struct profile_start *start = &profile->start;
+	struct span asked = { start->from_ns, max_u64(start->to_ns ?: UINT64_MAX, start->from_ns) };
+
+	return asked.end_ns - asked.begin_ns - profile_traced_ns(profile, asked);
+}
+
+uint64_t profile_whole_ns(const struct profile *profile, const struct profile_end *end)
+{
+	uint64_t begin_ns = profile->start.time_ns;
+
+	return profile_traced_ns(profile, (struct span){ begin_ns, begin_ns + end->duration_ns });
+}
+
 void deadlock_deinit(struct deadlock *deadlock)
 {
 	while (deadlock->count)

@@ -72,6 +72,7 @@ void profile_end_add(struct profile_end *sum, const struct profile_end *more);
 struct deadlock {
 	struct event **waits; /* copies */
 	size_t count;
+	uint32_t boot; /* as in struct profile */
 };
 
 void deadlock_deinit(struct deadlock *deadlock);
@@ -97,13 +98,18 @@ struct span profile_window(const struct profile_start *start, const struct profi
  */
 struct profile {
 	struct profile_start start;
+	/*
+	 * Recordings can come from several hosts or boots, each with PIDs of its own. This is the number
+	 * of the one whose event or thread is passing by now. The first is 0.
+	 */
+	uint32_t boot;
 	struct stack_store stacks;
 	struct map places; /* see place.h */
 	struct timelines timelines; /* of the events that an analysis has put there */
 	struct map object_names;
 	size_t object_names_size;
 	struct map descriptor_names; /* a cache of those, for a live source */
-	struct span *gaps; /* between its recordings, in order */
+	struct span *gaps; /* the times that no recording has, in order; complete at the end */
 	size_t nr_gaps;
 
 	/* What the analyses have found. It is complete at the end. */
@@ -111,6 +117,12 @@ struct profile {
 	size_t nr_deadlocks;
 	struct explanation *explanation; /* under --why, or NULL; its analysis owns it */
 };
+
+/* A PID or TID of the current boot, as a key that no other boot has. */
+static inline uint64_t profile_key(const struct profile *profile, uint32_t id)
+{
+	return (uint64_t)profile->boot << 32 | id;
+}
 
 #define OTHER_OBJECTS "[other objects]"
 
@@ -124,6 +136,12 @@ const char *profile_object_name(struct profile *profile, const char *name);
 void profile_add_gap(struct profile *profile, uint64_t begin_ns, uint64_t end_ns);
 /* How much of @span lies in no gap. */
 uint64_t profile_traced_ns(const struct profile *profile, struct span span);
+/* The time between --from and --to that was recorded. Every rate and share of time is of this. */
+uint64_t profile_recorded_ns(const struct profile *profile, const struct profile_end *end);
+/* The time between --from and --to that lies in gaps. */
+uint64_t profile_unrecorded_ns(const struct profile *profile);
+/* The time that was recorded, whatever --from and --to say. The threads' totals are of this. */
+uint64_t profile_whole_ns(const struct profile *profile, const struct profile_end *end);
 
 /* Leaves it empty, and usable. */
 void profile_deinit(struct profile *profile);

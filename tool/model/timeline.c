@@ -15,7 +15,7 @@ struct timeline {
 	size_t count;
 };
 
-static void drop_oldest(struct timelines *timelines, uint32_t tid)
+static void drop_oldest(struct timelines *timelines, uint64_t tid)
 {
 	struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));
 	struct entry *oldest = &timeline->entries[timeline->first++];
@@ -32,7 +32,7 @@ static void drop_oldest(struct timelines *timelines, uint32_t tid)
 	}
 }
 
-void timelines_add(struct timelines *timelines, uint32_t tid, const struct event *event)
+void timelines_add(struct timelines *timelines, uint64_t tid, const struct event *event)
 {
 	size_t slot = timelines->added++ % MAX_TIMELINE_EVENTS;
 	struct timeline *timeline;
@@ -57,7 +57,7 @@ static size_t index_of(const struct timeline *timeline, uint64_t time_ns)
 			 first;
 }
 
-const struct event *timelines_find(const struct timelines *timelines, uint32_t tid,
+const struct event *timelines_find(const struct timelines *timelines, uint64_t tid,
 				   uint64_t time_ns)
 {
 	const struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));
@@ -66,7 +66,7 @@ const struct event *timelines_find(const struct timelines *timelines, uint32_t t
 	return timeline && index < timeline->count ? timeline->entries[index].event : NULL;
 }
 
-const struct event *timelines_find_before(const struct timelines *timelines, uint32_t tid,
+const struct event *timelines_find_before(const struct timelines *timelines, uint64_t tid,
 					  uint64_t time_ns, size_t age)
 {
 	const struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));

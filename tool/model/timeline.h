@@ -12,7 +12,7 @@
 /* A zeroed one is empty. */
 struct timelines {
 	struct map by_tid;
-	uint32_t *tids; /* a ring: whose each event is, the oldest first */
+	uint64_t *tids; /* a ring: whose each event is, the oldest first */
 	uint64_t added;
 	uint64_t dropped_until_ns; /* events that ended up to this time may be gone */
 };
@@ -22,16 +22,16 @@ struct timelines {
 /* The timeline of a thread's sums, which overlap its other events. */
 #define TIMELINE_OF_SUMS(tid) ((tid) | 1U << 30)
 
-/* Keeps a copy in the timeline @tid, whose events must come in time order. */
-void timelines_add(struct timelines *timelines, uint32_t tid, const struct event *event);
+/* Keeps a copy in the timeline @tid, a profile_key(), whose events must come in time order. */
+void timelines_add(struct timelines *timelines, uint64_t tid, const struct event *event);
 /*
  * The thread's first event that ends at @time_ns or later, or NULL. It lasts until the next event
  * is added.
  */
-const struct event *timelines_find(const struct timelines *timelines, uint32_t tid,
+const struct event *timelines_find(const struct timelines *timelines, uint64_t tid,
 				   uint64_t time_ns);
 /* Of its events that end before @time_ns: the last for an @age of 0, and so on back. Or NULL. */
-const struct event *timelines_find_before(const struct timelines *timelines, uint32_t tid,
+const struct event *timelines_find_before(const struct timelines *timelines, uint64_t tid,
 					  uint64_t time_ns, size_t age);
 void timelines_deinit(struct timelines *timelines);
 

@@ -39,8 +39,8 @@ static void dot_end(struct view *view, const struct profile_end *end)
 	size_t i;
 
 	if (explanation)
-		wait_graph_init(&graph, explanation, end->duration_ns);
-	add_title(&title, &view->start, end);
+		wait_graph_init(&graph, explanation, profile_recorded_ns(view->profile, end));
+	add_title(&title, view, end);
 	buffer_add_string(out, "digraph offcpu {\n\trankdir=LR;\n\tlabel=\"Who waits for whom on ");
 	add_label_text(out, buffer_string(&title));
 	buffer_add_string(out, "\";\n");

@@ -60,7 +60,7 @@ static void flame_start(struct view *view, const struct profile_start *start)
 	enum attribute_id keys[NR_ATTRIBUTES];
 	size_t i;
 
-	flame->joiner = (struct joiner){ add_event, flame };
+	flame->joiner = (struct joiner){ add_event, flame, view->profile };
 	time_sums_init(&flame->waits, view->profile, view->options->weight, start);
 	folded_sums_init(&flame->waits.sums, view);
 	sums_add_keys(&flame->waits.sums, keys, attributes_with(USE_IN_BY, keys));
@@ -111,7 +111,7 @@ static void write_facts(struct flame *flame, const struct profile_end *end)
 	struct buffer *out = &flame->view.out, title = { 0 };
 	const struct view *view = &flame->view;
 
-	add_title(&title, &view->start, end);
+	add_title(&title, view, end);
 	add_string(out, "title", buffer_string(&title));
 	write_finding(flame, end);
 	add_string(out, "weight", weight_names[view->options->weight]);
@@ -175,7 +175,8 @@ static bool thin(struct page_contents *contents, size_t size)
 static void write_data(struct flame *flame, const struct profile_end *end)
 {
 	struct buffer *out = &flame->view.out;
-	struct page_contents contents = { .duration_ns = end->duration_ns };
+	struct page_contents contents = { .duration_ns = profile_recorded_ns(flame->view.profile,
+									     end) };
 	size_t start = out->size, i;
 
 	find_parts(flame, end, &contents);

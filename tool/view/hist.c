@@ -62,7 +62,7 @@ static void hist_start(struct view *view, const struct profile_start *start)
 {
 	struct hist *hist = (struct hist *)view;
 
-	hist->joiner = (struct joiner){ add_event, hist };
+	hist->joiner = (struct joiner){ add_event, hist, view->profile };
 	sums_init(&hist->sums, view->profile, view->options->weight);
 	hist->sums.has_lengths = true;
 	sums_add_keys(&hist->sums, view->options->keys, view->options->nr_keys);
@@ -151,7 +151,7 @@ static void hist_end(struct view *view, const struct profile_end *end)
 	size_t i;
 
 	joiner_flush(&hist->joiner);
-	add_title(&title, &view->start, end);
+	add_title(&title, view, end);
 	layout_line(view, STYLE_HEADING, 2, "Lengths of waits on %s", buffer_string(&title));
 	sorted = sums_heaviest_first(&hist->sums);
 	for (i = 0; i < hist->sums.rows.count; i++) {

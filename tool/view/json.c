@@ -312,6 +312,8 @@ static void json_end(struct view *view, const struct profile_end *end)
 		add_explanation(view, view->profile->explanation);
 	open_line(out, "summary");
 	add_number(out, "duration_ns", end->duration_ns);
+	if (profile_unrecorded_ns(view->profile))
+		add_number(out, "unrecorded_ns", profile_unrecorded_ns(view->profile));
 	add_number(out, "records", end->records);
 	add_number(out, "lost", end->lost);
 	add_number(out, "lost_ns", end->lost_ns);

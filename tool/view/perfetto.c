@@ -314,7 +314,7 @@ static void perfetto_end(struct view *view, const struct profile_end *end)
 	uint64_t uuid;
 
 	buffer_add_string(&title, "offcpu: ");
-	add_title(&title, &view->start, end);
+	add_title(&title, view, end);
 	uuid = named_track(perfetto, TITLE_ID, 0, buffer_string(&title))->uuid;
 	name_event(perfetto, "trace", buffer_string(&title));
 	add_string_argument(perfetto, "kernel", view->start.kernel);

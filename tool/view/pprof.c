@@ -271,7 +271,7 @@ static void add_header(struct pprof *pprof, const struct profile_end *end)
 			string_id(pprof, weight_names[view->options->weight]));
 	protobuf_number(profile, PROFILE_COMMENT, string_id(pprof, view->start.host));
 	protobuf_number(profile, PROFILE_TIME, view->start.realtime_ns);
-	protobuf_number(profile, PROFILE_DURATION, end->duration_ns);
+	protobuf_number(profile, PROFILE_DURATION, profile_whole_ns(view->profile, end));
 }
 
 static void forget_profile(struct pprof *pprof)

@@ -127,6 +127,7 @@ static void prom_end(struct view *view, const struct profile_end *end)
 	const char *name;
 
 	profile_end_add(&prom->end, end);
+	prom->end.duration_ns -= end->duration_ns - profile_whole_ns(view->profile, end);
 	add_causes(prom);
 	name = open_metric(view, "thread_seconds_total", "Exact time of all traced threads.");
 	add_seconds(view, name, "part", "oncpu", prom->totals.oncpu_ns);

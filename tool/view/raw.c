@@ -26,6 +26,7 @@ struct writer {
 	struct buffer body;
 	uint64_t time_ns; /* of the last event */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
+	uint32_t boot; /* of the last event or thread */
 	uint32_t crc;
 	size_t unchecked;
 };
@@ -259,6 +260,15 @@ static void put_optional(struct writer *writer, const struct event *event, uint6
 		PUT(body, event->span_ns);
 }
 
+static void put_boot(struct writer *writer)
+{
+	if (writer->boot == writer->view.profile->boot)
+		return;
+	writer->boot = writer->view.profile->boot;
+	PUT(&writer->body, writer->boot);
+	finish_record(writer, RECORD_BOOT);
+}
+
 static void raw_event(struct view *view, const struct event *event)
 {
 	struct writer *writer = (struct writer *)view;
@@ -266,6 +276,7 @@ static void raw_event(struct view *view, const struct event *event)
 		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
 
+	put_boot(writer);
 	bound_tables(writer);
 	writer->time_ns += step;
 	/* A reader that skips the events for chains must still get the others' times right. */
@@ -294,6 +305,7 @@ static void raw_thread(struct view *view, const struct thread_totals *thread)
 	const struct offcpu_totals *totals = &thread->totals;
 	struct writer *writer = (struct writer *)view;
 
+	put_boot(writer);
 	bound_tables(writer);
 	PUT(&writer->body, thread->kernel_thread ? THREAD_KERNEL : 0);
 	put_task(writer, &thread->task);
@@ -302,10 +314,27 @@ static void raw_thread(struct view *view, const struct thread_totals *thread)
 	finish_record(writer, RECORD_THREAD);
 }
 
+static void put_gaps(struct writer *writer, const struct profile_end *end)
+{
+	const struct profile *profile = writer->view.profile;
+	uint64_t begin_ns = profile->start.time_ns, ns;
+	size_t i;
+
+	for (i = 0; i < profile->nr_gaps; i++) {
+		ns = span_overlap(profile->gaps[i],
+				  (struct span){ begin_ns, begin_ns + end->duration_ns });
+		if (!ns)
+			continue;
+		PUT(&writer->body, profile->gaps[i].begin_ns - begin_ns, ns);
+		finish_record(writer, RECORD_GAP);
+	}
+}
+
 static void raw_end(struct view *view, const struct profile_end *end)
 {
 	struct writer *writer = (struct writer *)view;
 
+	put_gaps(writer, end);
 	PUT(&writer->body,
 	    (end->cut_short ? END_CUT_SHORT : 0) | (end->over_rate ? END_OVER_RATE : 0) |
 		    (end->interrupted ? END_INTERRUPTED : 0) | (end->kept_rare ? END_KEPT_RARE : 0),

@@ -12,6 +12,8 @@ struct summary {
 	struct map tids; /* of this interval */
 	uint64_t most_threads;
 	uint64_t intervals;
+	uint64_t recorded_ns; /* between --from and --to */
+	uint64_t unrecorded_ns;
 	uint64_t samples;
 	uint64_t sampled_ns;
 	uint64_t waited_ns;
@@ -65,6 +67,11 @@ static bool is_coarse(const struct summary *summary)
 	return summary->end.max_threshold_ns > summary->end.threshold_ns;
 }
 
+static bool misses_the_window(const struct summary *summary)
+{
+	return !summary->recorded_ns && (summary->view.start.from_ns || summary->view.start.to_ns);
+}
+
 static void add_records(struct summary *summary)
 {
 	const struct offcpu_totals *totals = &summary->totals;
@@ -84,9 +91,14 @@ static void add_records(struct summary *summary)
 		buffer_printf(out, "; %s of shorter waits was dropped",
 			      human_time(totals->dropped_ns).text);
 	buffer_add_string(out, summary->end.lost || summary->end.lost_samples ||
-					       summary->end.cut_short || is_coarse(summary) ?
+					       summary->end.cut_short || is_coarse(summary) ||
+					       summary->unrecorded_ns ||
+					       misses_the_window(summary) ?
 				       ".\n" :
 				       "; nothing was lost.\n");
+	if (summary->unrecorded_ns && summary->recorded_ns)
+		buffer_printf(out, "%s of the span was not recorded.\n",
+			      human_time(summary->unrecorded_ns).text);
 }
 
 static void add_trace_advice(struct summary *summary)
@@ -124,12 +136,20 @@ static void add_trace_advice(struct summary *summary)
 			end->kept_rare ? ", except for rare ones" : "");
 }
 
-static void explain_emptiness(struct summary *summary)
+static void explain_emptiness(struct summary *summary, uint64_t length_ns)
 {
 	const struct profile_start *start = &summary->view.start;
 	const struct offcpu_totals *totals = &summary->totals;
 	struct buffer *out = &summary->view.out;
 
+	if (!summary->end.records && misses_the_window(summary)) {
+		buffer_printf(
+			out,
+			"The time between --from and --to was not recorded: what was read began at %s and ended at %s.\n",
+			human_timestamp(start->realtime_ns, "%F %T %Z", false).text,
+			human_timestamp(start->realtime_ns + length_ns, "%F %T %Z", false).text);
+		return;
+	}
 	if (summary->end.records || summary->end.lost || summary->end.cut_short)
 		return;
 	if (start->from_ns || start->to_ns)
@@ -154,19 +174,23 @@ static void explain_emptiness(struct summary *summary)
 static void summary_end(struct view *view, const struct profile_end *end)
 {
 	struct summary *summary = (struct summary *)view;
+	uint64_t whole_ns = profile_whole_ns(view->profile, end);
 
 	summary->intervals++;
 	summary->most_threads = max_u64(summary->most_threads, summary->tids.count);
 	profile_end_add(&summary->end, end);
+	summary->end.duration_ns -= end->duration_ns - whole_ns;
+	summary->recorded_ns += profile_recorded_ns(view->profile, end);
+	summary->unrecorded_ns += profile_unrecorded_ns(view->profile);
 	view->out.size = 0;
 	add_split(summary);
 	add_records(summary);
 	/* The time on no CPU is what the samples leave, so they must all be there. */
 	if (summary->intervals == 1 && !view->start.from_ns && !view->start.to_ns &&
 	    view->start.has_parallelism && !view->options->filters_samples)
-		jobs_write(&summary->jobs, &view->out, view->start.system_wide, end->duration_ns);
+		jobs_write(&summary->jobs, &view->out, view->start.system_wide, whole_ns);
 	add_trace_advice(summary);
-	explain_emptiness(summary);
+	explain_emptiness(summary, end->duration_ns);
 	advice_write(&summary->advice, &view->out);
 	map_clear(&summary->tids);
 	jobs_clear(&summary->jobs);

@@ -57,7 +57,7 @@ static void svg_start(struct view *view, const struct profile_start *start)
 {
 	struct svg *svg = (struct svg *)view;
 
-	svg->joiner = (struct joiner){ add_event, svg };
+	svg->joiner = (struct joiner){ add_event, svg, view->profile };
 	folded_sums_init(&svg->leaves, view);
 	SUMS_ADD_KEYS(&svg->leaves, ATTRIBUTE_CAUSE);
 }
@@ -256,7 +256,7 @@ static void draw_title(struct svg *svg, const struct profile_end *end)
 	struct buffer title = { 0 };
 
 	buffer_add_string(&title, "Waits on ");
-	add_title(&title, &svg->view.start, end);
+	add_title(&title, &svg->view, end);
 	if (svg->view.start.from_ns || svg->view.start.to_ns)
 		buffer_add_string(&title, ", only between --from and --to");
 	if (svg->leaves.weight)

@@ -120,12 +120,17 @@ void view_destroy(struct view *view)
 	free(view);
 }
 
-void add_title(struct buffer *out, const struct profile_start *start, const struct profile_end *end)
+void add_title(struct buffer *out, const struct view *view, const struct profile_end *end)
 {
+	const struct profile_start *start = &view->start;
+	uint64_t recorded_ns = profile_whole_ns(view->profile, end);
 	size_t i;
 
 	add_plain(out, start->host, "");
-	buffer_printf(out, ", %s from %s", human_time(end->duration_ns).text,
+	buffer_add_string(out, ", ");
+	if (recorded_ns < end->duration_ns)
+		buffer_printf(out, "%s recorded in ", human_time(recorded_ns).text);
+	buffer_printf(out, "%s from %s", human_time(end->duration_ns).text,
 		      human_timestamp(start->realtime_ns, "%F %T %Z", false).text);
 	for (i = 0; i < start->labels.count; i++) {
 		buffer_printf(out, ", %s=", start->labels.items[i].key);

@@ -96,7 +96,6 @@ void view_start(struct view *view, struct profile *profile);
 void view_destroy(struct view *view);
 
 /* Adds the host, the time and the labels, as one line for people. */
-void add_title(struct buffer *out, const struct profile_start *start,
-	       const struct profile_end *end);
+void add_title(struct buffer *out, const struct view *view, const struct profile_end *end);
 
 #endif

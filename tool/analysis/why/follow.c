@@ -48,7 +48,8 @@ static bool covers(const struct event *event, uint64_t time_ns)
 
 static const struct event *find(const struct walk *walk, uint32_t tid)
 {
-	const struct event *event = timelines_find(&walk->explanation->profile->timelines, tid,
+	const struct profile *profile = walk->explanation->profile;
+	const struct event *event = timelines_find(&profile->timelines, profile_key(profile, tid),
 						   walk->time_ns);
 
 	return event && covers(event, walk->time_ns) ? event : NULL;
@@ -115,12 +116,13 @@ static const struct task *add_sleep(struct walk *walk, const struct event *sleep
  */
 static const struct event *last_turn(const struct walk *walk, const struct event *idle)
 {
+	const struct profile *profile = walk->explanation->profile;
 	const struct event *later;
 	size_t age;
 
 	for (age = 0; age < MAX_LOOK_BACK; age++) {
-		later = timelines_find_before(&walk->explanation->profile->timelines,
-					      idle->task.tid,
+		later = timelines_find_before(&profile->timelines,
+					      profile_key(profile, idle->task.tid),
 					      event_sleep_end_ns(walk->last_sleep) + 1, age);
 		if (!later || later == idle || later->time_ns < walk->time_ns)
 			break;

@@ -12,14 +12,14 @@ struct why {
 	struct step step;
 	struct selector *selector;
 	struct sink *views;
+	bool follows_idle;
 	bool only_records; /* no view shows chains */
 	struct joiner joiner;
-	struct instants instants;
+	struct map boots; /* by number: struct why_boot */
 	struct explanation explanation;
-	struct divider divider;
 	struct critical_path path;
 	bool is_ending;
-	struct event **open_waits; /* copies, while it is ending */
+	struct last_wait *open_waits; /* while it is ending */
 	size_t nr_open_waits;
 };
 

@@ -35,9 +35,6 @@ static void place(struct source *sources, size_t count, struct profile_start *st
 				   (*first)->time_ns;
 		source->begin_ns = source->time_ns + source->shift_ns;
 	}
-	if (boots.count > 1)
-		warn_later(
-			"the recordings come from different hosts or boots; equal process IDs are counted as one");
 	map_clear(&boots);
 }
 

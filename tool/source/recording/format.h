@@ -7,6 +7,8 @@
 #define RECORDING_MAGIC_SIZE 11
 #define RECORDING_VERSION 1 /* one byte, after the magic */
 
+#define MAX_BOOTS 4096 /* in one file */
+#define MAX_GAPS (1U << 20)
 #define MAX_RECORD_SIZE (16U << 20)
 /* 146 years. Two such times can be added. */
 #define MAX_NS (1ULL << 62)
@@ -21,6 +23,8 @@ enum record_type {
 	RECORD_END,
 	RECORD_CHECK,
 	RECORD_CHAIN_EVENT,
+	RECORD_GAP,
+	RECORD_BOOT,
 	NR_RECORD_TYPES
 };
 

@@ -311,6 +311,29 @@ static void take_end(struct profile_end *end, struct bytes *in)
 	end->reordered = in->left ? bytes_uleb(in) : 0;
 }
 
+static void take_gap(struct parser *parser, struct bytes *in)
+{
+	struct span gap;
+
+	gap.begin_ns = take_ns(in);
+	gap.end_ns = gap.begin_ns + take_up_to(in, MAX_NS - gap.begin_ns);
+	in->broken |= parser->nr_gaps && gap.begin_ns < parser->gaps[parser->nr_gaps - 1].end_ns;
+	if (parser->nr_gaps == MAX_GAPS)
+		parser->excess = "over 1,048,576 gaps";
+	else if (!in->broken)
+		*APPEND(parser->gaps, parser->nr_gaps) = gap;
+}
+
+static void take_boot(struct parser *parser, struct bytes *in)
+{
+	uint64_t boot = bytes_uleb(in);
+
+	if (boot >= MAX_BOOTS)
+		parser->excess = "over 4,096 hosts or boots";
+	else
+		parser->boot = boot;
+}
+
 static void forget_tables(struct parser *parser)
 {
 	while (parser->nr_stacks)
@@ -346,6 +369,12 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 	case RECORD_THREAD:
 		take_thread(parser, &in);
 		break;
+	case RECORD_GAP:
+		take_gap(parser, &in);
+		break;
+	case RECORD_BOOT:
+		take_boot(parser, &in);
+		break;
 	case RECORD_END:
 		take_end(&parser->end, &in);
 		break;
@@ -356,6 +385,7 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 void parser_deinit(struct parser *parser)
 {
 	forget_tables(parser);
+	free(parser->gaps);
 	free(parser->stacks);
 	free(parser->strings);
 }

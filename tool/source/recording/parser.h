@@ -16,6 +16,9 @@ struct parser {
 	uint64_t time_ns; /* of the last event */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
 	const char *excess; /* the limit that a refused record went past, or NULL */
+	uint32_t boot; /* of the events and threads that follow, as the file numbers them */
+	struct span *gaps; /* in order, as offsets from the start */
+	size_t nr_gaps;
 
 	/* The last of each type. An event lasts until the next record. */
 	struct profile_start start;

@@ -12,6 +12,13 @@
 #define FLUSH_EVERY 4096
 #define PROGRESS_AFTER_NS (500 * NS_PER_MS)
 
+/* What gives a PID its meaning. Containers of one boot have PIDs and host names of their own. */
+struct boot_key {
+	const char *host;
+	const char *boot;
+	uint64_t number; /* inside a file that was made of several */
+};
+
 struct replay {
 	const struct replay_options *options;
 	struct sink *sink;
@@ -23,6 +30,10 @@ struct replay {
 	struct profile_end end;
 	uint64_t time_ns; /* of the last event */
 	uint64_t end_ns;
+	struct map boots; /* by struct boot_key: their numbers in the profile */
+	struct boot_key last_boot;
+	struct span *recorded; /* what the files that have ended cover */
+	size_t nr_recorded;
 	uint64_t size;
 	uint64_t done; /* of the files that have ended */
 	struct status_line line;
@@ -140,8 +151,6 @@ static void begin_source(struct replay *replay, struct source *source)
 {
 	const struct source *other;
 
-	if (source == replay->sources + replay->nr_ended)
-		profile_add_gap(&replay->profile, replay->end_ns, source->begin_ns);
 	if (!source->input && open_source(source)) {
 		/* --keep may have deleted it meanwhile. */
 		if (is_fatal(replay, source->path, true))
@@ -184,6 +193,61 @@ static bool fits_at(const struct event *event, uint64_t time_ns)
 	       (!event->has_waker || event->time_ns - event->waker.time_ns <= time_ns);
 }
 
+static void enter_boot(struct replay *replay, const struct profile_start *start, uint32_t inner)
+{
+	struct boot_key key = { start->host, start->boot, inner };
+	uint32_t *number;
+	bool added;
+
+	if (!memcmp(&key, &replay->last_boot, sizeof(key)))
+		return;
+	replay->last_boot = key;
+	number = map_get(&replay->boots, &key, sizeof(key), sizeof(*number), &added);
+	if (added)
+		*number = replay->boots.count - 1;
+	if (added && *number)
+		warn_later(
+			"the recordings come from different hosts or boots; chains and locks stay within each, but tables count equal process IDs as one");
+	replay->profile.boot = *number;
+}
+
+static void note_recorded(struct replay *replay, const struct source *source)
+{
+	const struct parser *parser = &source->input->parser;
+	uint64_t length_ns = parser->end.duration_ns, from_ns = 0, to_ns;
+	size_t i;
+
+	for (i = 0; i <= parser->nr_gaps; i++) {
+		to_ns = i < parser->nr_gaps ? min_u64(parser->gaps[i].begin_ns, length_ns) :
+					      length_ns;
+		if (from_ns < to_ns)
+			*APPEND(replay->recorded,
+				replay->nr_recorded) = (struct span){ source->begin_ns + from_ns,
+								      source->begin_ns + to_ns };
+		if (i < parser->nr_gaps)
+			from_ns = parser->gaps[i].end_ns;
+	}
+}
+
+/* The time that --to asks for after the last recording is a gap too. */
+static void find_gaps(struct replay *replay)
+{
+	struct profile *profile = &replay->profile;
+	uint64_t until_ns = profile->start.time_ns;
+	size_t i;
+
+	if (replay->nr_recorded)
+		qsort(replay->recorded, replay->nr_recorded, sizeof(*replay->recorded),
+		      by_first_u64);
+	for (i = 0; i < replay->nr_recorded; i++) {
+		profile_add_gap(profile, until_ns, replay->recorded[i].begin_ns);
+		until_ns = max_u64(until_ns, replay->recorded[i].end_ns);
+	}
+	profile_add_gap(profile, until_ns,
+			max_u64(profile->start.time_ns + replay->end.duration_ns,
+				profile->start.to_ns));
+}
+
 static void play(struct replay *replay, struct source *source)
 {
 	struct parser *parser = &source->input->parser;
@@ -199,12 +263,14 @@ static void play(struct replay *replay, struct source *source)
 	}
 	if (source->next == RECORD_END) {
 		profile_end_add(&replay->end, &parser->end);
+		note_recorded(replay, source);
 		replay->end_ns = max_u64(replay->end_ns, parser->start.time_ns + source->shift_ns +
 								 parser->end.duration_ns);
 		replay->done += source->input->size;
 		close_source(source);
 		return;
 	}
+	enter_boot(replay, &parser->start, parser->boot);
 	if (source->next == RECORD_EVENT) {
 		replay->time_ns = time_ns;
 		parser->event.waker.time_ns += replay->time_ns - parser->event.time_ns;
@@ -242,6 +308,7 @@ static void play_all(struct replay *replay)
 
 	replay->end_ns = replay->profile.start.time_ns;
 	replay->began_ns = now_ns();
+	enter_boot(replay, &replay->profile.start, 0);
 	sink->start(sink, &replay->profile);
 	while (wanted && (source = earliest(replay))) {
 		play(replay, source);
@@ -253,6 +320,7 @@ static void play_all(struct replay *replay)
 	status_line_clear(&replay->line);
 	replay->end.duration_ns = min_u64(
 		max_u64(replay->end_ns, replay->time_ns) - replay->profile.start.time_ns, MAX_NS);
+	find_gaps(replay);
 	if (wanted)
 		sink->end(sink, &replay->end);
 }
@@ -281,6 +349,8 @@ int replay(const struct replay_options *options, struct sink *sink)
 	while (replay.count)
 		close_source(&replay.sources[--replay.count]);
 	profile_deinit(&replay.profile);
+	map_clear(&replay.boots);
+	free(replay.recorded);
 	free(replay.sources);
 	return replay.result;
 }

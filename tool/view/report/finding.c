@@ -169,8 +169,7 @@ static void add_time_on_no_cpu(struct buffer *out, const struct report *report,
 
 bool report_print_finding(struct report *report, const struct profile_end *end)
 {
-	struct span window = profile_window(&report->view.start, end);
-	uint64_t duration_ns = window.end_ns - window.begin_ns, found_ns = 0;
+	uint64_t duration_ns = profile_recorded_ns(report->view.profile, end), found_ns = 0;
 	struct buffer text = { 0 };
 	const struct sum *group;
 	struct levels levels;
@@ -184,6 +183,8 @@ bool report_print_finding(struct report *report, const struct profile_end *end)
 	if (group) {
 		found_ns = add_finding(&text, report, &levels, group);
 		add_scale(&text, found_ns, duration_ns);
+	} else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns)) {
+		buffer_add_string(&text, "That time was not recorded.");
 	} else {
 		add_no_finding(&text, report);
 	}

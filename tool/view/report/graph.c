@@ -36,7 +36,7 @@ void report_print_graph(struct report *report, const struct profile_end *end)
 
 	if (!explanation)
 		return;
-	wait_graph_init(&graph, explanation, end->duration_ns);
+	wait_graph_init(&graph, explanation, profile_recorded_ns(report->view.profile, end));
 	if (!graph.nr_edges)
 		return;
 	layout_line(&report->view, STYLE_HEADING, TABLE_INDENT, "%8s %5s  WHO WAITS FOR WHOM",

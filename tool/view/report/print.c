@@ -11,8 +11,14 @@
 
 static void print_scope(struct report *report, const struct profile_end *end)
 {
+	uint64_t recorded_ns = profile_recorded_ns(report->view.profile, end);
+	uint64_t unrecorded_ns = profile_unrecorded_ns(report->view.profile);
 	const struct profile_start *start = &report->view.start;
 
+	if (recorded_ns && unrecorded_ns)
+		layout_line(&report->view, STYLE_PLAIN, 0,
+			    "%s of this span was not recorded. All figures are of the other %s.",
+			    human_time(unrecorded_ns).text, human_time(recorded_ns).text);
 	if (end->cut_short)
 		layout_line(&report->view, STYLE_URGENT, 0,
 			    "The recording is cut short: waits that were still open are missing.");
@@ -41,7 +47,7 @@ static void print_totals(struct report *report, const struct profile_end *end)
 	const struct offcpu_totals *totals = &report->totals;
 	struct buffer title = { 0 };
 
-	add_title(&title, &report->view.start, end);
+	add_title(&title, &report->view, end);
 	layout_line(&report->view, STYLE_HEADING, 2, "TRACED: %s thread%s in %s process%s on %s",
 		    human_count(threads).text, plural(threads, "s"), human_count(processes).text,
 		    plural(processes, "es"), buffer_string(&title));

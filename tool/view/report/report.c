@@ -137,7 +137,7 @@ static void report_start(struct view *view, const struct profile_start *start)
 	size_t i;
 
 	report->idle = intern(CAUSE_IDLE);
-	report->joiner = (struct joiner){ add_event, report };
+	report->joiner = (struct joiner){ add_event, report, view->profile };
 	for (i = 0; i < NR_LISTS; i++) {
 		sums_init(&lists[i], view->profile, view->options->weight);
 		lists[i].has_lengths = i < LIST_IDLE;
