@@ -33,11 +33,29 @@ static int refuse(const struct line *line, const char *word, const char *problem
 		    strlen(word) > MAX_QUOTED ? "..." : "", problem);
 }
 
+const char *cause_table_spelling(const struct cause_table *table, const char *name)
+{
+	const char *line;
+	size_t i;
+
+	for (i = 0; i < table->nr_causes; i++)
+		if (!strcasecmp(table->causes[i], name))
+			return table->causes[i];
+	/* The built-in rules are added last, so the table may not have their causes yet. */
+	for (line = builtin_text; *name && line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strcspn(line, BLANKS "\n") == strlen(name) &&
+		    !strncasecmp(line, name, strlen(name)))
+			return intern_n(line, strlen(name));
+	}
+	return intern(strcasecmp(name, CAUSE_OTHER) != 0 ? name : CAUSE_OTHER);
+}
+
 static const char *add_cause(struct cause_table *table, const char *name)
 {
 	size_t i = 0;
 
-	name = intern(name);
+	name = cause_table_spelling(table, name);
 	while (i < table->nr_causes && table->causes[i] != name)
 		i++;
 	if (i == MAX_CAUSES)
@@ -84,6 +102,20 @@ static void warn_of_unknown(const struct line *line, enum attribute_id field, co
 		   line->number, attributes[field].name, MAX_QUOTED, glob);
 }
 
+/* Only a few kinds of name can hold a comma, such as those of C++ templates and of files. */
+static bool is_comma_list(enum attribute_id field, const char *glob)
+{
+	return strchr(glob, ',') && field != ATTRIBUTE_OBJECT && !strpbrk(glob, "<([{?\\");
+}
+
+/* The kernel cuts a thread's name, so a longer name must also match what is left of it. */
+static void add_cut_name(struct condition *condition, const char *glob)
+{
+	if (strcspn(glob, "*[\\") >= OFFCPU_COMM_SIZE)
+		*APPEND(condition->globs, condition->count) = xasprintf("%.*s",
+									OFFCPU_COMM_SIZE - 1, glob);
+}
+
 static int add_condition(const struct line *line, enum attribute_id field, char *globs)
 {
 	struct cause_table *table = line->table;
@@ -99,6 +131,10 @@ static int add_condition(const struct line *line, enum attribute_id field, char 
 	while ((glob = strsep(&globs, "|"))) {
 		if (!*glob)
 			return refuse(line, attributes[field].name, "has an empty glob");
+		if (is_comma_list(field, glob))
+			return refuse(
+				line, glob,
+				"has a comma; join globs with |, and write ? for a comma in a name");
 		if (!can_match(field, glob))
 			return refuse(line, glob,
 				      field == ATTRIBUTE_STATE ?
@@ -106,6 +142,8 @@ static int add_condition(const struct line *line, enum attribute_id field, char 
 					      "is not one of sleep, runq, throttled and on-cpu");
 		warn_of_unknown(line, field, glob);
 		*APPEND(condition->globs, condition->count) = xstrdup(glob);
+		if (field == ATTRIBUTE_COMM)
+			add_cut_name(condition, glob);
 	}
 	return 0;
 }

@@ -43,4 +43,7 @@ void cause_table_deinit(struct cause_table *table);
 /* The interned cause of that name. Fails with a message that names @option. */
 const char *cause_table_find(const struct cause_table *table, const char *option, const char *name);
 
+/* Case does not matter in a cause's name. This is the name as the table has it, or else @name. Interned. */
+const char *cause_table_spelling(const struct cause_table *table, const char *name);
+
 #endif

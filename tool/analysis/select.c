@@ -121,8 +121,10 @@ static bool has_wanted_object(struct selector *selector, const struct event *eve
 
 static void note_comm(struct selector *selector, const char *comm)
 {
-	if (strings_have(&selector->selection->threads.comms, comm))
-		note_matched(selector, comm);
+	const char *wanted = selection_find_comm(selector->selection, comm);
+
+	if (wanted)
+		note_matched(selector, wanted);
 }
 
 static void warn_of_unmatched(const struct selector *selector, const struct strings *wanted,

@@ -43,15 +43,25 @@ static const char *cgroup_of(const struct selection *selection, const struct pro
 	return start->cgroup ?: selection->threads.cgroup;
 }
 
+const char *selection_find_comm(const struct selection *selection, const char *comm)
+{
+	const struct strings *comms = &selection->threads.comms;
+	size_t i;
+
+	for (i = 0; comm && i < comms->count; i++)
+		if (!strncmp(comms->items[i], comm, OFFCPU_COMM_SIZE - 1))
+			return comms->items[i];
+	return NULL;
+}
+
 static bool has_task(const struct selection *selection, const struct profile_start *start,
 		     const struct family *family, const struct task *task, const char *process,
 		     bool kernel_thread)
 {
 	if (selection->flags & (kernel_thread ? OFFCPU_NO_KERNEL_THREADS : OFFCPU_NO_USER_THREADS))
 		return false;
-	if (selection->threads.comms.count &&
-	    !strings_have(&selection->threads.comms, task->comm) &&
-	    !strings_have(&selection->threads.comms, process))
+	if (selection->threads.comms.count && !selection_find_comm(selection, task->comm) &&
+	    !selection_find_comm(selection, process))
 		return false;
 	return (!selection->threads.pids.count && !selection->threads.tids.count &&
 		!(selection->wants_job && start->job_pid)) ||

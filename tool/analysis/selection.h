@@ -41,6 +41,8 @@ struct selection {
 
 void selection_deinit(struct selection *selection);
 
+/* The name of --comm that @comm has, or NULL. Those are cut as the kernel cuts them, and Java's are not. */
+const char *selection_find_comm(const struct selection *selection, const char *comm);
 bool patterns_match(const struct patterns *patterns, const struct name_stack *stack);
 
 /*

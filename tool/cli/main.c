@@ -10,7 +10,7 @@
 #include "cli/options.h"
 #include "source/live/check.h"
 #include "source/live/live.h"
-#include "source/recording/replay.h"
+#include "source/recording/choose.h"
 #include "util/text.h"
 
 #define EXIT_USAGE 2
@@ -140,6 +140,20 @@ static int profile(const struct options *options)
 	return status;
 }
 
+static int check_spans(const struct options *options)
+{
+	const struct selection *selection = &options->analysis.selection;
+	const struct comparison_config *baseline = &options->baseline;
+	const struct replay_options own = { &options->inputs, .from = &selection->from,
+					    .to = &selection->to,
+					    .is_folder = options->reads_many };
+	const struct replay_options other = { &baseline->paths, .from = &baseline->from,
+					      .to = &baseline->to, .is_folder = true };
+
+	return check_span(&own, options->live.duration_ns, "") ?:
+								 check_span(&other, 0, "baseline-");
+}
+
 static int print_check(void)
 {
 	struct buffer text = { 0 };
@@ -174,7 +188,7 @@ int main(int argc, char **argv)
 
 	fill_standard_fds();
 	tzset();
-	if (options_parse(&options, argc, argv)) {
+	if (options_parse(&options, argc, argv) || check_spans(&options)) {
 		print_message(failure_take());
 		fputs("Try 'offcpu-read --help'.\n", stderr);
 		status = EXIT_USAGE;

@@ -98,6 +98,16 @@ static int take_all(struct parser_state *state, int argc, char **argv)
 	return result;
 }
 
+/* --causes may come after --cause, so this waits until all options are taken. */
+static void respell_causes(struct analysis_config *analysis)
+{
+	struct strings *wanted = &analysis->selection.causes;
+	size_t i;
+
+	for (i = 0; i < wanted->count; i++)
+		wanted->items[i] = cause_table_spelling(&analysis->causes, wanted->items[i]);
+}
+
 int options_parse(struct options *options, int argc, char **argv)
 {
 	struct parser_state state = { options, xzalloc(nr_option_specs * sizeof(char *)) };
@@ -114,6 +124,7 @@ int options_parse(struct options *options, int argc, char **argv)
 	};
 	options->output.view = (struct view_options){ .unit_ns = NS_PER_US, .top = DEFAULT_TOP };
 	result = take_all(&state, argc, argv);
+	respell_causes(&options->analysis);
 	if (given(&state, "help") || given(&state, "version"))
 		options->action = given(&state, "help") ? ACTION_HELP : ACTION_VERSION;
 	else

@@ -36,7 +36,6 @@ static int add_ids(const char *option, const char *item, void *context)
 	static const char spaces[] = " \t\r\n";
 	size_t size;
 
-	item += strspn(item, spaces);
 	if (!*item)
 		return fail(
 			"%s: an ID is missing; if a command should have given it, it has found no process",
@@ -118,9 +117,12 @@ static int add_context(const char *option, const char *item, void *context)
 
 static bool take_cpu(const char **text, unsigned long *cpu)
 {
-	bool good = isdigit((unsigned char)**text);
+	bool good;
 
+	*text += strspn(*text, " ");
+	good = isdigit((unsigned char)**text);
 	*cpu = strtoul(*text, (char **)text, 10);
+	*text += strspn(*text, " ");
 	return good && *cpu <= MAX_CPU;
 }
 
@@ -128,7 +130,7 @@ static int add_cpus(struct ids *cpus, const char *option, const char *list)
 {
 	bool listed[MAX_CPU + 1] = { false }, good;
 	unsigned long first, last;
-	const char *next = list;
+	const char *next = trimmed(list);
 	size_t i;
 
 	do {
@@ -464,12 +466,9 @@ static int add_key(const char *option, const char *item, void *context)
 {
 	struct view_options *view = context;
 	struct buffer keys = { 0 };
-	size_t size, i = 0;
-	int id;
+	int id = attribute_find(item, strlen(item), USE_IN_BY);
+	size_t i = 0;
 
-	item += strspn(item, " ");
-	size = strcspn(item, " ");
-	id = item[size + strspn(item + size, " ")] ? -1 : attribute_find(item, size, USE_IN_BY);
 	if (id < 0) {
 		attributes_list(&keys, USE_IN_BY, "|");
 		fail("%s: '%s' is not one of %s", option, item, buffer_string(&keys));

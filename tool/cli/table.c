@@ -62,7 +62,8 @@ const struct option_spec option_specs[] = {
 	  .completion = COMPLETE_FILE },
 	{ 0, "list-causes", NULL, "print the built-in table of causes" },
 	{ 0, "from", "TIME",
-	  "from a time of day, like 14:03:07, or an offset\ninto the trace, like 90s", set_from },
+	  "from a time of day, like 14:03:07, a date, '10 min\nago', or an offset into the trace, like 90s",
+	  set_from },
 	{ 0, "to", "TIME", "until one", set_to },
 
 	{ 0, NULL, NULL, "Stacks" },

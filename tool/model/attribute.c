@@ -208,7 +208,7 @@ int attribute_find(const char *name, size_t size, unsigned int use)
 
 	for (id = 0; id < NR_ATTRIBUTES; id++)
 		if (attributes[id].uses & use && strlen(attributes[id].name) == size &&
-		    !strncmp(attributes[id].name, name, size))
+		    !strncasecmp(attributes[id].name, name, size))
 			return id;
 	return -1;
 }

@@ -6,9 +6,21 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/map.h"
 #include "util/units.h"
 
 #define BILLION 1000000000ULL
+#define SPACES " \t\r\n"
+
+const char *trimmed(const char *text)
+{
+	size_t size;
+
+	text += strspn(text, SPACES);
+	for (size = strlen(text); size && strchr(SPACES, text[size - 1]);)
+		size--;
+	return intern_n(text, size);
+}
 
 /* The index of @size bytes at @text among @choices, which have '|' between them; or -1. */
 static int find_choice(const char *text, size_t size, const char *choices)
@@ -58,12 +70,12 @@ static bool find_time_unit(const char *name, size_t size, uint64_t *ns)
 		const char *names;
 		uint64_t ns;
 	} units[] = {
-		{ "ns|nsec", 1 },
-		{ "us|µs|μs|usec", NS_PER_US },
-		{ "ms|msec", NS_PER_MS },
+		{ "ns|nsec|nanosecond|nanoseconds", 1 },
+		{ "us|µs|μs|usec|usecs|microsecond|microseconds", NS_PER_US },
+		{ "ms|msec|msecs|millisecond|milliseconds", NS_PER_MS },
 		{ "s|sec|secs|second|seconds", NS_PER_S },
 		{ "m|min|mins|minute|minutes", 60 * NS_PER_S },
-		{ "h|hr|hour|hours", 3600 * NS_PER_S },
+		{ "h|hr|hrs|hour|hours", 3600 * NS_PER_S },
 		{ "d|day|days", 86400 * NS_PER_S },
 		{ "w|week|weeks", 7 * 86400 * NS_PER_S },
 	};
@@ -78,10 +90,12 @@ static bool find_time_unit(const char *name, size_t size, uint64_t *ns)
 int parse_duration(const char *option, const char *text, uint64_t bare_ns, uint64_t *ns)
 {
 	uint64_t unit_ns, last_unit_ns = UINT64_MAX;
-	const char *next = text;
 	__uint128_t number;
+	const char *next;
 	size_t size;
 
+	text = trimmed(text);
+	next = text;
 	if (take_decimal(&next, &number) && !*next) {
 		if (number && !bare_ns)
 			return fail("%s: '%s' needs a unit; write %sus, %sms or %ss", option, text,
@@ -111,10 +125,11 @@ int parse_duration(const char *option, const char *text, uint64_t bare_ns, uint6
 int parse_size(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *bytes)
 {
 	static const char prefixes[] = "KMGT";
-	const char *unit = text, *prefix;
+	const char *unit = trimmed(text), *prefix;
 	__uint128_t number;
 	bool good = take_decimal(&unit, &number);
 
+	unit += strspn(unit, " ");
 	prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
 	unit += !!prefix;
 	if (!good || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
@@ -132,6 +147,7 @@ int parse_count(const char *option, const char *text, uint64_t least, uint64_t m
 {
 	char *end;
 
+	text = trimmed(text);
 	*count = strtoull(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || *count < least || *count > most)
 		return fail("%s: '%s' is not a whole number from %" PRIu64 " to %" PRIu64, option,
@@ -141,7 +157,7 @@ int parse_count(const char *option, const char *text, uint64_t least, uint64_t m
 
 int parse_choice(const char *option, const char *text, const char *choices)
 {
-	int index = find_choice(text, strlen(text), choices);
+	int index = find_choice(trimmed(text), strlen(trimmed(text)), choices);
 
 	return index >= 0 ? index : fail("%s: '%s' is not one of %s", option, text, choices);
 }
@@ -153,7 +169,7 @@ int parse_list(const char *option, const char *text,
 	int result = 0;
 
 	while (rest && !result)
-		result = each(option, strsep(&rest, ","), context);
+		result = each(option, trimmed(strsep(&rest, ",")), context);
 	free(copy);
 	return result;
 }

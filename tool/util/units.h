@@ -19,4 +19,7 @@ int parse_choice(const char *option, const char *text, const char *choices);
 int parse_list(const char *option, const char *text,
 	       int (*each)(const char *option, const char *item, void *context), void *context);
 
+/* Without the spaces at its ends, which all of the above ignore. Interned. */
+const char *trimmed(const char *text);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/text.h"
+#include "util/units.h"
 #include "view/view.h"
 
 #define DEFAULT_WIDTH 100
@@ -42,7 +43,7 @@ const struct view_type *view_type_by_name(const char *option, const char *name)
 	const struct view_type *const *type;
 	struct buffer names = { 0 };
 
-	for (type = view_types; *type && strcmp((*type)->name, name) != 0; type++)
+	for (type = view_types; *type && strcasecmp((*type)->name, trimmed(name)) != 0; type++)
 		buffer_printf(&names, "%s%s", names.size ? "|" : "", (*type)->name);
 	if (!*type)
 		fail("%s: '%s' is not one of %s", option, name, buffer_string(&names));

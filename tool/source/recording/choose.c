@@ -7,6 +7,7 @@
 #include "source/recording/input.h"
 #include "util/map.h"
 #include "util/stamp.h"
+#include "util/text.h"
 
 #define MINUTE_NS (60 * NS_PER_S)
 #define HOUR_NS (60 * MINUTE_NS)
@@ -72,7 +73,7 @@ static bool last_until(const struct strings *paths, const struct file *files, si
 
 /* A time of day comes once each day. */
 static uint64_t choose_day(const struct replay_options *options, const struct time_option *when,
-			   const struct file *files, size_t count)
+			   const struct file *files, size_t count, bool warns)
 {
 	uint64_t first_ns = files->realtime_ns, next_ns;
 	uint64_t time_ns = time_option_realtime(when, first_ns - min_u64(first_ns, LOOK_BACK_NS));
@@ -93,7 +94,7 @@ static uint64_t choose_day(const struct replay_options *options, const struct ti
 		days += time_ns >= first_ns;
 		time_ns = next_ns;
 	}
-	if (days)
+	if (days && warns)
 		warn_later(
 			"that time of day is taken for %s, the last day that has it; for another, give its date too",
 			human_timestamp(time_ns, "%F", false).text);
@@ -165,13 +166,58 @@ struct window choose_recordings(const struct replay_options *options, bool *want
 	count = list_files(options->paths, files);
 	window.is_known = count;
 	if (count && is_time(from))
-		window.from_ns = choose_day(options, from, files, count);
+		window.from_ns = choose_day(options, from, files, count, true);
 	if (count && is_time(to))
 		window.to_ns = max_u64(is_time(from) ? time_option_realtime(to, window.from_ns) :
-						       choose_day(options, to, files, count),
+						       choose_day(options, to, files, count, true),
 				       1);
 	if (count)
 		choose_files(options, files, count, window, wanted);
 	free(files);
 	return window;
+}
+
+static bool is_swapped(const struct replay_options *options, uint64_t trace_ns,
+		       const struct file *files, size_t count)
+{
+	const struct time_option *from = options->from, *to = options->to;
+	struct profile_start start = { .realtime_ns = count ? files->realtime_ns :
+							      clock_ns(CLOCK_REALTIME) };
+	uint64_t from_ns = start.realtime_ns - min_u64(start.realtime_ns, LOOK_BACK_NS), to_ns;
+
+	if (count && is_time(from) && is_time(to))
+		from_ns = choose_day(options, from, files, count, false);
+	else
+		time_option_resolve(from, &start, &from_ns);
+	to_ns = from_ns;
+	time_option_resolve(to, &start, &to_ns);
+	if (to_ns <= from_ns)
+		return true;
+	if (to->kind != TIME_OF_DAY || to_ns - from_ns <= DAY_NS / 2 ||
+	    strcmp(human_timestamp(from_ns, "%F", false).text,
+		   human_timestamp(to_ns, "%F", false).text) == 0)
+		return false;
+	if (count)
+		return !last_until(options->paths, files, count, to_ns);
+	return options->paths->count || (trace_ns && start.realtime_ns + trace_ns < to_ns);
+}
+
+int check_span(const struct replay_options *options, uint64_t trace_ns, const char *prefix)
+{
+	const struct time_option *from = options->from, *to = options->to;
+	struct file *files;
+	bool swapped;
+	size_t count;
+
+	if (!from->kind || !to->kind)
+		return 0;
+	files = xzalloc(options->paths->count * sizeof(*files));
+	count = list_files(options->paths, files);
+	/* When a pipe's recording began is not known yet, and times of two kinds need that. */
+	swapped = (count || !options->paths->count || from->kind == to->kind) &&
+		  is_swapped(options, trace_ns, files, count);
+	free(files);
+	return swapped ? fail("--%sfrom is not before --%sto: swap them, or give their dates too",
+			      prefix, prefix) :
+			 0;
 }

@@ -15,4 +15,11 @@ struct window {
 /* Sets wanted[] for each of the paths. It opens only files whose names do not give their time. */
 struct window choose_recordings(const struct replay_options *options, bool *wanted);
 
+/*
+ * Fails if --to is not after --from. A time of day that is earlier means the next day, unless that
+ * is over 12 hours later and after the end: the two are then swapped. Without any paths, it is of a
+ * trace that starts now and lasts @trace_ns, or for ever if that is 0. @prefix goes before their names.
+ */
+int check_span(const struct replay_options *options, uint64_t trace_ns, const char *prefix);
+
 #endif
