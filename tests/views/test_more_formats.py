@@ -95,6 +95,18 @@ def test_perf_shows_each_wait_with_its_whole_stack() -> None:
     )
 
 
+def test_perf_has_the_names_of_a_tid_that_another_process_uses_again() -> None:
+    tasks = [(10, 20), (30, 20), (20, 20), (20, 21), (10, 20), (20, 21), (40, 10), (10, 20)]
+    made = Recording()
+    for n, (pid, tid) in enumerate(tasks):
+        made.wait((n + 1) * MS, MS, f"work{n}@/bin/app{pid}", task=(pid, tid, f"name{n}"))
+    reader.run(f"-i {made.save('x')} -o x.data")
+    shown = consumers.perf("script", "x.data", "-F", "comm,pid,tid,ip,sym")
+    assert re.findall(r"(\S+) +(\d+)/(\d+)\s+\w+ (\S+)", shown) == [
+        (f"name{n}", str(pid), str(tid), f"work{n}") for n, (pid, tid) in enumerate(tasks)
+    ]
+
+
 def test_perf_report_has_names_binaries_and_the_host() -> None:
     reader.run(f"-i {shop()} -o x.data")
     Path("elsewhere").mkdir()

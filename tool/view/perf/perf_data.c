@@ -70,12 +70,20 @@ struct binary {
 	struct strings names;
 };
 
+/* What perf believes of a TID. */
+struct known_thread {
+	uint32_t pid;
+	const char *comm;
+	uint64_t process; /* a number for its process. A PID that comes back gets a new one. */
+};
+
 struct perf_data {
 	struct view view;
 	struct map binaries; /* by the address of their path */
 	struct map files; /* the names that are taken */
-	struct map mapped; /* by PID and binary */
-	struct map comms; /* by TID */
+	struct map mapped; /* by the number of a process, and binary */
+	struct map threads; /* by TID */
+	uint64_t nr_processes;
 	struct buffer record, chain;
 	uint64_t data_size;
 	uint32_t nr_cpus;
@@ -118,13 +126,42 @@ static void finish_record(struct perf_data *perf, uint32_t type)
 	perf->record.size = 0;
 }
 
+static uint64_t process_number(const struct perf_data *perf, uint32_t pid)
+{
+	const struct known_thread *leader = map_find(&perf->threads, &pid, sizeof(pid));
+
+	return leader->process;
+}
+
+/* perf keeps a TID's first process, and so its mappings, until a fork gives the TID to another. */
+static void add_fork(struct perf_data *perf, uint32_t pid, uint32_t tid)
+{
+	uint32_t parent = pid == tid ? 0 : pid;
+
+	add_u32(&perf->record, pid);
+	add_u32(&perf->record, parent);
+	add_u32(&perf->record, tid);
+	add_u32(&perf->record, parent);
+	add_u64(&perf->record, 0);
+	finish_record(perf, PERF_RECORD_FORK);
+}
+
+/* A process's first thread must be named before its others. */
 static void name_thread(struct perf_data *perf, uint32_t pid, uint32_t tid, const char *comm)
 {
-	struct task *known = map_get(&perf->comms, &tid, sizeof(tid), sizeof(*known), NULL);
+	struct known_thread *known = map_get(&perf->threads, &tid, sizeof(tid), sizeof(*known),
+					     NULL);
+	uint64_t process = known->process;
 
-	if (known->comm == comm && known->pid == pid)
+	if (pid != tid)
+		process = process_number(perf, pid);
+	else if (!process || known->pid != pid)
+		process = ++perf->nr_processes;
+	if (known->comm == comm && known->process == process)
 		return;
-	*known = (struct task){ pid, tid, comm };
+	if (known->process && known->process != process)
+		add_fork(perf, pid, tid);
+	*known = (struct known_thread){ pid, comm, process };
 	add_u32(&perf->record, pid);
 	add_u32(&perf->record, tid);
 	add_plain(&perf->record, *comm ? comm : "[unnamed]", "");
@@ -156,7 +193,7 @@ static struct binary *map_binary(struct perf_data *perf, uint32_t pid, const cha
 	bool added;
 	struct binary *binary = map_get(&perf->binaries, &path, sizeof(path), sizeof(*binary),
 					&added);
-	const uint64_t key[] = { pid, (uintptr_t)binary };
+	const uint64_t key[] = { process_number(perf, pid), (uintptr_t)binary };
 
 	if (added) {
 		binary->base = perf->binaries.count * BINARY_SIZE;
@@ -352,7 +389,7 @@ static void perf_deinit(struct view *view)
 	map_clear(&perf->binaries);
 	map_clear(&perf->files);
 	map_clear(&perf->mapped);
-	map_clear(&perf->comms);
+	map_clear(&perf->threads);
 	buffer_deinit(&perf->record);
 	buffer_deinit(&perf->chain);
 }
