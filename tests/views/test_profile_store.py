@@ -62,7 +62,9 @@ def ingest(store, query, body):
     types = [texts[fields(kind)[1][0]] for kind in profile[1]]
     known = [name for kind in types for part, name in NAMED_BY_TYPE.items() if part in kind]
     name = "wall" if "wall" in types else known[0] if known else types[-1]
-    assert query["format"] == ["pprof"] and len(data) <= 4 << 20 and len(profile[2]) <= 16_000
+    assert query["format"] == ["pprof"] and len(profile[2]) <= 16_000
+    # The whole unpacked size is charged against the limit on a burst.
+    assert len(data) < 2_000_000
     assert time.time() - profile[9][0] / SECOND < 3600
     for sample in map(fields, profile[2]):
         labels = frozenset((texts[x[1][0]], texts[x[2][0]]) for x in map(fields, sample[3]))

@@ -7,9 +7,9 @@
 #include "view/protobuf.h"
 #include "view/view.h"
 
-/* Pyroscope refuses a whole profile past 16,000 samples, 4 MiB or 5,000 series. */
+/* Pyroscope refuses a whole profile past 16,000 samples, 5,000 series, or its burst of 2 MB unpacked. */
 #define MAX_SAMPLES 15000
-#define MAX_SIZE 4000000
+#define MAX_SIZE 1900000
 #define MAX_SERIES 4000
 /* Series add up over a fleet's hosts, and over their intervals. */
 #define MAX_SERIES_IN_INTERVAL 200
