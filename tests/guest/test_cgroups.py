@@ -143,6 +143,30 @@ def test_memory_limit_shows_as_reclaim(guest: Guest, hierarchy: str) -> None:
     assert max(waits, key=lambda wait: wait.sleep_ns).line["cause"] == "reclaim"
 
 
+# A controller goes to version 1 only if no cgroup has used it, so this needs a boot of its own.
+@pytest.mark.each_kernel("6.1")
+@pytest.mark.ends_guest
+@pytest.mark.machine(cpus=1, disk_iops=50, cmdline="swapaccount=1")
+def test_equal_limits_of_version_1_are_reported_as_hit(guest: Guest) -> None:
+    if guest.run(
+        f"mount -t cgroup -o memory none {ROOT} && ls {ROOT}/memory.memsw.failcnt", None
+    ).status:
+        pytest.skip("this kernel has no limit on memory and swap in version 1")
+    guest.run(
+        f"mkdir {ROOT}/pod && cd {ROOT}/pod && echo 4M >memory.limit_in_bytes"
+        " && echo 4M >memory.memsw.limit_in_bytes"
+    )
+    # The reader asks /proc for a version 1 cgroup, so the process must outlast its waits.
+    read = guest.start(
+        f"echo $$ >{ROOT}/pod/cgroup.procs; echo in; exec dd if=/dev/vda of=/dev/null bs=4k"
+    )
+    read.wait_for("in")
+    guest.run(f"until [ $(cat {ROOT}/pod/memory.memsw.failcnt) != 0 ]; do sleep 0.1; done")
+    waits = Trace(guest, f"--threshold 0 --state D -p {read.pid} 1").finish().waits
+    assert guest.read(f"{ROOT}/pod/memory.failcnt") == b"0\n"
+    assert "memory.limit_in_bytes of 4 MB" in {wait.line.get("memory_limit") for wait in waits}
+
+
 @pytest.mark.parametrize("hierarchy", ["v2", "systemd"], indirect=True)
 def test_cgroup_by_its_unit_or_its_container(guest: Guest, hierarchy: str) -> None:
     first, second = "4f2a" * 16, "4f2a" + "0" * 60

@@ -69,12 +69,16 @@ static const char *describe_memory_limit(const char *folder, bool is_v1)
 	const char *name = is_v1 ? "memory.limit_in_bytes" : "memory.max";
 	uint64_t bytes = read_number(folder, name, 0),
 		 high = is_v1 ? 0 : read_number(folder, "memory.high", 0);
+	uint64_t with_swap = is_v1 ? read_number(folder, "memory.memsw.limit_in_bytes", 0) : 0;
 
 	if (high && (!bytes || high < bytes)) {
 		name = "memory.high";
 		bytes = high;
 	}
 	/* Version 1 writes "no limit" as a huge number. */
+	if (with_swap > bytes && !(with_swap >> 62))
+		return intern_printf("%s of %.0f MB, or %.0f MB with swap", name,
+				     (double)bytes / (1 << 20), (double)with_swap / (1 << 20));
 	return bytes && !(bytes >> 62) ?
 		       intern_printf("%s of %.0f MB", name, (double)bytes / (1 << 20)) :
 		       NULL;
@@ -107,7 +111,9 @@ static bool read_counter(const struct limits *limits, const char *folder, uint64
 			   number_after(text.data, "\nthrottled_time");
 	} else if (limits->hierarchy->options) {
 		found = read_in(folder, "memory.failcnt", &text);
-		*counter = number_after(buffer_string(&text), "");
+		/* Memory and swap together are charged first, so with equal limits only that fails. */
+		*counter = number_after(buffer_string(&text), "") +
+			   read_number(folder, "memory.memsw.failcnt", 0);
 	} else {
 		/* Where the first exists, the second also counts the limits of the cgroups below. */
 		found = read_in(folder, "memory.events.local", &text) ||
