@@ -120,35 +120,62 @@ static bool is_evaluator(const struct evaluator *evaluator, uint64_t bias,
 	       evaluator_has(evaluator, stack->frames[index].address - bias - !!index);
 }
 
-/*
- * A thread that was stopped in the evaluator's first or last instructions has a call with no group.
- * Any other calls without one are the outermost: a greenlet runs on top of those of its parent.
- */
-static bool leaf_has_no_group(const struct evaluator *evaluator, uint64_t bias,
-			      const struct stack *native, const struct python_frames *python)
+static size_t count_groups(const struct python_frames *python)
 {
-	size_t calls = 0, groups = 0, i;
+	size_t groups = 0, i;
 
-	for (i = 0; i < native->count; i++)
-		calls += is_evaluator(evaluator, bias, native, i);
 	for (i = 0; i < python->count; i++)
 		groups += ends_group(python, i);
-	return python->is_whole && calls == groups + 1 && is_evaluator(evaluator, bias, native, 0);
+	return groups;
+}
+
+/*
+ * All greenlets of a thread share its stack. Beyond the frame that started this one lies what is left of
+ * other greenlets, which did not call it. Returns how many frames are its own, or 0 outside a greenlet.
+ */
+static size_t greenlet_depth(const struct evaluator *evaluator, uint64_t bias,
+			     const struct stack *native, const struct python_frames *python)
+{
+	size_t groups = count_groups(python), calls = 0, i;
+	const char *file;
+
+	for (i = 0; python->is_whole && groups && i < native->count; i++) {
+		calls += is_evaluator(evaluator, bias, native, i);
+		file = base_name(native->frames[i].dso);
+		if (calls >= groups && !native->frames[i].inlined &&
+		    starts_with(file + (*file == '_'), "greenlet."))
+			return i + 1;
+	}
+	return 0;
+}
+
+/* A thread that was stopped in the evaluator's first or last instructions has a call with no group. */
+static bool leaf_has_no_group(const struct evaluator *evaluator, uint64_t bias,
+			      const struct stack *native, size_t count,
+			      const struct python_frames *python)
+{
+	size_t calls = 0, i;
+
+	for (i = 0; i < count; i++)
+		calls += is_evaluator(evaluator, bias, native, i);
+	return python->is_whole && calls == count_groups(python) + 1 &&
+	       is_evaluator(evaluator, bias, native, 0);
 }
 
 struct stack *evaluator_merge(const struct evaluator *evaluator, uint64_t bias,
 			      const struct stack *native, const struct python_frames *python)
 {
-	bool skips_leaf = leaf_has_no_group(evaluator, bias, native, python);
-	enum truncation truncation = native->truncation;
-	size_t next = 0, last = native->count, i;
+	size_t in_greenlet = greenlet_depth(evaluator, bias, native, python);
+	size_t count = in_greenlet ?: native->count, next = 0, last = count, i;
+	bool skips_leaf = leaf_has_no_group(evaluator, bias, native, count, python);
+	enum truncation truncation = in_greenlet ? NOT_TRUNCATED : native->truncation;
 	struct frames out = { 0 };
 	struct stack *stack;
 
 	/* Frames that are left over go to the last call, or if the stack ends early, after its end. */
-	for (i = 0; !truncation && i < native->count; i++)
+	for (i = 0; !truncation && i < count; i++)
 		last = is_evaluator(evaluator, bias, native, i) ? i : last;
-	for (i = 0; i < native->count; i++) {
+	for (i = 0; i < count; i++) {
 		if (!is_evaluator(evaluator, bias, native, i) || (skips_leaf && !i) ||
 		    !add_group(&out, python, &next))
 			*APPEND(out.items, out.count) = native->frames[i];
