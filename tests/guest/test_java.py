@@ -26,5 +26,6 @@ def test_java_frames_equal_jstacks(guest: Guest) -> None:
 
 
 @pytest.mark.slow
-def test_java_frames_are_those_of_the_wait(guest: Guest) -> None:
-    java.check_alternating_callers(guest, HOME)
+@pytest.mark.parametrize("flags", ["", "-XX:-UsePerfData"])
+def test_java_frames_are_those_of_the_wait(guest: Guest, flags: str) -> None:
+    java.check_alternating_callers(guest, HOME, flags)

@@ -29,6 +29,8 @@ static const struct row rows[] = {
 	NEED(major_version, "Abstract_VM_Version::_vm_major_version"),
 	MAYBE(jdk_version, "JDK_Version::_current"),
 	MAYBE(counters, "PerfMemory::_start"),
+	MAYBE(collected_heap, "Universe::_collectedHeap"),
+	MAYBE(collections, "CollectedHeap::_total_collections"),
 
 	MAYBE(heap, "CodeCache::_heap"),
 	MAYBE(heaps, "CodeCache::_heaps"),

@@ -9,7 +9,7 @@
 
 /* Each is an offset, a size, or the address of a static member. Or it is ABSENT. */
 struct vm_structs {
-	uint64_t major_version, jdk_version, counters;
+	uint64_t major_version, jdk_version, counters, collected_heap, collections;
 
 	uint64_t heap, heaps, array_length, array_data;
 	uint64_t heap_memory, heap_segments, heap_shift, space_low, space_end;

@@ -19,11 +19,26 @@ enum {
 #define ENTRY_NAME 4
 #define ENTRY_DATA 16
 
+/*
+ * Under -XX:-UsePerfData there are no counts of classes. A class that was on a stack can be unloaded
+ * only by a collection that begins later, so each collection then counts as unloading and loading some.
+ */
+static void count_collections(struct unloading *unloading, const struct jvm *jvm)
+{
+	uint64_t heap;
+
+	if (jvm->at.collected_heap == ABSENT || jvm->at.collections == ABSENT)
+		return;
+	heap = jvm_word(jvm, jvm->at.collected_heap);
+	unloading->addresses[UNLOADED] = heap ? heap + jvm->at.collections : 0;
+	unloading->addresses[LOADED] = unloading->addresses[UNLOADED];
+}
+
 void unloading_init(struct unloading *unloading, const struct jvm *jvm)
 {
 	uint64_t start = jvm_word(jvm, jvm->at.counters), data;
-	uint64_t entry = start + jvm_int(jvm, start + FIRST_ENTRY);
-	uint64_t left = min_u64(jvm_int(jvm, start + NR_ENTRIES), MAX_COUNTERS);
+	uint64_t entry = start ? start + jvm_int(jvm, start + FIRST_ENTRY) : 0;
+	uint64_t left = start ? min_u64(jvm_int(jvm, start + NR_ENTRIES), MAX_COUNTERS) : 0;
 	char name[MAX_NAME];
 
 	for (; left; left--, entry += jvm_int(jvm, entry)) {
@@ -35,6 +50,8 @@ void unloading_init(struct unloading *unloading, const struct jvm *jvm)
 		else if (!strcmp(name, "java.cls.loadedClasses"))
 			unloading->addresses[LOADED] = data;
 	}
+	if (!unloading->addresses[UNLOADED])
+		count_collections(unloading, jvm);
 	unloading->counts[UNLOADED] = jvm_word(jvm, unloading->addresses[UNLOADED]);
 	unloading->counts[LOADED] = jvm_word(jvm, unloading->addresses[LOADED]);
 }
