@@ -43,6 +43,13 @@ def test_assembly_without_a_frame_has_its_caller_or_a_mark(guest: Guest) -> None
     assert "/tmp/odd_code, which has no unwind table" in profile.stderr
 
 
+def test_generated_code_without_a_frame_is_marked_and_loses_no_caller_unseen(guest: Guest) -> None:
+    waits = long_sleeps(Trace(guest, f"-- {put(guest, 'frameless')}").finish())
+    inner = ["called_back", "[unknown]"]
+    assert [whole(wait) for wait in waits[:2]] == [[*inner, "run_generated", "main", "_start"]] * 2
+    assert [truncated(wait) for wait in waits[2:]] == [inner] * 2
+
+
 @pytest.mark.parametrize("program", ["primitives-musl", "primitives-musl-static"])
 def test_musl_has_the_frames_and_causes_of_glibc(guest: Guest, program: str) -> None:
     guest.install("musl")

@@ -12,6 +12,8 @@
 
 #define X86_AX 0
 #define LARGE_FRAME (16U << 10)
+#define NEAREST_WORDS 4
+#define MAX_FRAMELESS_WORDS 256
 
 /* Returns to the address in @slot. Nothing says where the registers went. */
 static bool step_to_slot(struct walk *walk, uint64_t slot)
@@ -76,6 +78,43 @@ static bool step_by_go_table(struct walk *walk, const struct go_frame *go)
 			  step_to_slot(walk, walk->frame.sp + go->size);
 }
 
+/* The start of the function that holds @pc, or 0 if no table has it. */
+static uint64_t function_at(struct walk *walk, uint64_t pc)
+{
+	const struct image *image;
+	uint64_t address;
+	struct fde fde;
+
+	image = walk_find_image(walk, pc, &address);
+	return image && image_find_fde(image, address, &fde) ? pc - (address - fde.start) : 0;
+}
+
+/*
+ * On x86, code that has set no frame pointer up leaves that of an outer function in place, and a step
+ * by it passes over that function. A return address into the function then lies between @sp and its frame.
+ * Stale return addresses lie there too. So where the call does not show which function it is, only the
+ * nearest words count, which is where code without a frame has its return address.
+ */
+static bool has_passed_over_caller(struct walk *walk, uint64_t sp)
+{
+	uint64_t target = x86_call_target(walk, walk->frame.pc), word, function, slot;
+	uint64_t size = (target ? MAX_FRAMELESS_WORDS : NEAREST_WORDS) *
+			(uint64_t)walk->snapshot->word_size;
+	uint64_t end = min_u64(walk->frame.locations[USER_FP], sp + size);
+
+	if (sp < OFFCPU_NR_REGS || !function_at(walk, walk->frame.pc - 1) ||
+	    (target && function_at(walk, target) != target))
+		return false;
+	for (slot = sp; slot < end; slot += walk->snapshot->word_size) {
+		function = snapshot_read(walk->snapshot, slot, &word) ?
+				   function_at(walk, word - 1) :
+				   0;
+		if (function && (!target || function == target) && walk_follows_call(walk, word))
+			return true;
+	}
+	return false;
+}
+
 /*
  * On arm64, code that keeps no frame pointer leaves that of some outer function in place,
  * and a step by it would pass over frames. That shows where the caller which it led to has
@@ -99,6 +138,7 @@ static bool step_by_own_frame_pointer(struct walk *walk)
 static bool step_without_table(struct walk *walk, const struct image *image, uint64_t address)
 {
 	bool unchecked = walk->had_table && !walk->exact;
+	uint64_t sp = walk->frame.sp;
 
 	walk->had_table = false;
 	/* The dynamic linker's entry has no table, and nor has that of some C libraries. */
@@ -119,7 +159,8 @@ static bool step_without_table(struct walk *walk, const struct image *image, uin
 		return false;
 	if (IS_ARM64 && walk->use_tables)
 		return step_by_own_frame_pointer(walk);
-	return step_by_frame_pointer(walk);
+	return step_by_frame_pointer(walk) &&
+	       !(walk->use_tables && has_passed_over_caller(walk, sp));
 }
 
 /*

@@ -101,22 +101,30 @@ static bool is_trampoline(struct walk *walk, uint64_t pc)
 	return binary && find_rule(binary, address, false).result == SCAN_SIGRETURN;
 }
 
+uint64_t x86_call_target(struct walk *walk, uint64_t pc)
+{
+	unsigned char call[DIRECT_CALL_SIZE];
+	uint64_t caller = 0;
+	struct binary *binary = find_caller(walk, pc, &caller);
+	int32_t distance;
+
+	if (!binary || !binary_read_at(binary, caller - sizeof(call), call, sizeof(call)) ||
+	    *call != DIRECT_CALL)
+		return 0;
+	memcpy(&distance, call + 1, sizeof(distance));
+	return pc + distance;
+}
+
 /* Whether the call before @pc is direct, and its target leads to @address with this frame size. */
 static bool call_leads_to(struct walk *walk, uint64_t pc, struct binary *binary, uint64_t address,
 			  struct frame_rule *rule)
 {
-	unsigned char call[DIRECT_CALL_SIZE];
+	uint64_t target = x86_call_target(walk, pc), caller = 0;
 	struct file_code code = { binary };
-	uint64_t caller = 0;
-	int32_t distance;
 
-	if (find_caller(walk, pc, &caller) != binary ||
-	    !binary_read_at(binary, caller - sizeof(call), call, sizeof(call)) ||
-	    *call != DIRECT_CALL)
-		return false;
-	memcpy(&distance, call + 1, sizeof(distance));
-	return x86_scan_from_start((struct code_source){ read_file_code, &code }, caller + distance,
-				   address, rule);
+	return target && find_caller(walk, pc, &caller) == binary &&
+	       x86_scan_from_start((struct code_source){ read_file_code, &code },
+				   caller + (target - pc), address, rule);
 }
 
 /* Steps if the word at @slot proves to be the function's return address. */

@@ -10,5 +10,7 @@
  * the checks. Sets walk->in_trampoline if the frame was a signal's.
  */
 bool x86_step_without_table(struct walk *walk, struct binary *binary, uint64_t address);
+/* Where the call before @pc leads, if it is a direct one in a file. Otherwise 0. */
+uint64_t x86_call_target(struct walk *walk, uint64_t pc);
 
 #endif
