@@ -133,6 +133,7 @@ def test_programs_on_overlayfs_as_containers_have_them(guest: Guest) -> None:
         cp chain-pie lower/late
         mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged
         cp chain-pie merged/written
+        perf_path merged/late >told
         merged/early
         unset GATE
         merged/late
@@ -148,18 +149,48 @@ def test_programs_on_overlayfs_as_containers_have_them(guest: Guest) -> None:
     naps = workloads.measurements(workload.job.stdout())
     early, *later = (sleep_in(profile, nap) for nap in naps)
     assert whole(early) == CHAIN and len(later) == 2
-    if later[0].line["user"][-1]["dso"] == "/late":
-        pytest.skip("this kernel gives perf a file's path inside its layer")
-    assert [whole(wait) for wait in later] == [CHAIN] * 2
+    told = guest.read("told").decode().strip()
+    if told == "/tmp/merged/late":
+        assert [whole(wait) for wait in later] == [CHAIN] * 2
+        return
+    # This kernel gives perf the path inside the layer, which leads nowhere after the exit.
+    assert told in ("/late", "/tmp/lower/late")
+    for name, wait in zip(("late", "written"), later):
+        frames = own_frames(wait)
+        assert frames[0].startswith(f"{name}+0x") if wait.line["truncated"] else frames == CHAIN
+
+
+def need_seccomp(guest: Guest) -> None:
+    if b"Seccomp:" not in guest.read("/proc/1/status"):
+        pytest.skip("this kernel has no seccomp to refuse perf events with")
 
 
 @pytest.mark.icount
 def test_without_perf_events_mappings_come_from_proc(guest: Guest) -> None:
-    if b"Seccomp:" not in guest.read("/proc/1/status"):
-        pytest.skip("this kernel has no seccomp to refuse perf events with")
+    need_seccomp(guest)
     workload = Gated(guest, put(guest, "chain-pie"))
     reader = guest.start(f"exec {put(guest, 'no_perf')} offcpu-read -o out.jsonl -p {workload.pid}")
     reader.wait_for("Tracing")
     [nap] = workload.run()
     assert "perf events are refused" in reader.wait().stderr
     assert whole(sleep_in(Profile(guest.read("out.jsonl").decode()), nap)) == CHAIN
+
+
+@pytest.mark.icount
+def test_without_perf_events_a_library_never_gets_the_names_of_the_one_before(guest: Guest) -> None:
+    need_seccomp(guest)
+    names = [*"aaaabbbbbaaaaa"]
+    a, b = put(guest, "plugin-a.so"), put(guest, "plugin-b.so")
+    paths = " ".join(a if name == "a" else b for name in names)
+    workload = Gated(guest, f"{put(guest, 'plugins')} {paths}")
+    reader = guest.start(f"exec {put(guest, 'no_perf')} offcpu-read -o out.jsonl -p {workload.pid}")
+    reader.wait_for("Tracing")
+    naps = workload.run()
+    assert "perf events are refused" in reader.wait().stderr
+    profile = Profile(guest.read("out.jsonl").decode())
+    waits = [sleep_in(profile, nap) for nap in naps]
+    for name, wait in zip(names, waits, strict=True):
+        named = [f"in_{name}", "run_plugin", "main", "_start"]
+        assert own_frames(wait) == ([] if wait.line["truncated"] else named)
+    # Only a wait that ends just before a change can be in doubt.
+    assert not any(waits[n].line["truncated"] for n in (0, 1, 5, 6, 10, 11, 12, 13))

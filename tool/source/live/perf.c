@@ -90,7 +90,7 @@ bool perf_feed_open(struct perf_feed *feed, uint32_t nr_cpus, pid_t family)
 		if (!open_cpu(feed, number, &feed->cpus[number]) || errno == ENODEV)
 			continue;
 		warn_later(
-			"perf events are refused (%s), so mappings came from /proc alone: processes that exit quickly lack names, and a library that replaces another at the same address gets the old one's names%s",
+			"perf events are refused (%s), so mappings came from /proc alone: processes that exit quickly lack names, and so do waits around the time when a library is unloaded%s",
 			strerror(errno), remedy(family));
 		perf_feed_close(feed);
 		return false;

@@ -17,6 +17,7 @@
 #define SWEEP_AFTER_ADDED 1000
 /* Exits can go unreported, so now and then every process is checked. */
 #define FULL_SWEEP_EVERY 16
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
 static void clear_mappings(struct processes *processes, struct process *process)
 {
@@ -193,29 +194,82 @@ static struct proc_info *ask_proc(struct process *process, uint32_t id, bool wan
 	return info;
 }
 
+static uint64_t hash_code(const char *maps)
+{
+	char *copy = xstrdup(maps), *text = copy;
+	struct map_line line;
+	uint64_t hash = 1;
+	size_t i;
+
+	while (procfs_next_mapping(&text, &line)) {
+		const uint64_t words[] = { line.start,	  line.end,	 line.offset,
+					   line.id.inode, line.id.major, line.id.minor };
+
+		for (i = 0; line.executable && i < ARRAY_SIZE(words); i++)
+			hash = (hash ^ hash >> 29 ^ words[i]) * HASH_FACTOR;
+	}
+	free(copy);
+	return hash;
+}
+
+/* Whether the code of another file, or another part of this one, lay where @line is. */
+static bool replaces_code(const struct mappings *code, const struct map_line *line)
+{
+	const struct mapping *old;
+
+	for (old = code->items;
+	     line->executable && line->id.inode && old < code->items + code->count; old++)
+		if (old->binary && old->start < line->end && line->start < old->end &&
+		    (memcmp(&old->binary->id, &line->id, sizeof(line->id)) != 0 ||
+		     old->start - old->offset != line->start - line->offset))
+			return true;
+	return false;
+}
+
+/*
+ * Without perf's records, nothing says when a library took the place of another. A record from before
+ * now may be of either, so the place is left empty. It is filled for the first record that is newer.
+ */
+static void take_mappings(struct processes *processes, struct process *process, char *maps)
+{
+	struct mmap_event mmap_event = { 0 };
+	struct process before = *process;
+
+	/* The old mappings go last, so that their files stay open. */
+	process->code = (struct mappings){ 0 };
+	process->files = (struct mappings){ 0 };
+	while (procfs_next_mapping(&maps, &mmap_event.line)) {
+		if (!processes->has_sideband && replaces_code(&before.code, &mmap_event.line))
+			process->code_hash = 0;
+		else
+			process_map(processes, process, &mmap_event);
+	}
+	clear_mappings(processes, &before);
+}
+
 /* Replaces the mappings by those in /proc/@id, if they belong to @exec_id or that is 0. */
 static bool read_mappings(struct processes *processes, struct process *process, uint32_t id,
 			  uint32_t exec_id)
 {
-	struct proc_info *info = ask_proc(process, id, true);
-	struct mmap_event mmap_event = { 0 };
-	struct process before = *process;
+	struct proc_info *info;
+	uint64_t hash;
 	bool good;
-	char *text;
 
+	process->looked_ns = now_ns();
+	info = ask_proc(process, id, true);
 	if (!info)
 		return false;
 	good = info->exec_id && (!exec_id || exec_id == info->exec_id);
 	if (good) {
-		/* The old mappings go last, so that their files stay open. */
-		process->code = (struct mappings){ 0 };
-		process->files = (struct mappings){ 0 };
 		process->exec_id = info->exec_id;
 		process->gaps = processes->gaps;
 		process->mapped_ns = now_ns();
-		for (text = info->maps.data; procfs_next_mapping(&text, &mmap_event.line);)
-			process_map(processes, process, &mmap_event);
-		clear_mappings(processes, &before);
+		hash = processes->has_sideband ? 0 : hash_code(info->maps.data);
+		/* New mappings would empty the cache of stacks. */
+		if (!hash || hash != process->code_hash || !process->code.count) {
+			process->code_hash = hash;
+			take_mappings(processes, process, info->maps.data);
+		}
 	}
 	proc_info_destroy(info);
 	return good;
@@ -254,6 +308,8 @@ static bool take_read_ahead(struct processes *processes, struct process *process
 	process->root = kept->root;
 	process->inner_pid = kept->inner_pid;
 	process->mapped_ns = kept->read_ns;
+	process->looked_ns = kept->looked_ns;
+	process->code_hash = kept->code_hash;
 	process->changes++;
 	map_remove(&processes->read_ahead, kept);
 	old.cache = NULL;
@@ -341,12 +397,15 @@ struct process *processes_get(struct processes *processes, const struct offcpu_r
 	}
 	if (!process->code.count || process->gaps != processes->gaps)
 		reread(processes, process, record->task.tid);
+	/* Only a look after the record shows that no library was replaced before it. */
+	if (!processes->has_sideband && !process->hung && record->time_ns > process->looked_ns)
+		read_mappings(processes, process, record->task.tid, process->exec_id);
 	return process;
 }
 
-bool processes_refresh(struct processes *processes, struct process *process, uint32_t tid)
+bool processes_refresh(struct processes *processes, struct process *process)
 {
-	return !processes->has_sideband && reread(processes, process, tid);
+	return !processes->has_sideband && take_read_ahead(processes, process);
 }
 
 void processes_remove_exited(struct processes *processes, uint64_t time_ns)

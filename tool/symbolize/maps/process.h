@@ -18,6 +18,8 @@ struct process {
 	uint64_t gaps; /* processes->gaps, when the mappings were last known to be whole */
 	uint64_t read_ns; /* when /proc was last asked */
 	uint64_t mapped_ns; /* when it last gave the mappings */
+	uint64_t looked_ns; /* without perf's records: when the mappings were last checked */
+	uint64_t code_hash; /* of the code that /proc showed then; 0 if some of it was left out */
 	uint64_t gone_ns; /* when it was found to be gone */
 	bool exiting;
 	bool hung;
@@ -55,8 +57,8 @@ void processes_remove_exited(struct processes *processes, uint64_t time_ns);
 
 /* The process of a record. It has no mappings if those of the record's exec are not known. */
 struct process *processes_get(struct processes *processes, const struct offcpu_record *record);
-/* Without perf's records, looks for new mappings. Returns whether it did. */
-bool processes_refresh(struct processes *processes, struct process *process, uint32_t tid);
+/* Without perf's records, takes newer mappings that were read ahead. Returns whether it did. */
+bool processes_refresh(struct processes *processes, struct process *process);
 
 /* Its exec_id, which is asked of /proc if no record has given it yet. 0 if it is gone. */
 uint32_t process_exec_id(const struct process *process);

@@ -109,7 +109,7 @@ struct stack *user_stack(struct user_stacks *stacks, const struct decoded *recor
 	stack = find_in_parent(stacks, process, record) ?: find_stack(stacks, process, record);
 	/* A file that this stack has had read may be a runtime. */
 	if (((stack->truncation == TRUNCATED_UNMAPPED || is_walked) &&
-	     processes_refresh(stacks->processes, process, record->header->task.tid)) ||
+	     processes_refresh(stacks->processes, process)) ||
 	    nr_read != stacks->processes->binaries.nr_read)
 		stack = find_stack(stacks, process, record);
 	return stacks->runtimes.count ? add_runtimes_frames(stacks, process, record, stack) : stack;
