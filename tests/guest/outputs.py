@@ -97,20 +97,20 @@ class Profile:
         self.samples = [Sample.parse(line) for line in lines if line["type"] == "cpu"]
         self.threads = [line for line in lines if line["type"] == "thread"]
         assert (self.start["type"], self.summary["type"]) == ("start", "summary")
+        times = [line["time_ns"] for line in lines if line["type"] in ("wait", "cpu")]
+        assert times == sorted(times), "time goes back"
         self._check_waits()
         self._check_samples()
         self._check_time_adds_up()
+        self._check_parts_add_up()
 
     def _check_waits(self) -> None:
         begin, length = self.start["time_ns"], self.summary["duration_ns"]
-        times = [wait.time_ns for wait in self.waits]
-        # The reader moves a late event's time forward, and counts it in `reordered`.
-        assert times == sorted(times), "time goes back"
         assert self.summary["records"] == len(self.waits) + len(self.samples)
         for wait in self.waits:
             assert wait.tid != 0, "an idle task"
             assert min(wait.sleep_ns, wait.runq_ns, wait.duration_ns) >= 0, wait
-            assert wait.sleep_ns + wait.runq_ns == wait.weight_ns, wait
+            assert wait.state != "R" or not wait.sleep_ns, wait
             assert wait.sampled or wait.weight_ns == wait.duration_ns, wait
             assert begin <= wait.time_ns - wait.duration_ns, wait
             assert wait.time_ns <= begin + length, wait
@@ -121,8 +121,6 @@ class Profile:
             assert not any(own[:1] if inside else own), wait
 
     def _check_samples(self) -> None:
-        times = [sample.time_ns for sample in self.samples]
-        assert times == sorted(times), "time goes back"
         for sample in self.samples:
             assert sample.tid != 0, "an idle task"
             assert self.start["time_ns"] <= sample.time_ns <= self.end_ns, sample
@@ -144,6 +142,28 @@ class Profile:
         holders = Counter(thread["tid"] for thread in self.threads)
         for tid, ns in unexplained.items():
             assert abs(ns) <= holders[tid] * self.summary["max_threshold_ns"], f"{ns} ns of {tid}"
+
+    def _check_parts_add_up(self) -> None:
+        """The module counts a thread's totals apart from its records, so they are a witness."""
+        for part in ("sleep_ns", "runq_ns"):
+            left: Counter[int] = Counter()
+            for thread in self.threads:
+                left[thread["tid"]] += thread[part]
+            for wait in self.waits:
+                left[wait.tid] -= 0 if wait.sampled else wait.line[part]
+                assert left[wait.tid] >= 0, f"more {part} than its thread has: {wait}"
+
+    def check_order(self) -> None:
+        """Of one trace, in which a thread can be in only one wait at a time. The reader moves a
+        late record's time forward to keep the order, and must count each in `reordered`."""
+        holders = Counter(thread["tid"] for thread in self.threads)
+        ends: dict[int, int] = {}
+        overlapping = []
+        for wait in self.waits:
+            if not wait.sampled and holders[wait.tid] == 1:
+                overlapping += [wait] * (wait.begin_ns < ends.get(wait.tid, 0))
+                ends[wait.tid] = wait.time_ns
+        assert len(overlapping) <= self.summary.get("reordered", 0), overlapping
 
     @property
     def end_ns(self) -> int:

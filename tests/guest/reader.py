@@ -38,6 +38,7 @@ class Trace:
         profile = Profile(self._guest.read(self._file).decode(), stderr)
         # A record can come late only if the reader runs while another CPU is still writing it.
         assert self._guest.machine.cpus > 1 or "reordered" not in profile.summary
+        profile.check_order()
         return profile
 
     def stop(self, number: int = signal.SIGINT) -> Profile:

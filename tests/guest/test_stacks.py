@@ -75,15 +75,24 @@ def test_frame_pointer_walk_gives_whole_stacks(guest: Guest) -> None:
     assert walks(guest) == {walker} and len(stacks) == 20
 
 
+def may_call_kernels_walk(guest: Guest) -> bool:
+    """Where indirect calls are checked, the call would crash a real CPU, though not QEMU."""
+    kernel = guest.kernel
+    return (
+        kernel.arch == "amd64" and kernel.has("KPROBES") and kernel.has("USER_STACKTRACE_SUPPORT")
+        and not any(map(kernel.has, ("X86_KERNEL_IBT", "CFI_CLANG", "CFI")))
+        and not guest.run("grep -qw stack_trace_save_user /proc/kallsyms", None).status
+    )
+
+
 @pytest.mark.each_kernel("5.10")
 def test_own_frame_pointer_walk_agrees_with_the_kernels(guest: Guest) -> None:
     walker, by_own = deep_stacks(guest)
     assert walks(guest) == {walker} == {"own"}
     guest.run("rmmod offcpu && insmod /offcpu.ko own_walk=0")
     walker, by_kernel = deep_stacks(guest)
-    if walker == "own":
-        pytest.skip("the module cannot use this kernel's walk")
-    assert by_kernel == by_own and walks(guest) == {"kernel"}
+    assert walks(guest) == {walker} == {"kernel" if may_call_kernels_walk(guest) else "own"}
+    assert by_kernel == by_own
 
 
 @pytest.mark.icount
