@@ -8,8 +8,8 @@ offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hot
 	waker.o sampler.o counters.o ring.o readers.o identity.o access.o user_limits.o tokens.o \
 	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o routine.o overdue.o \
 	spare.o parallelism.o \
-	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o descriptor.o path.o \
-		socket.o unix.o faults.o) \
+	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o held.o descriptor.o \
+		path.o socket.o unix.o faults.o) \
 	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o) \
 	compat/hotplug.o compat/tracepoint.o)
 offcpu-$(CONFIG_X86_64) += kmod/arch/x86/probe_clock.o

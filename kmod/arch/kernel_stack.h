@@ -28,4 +28,13 @@ unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, u
  */
 unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, unsigned int max);
 
+/* Where @task's kernel stack ended when it last left a CPU. The frames of its wait lie above that. */
+const unsigned long *arch_switch_stack_pointer(const struct task_struct *task);
+/*
+ * Where the frames of @task's system call end. From 5.13 the entry code leaves a gap of random size
+ * above them, which still has the words of earlier calls. If that gap cannot be found, the result
+ * is the top of the stack. @task is as for arch_kernel_stack().
+ */
+const unsigned long *arch_call_frames_end(struct task_struct *task);
+
 #endif

@@ -157,14 +157,6 @@ u64 probe(struct task_struct *task)
 #include <linux/nospec.h>
 #endif
 
-/* 3.13 */
-#ifdef PROBE_PREEMPT_COUNT_ADD
-void probe(void)
-{
-	preempt_count_add(1);
-}
-#endif
-
 /* 5.8 */
 #ifdef PROBE_KERNEL_NOFAULT
 #include <linux/uaccess.h>

@@ -11,10 +11,16 @@
 
 #include "compat.h"
 
-#ifndef HAS_PREEMPT_COUNT_ADD
-#define preempt_count_add add_preempt_count
-#define preempt_count_sub sub_preempt_count
+/* Both came with KASAN. */
+#ifndef READ_ONCE_NOCHECK
+#define READ_ONCE_NOCHECK READ_ONCE
 #endif
+#ifndef __no_sanitize_address
+#define __no_sanitize_address
+#endif
+
+/* The link of a wait queue's entry. Its name changed in 4.13, but it has always followed func. */
+#define compat_wait_link(wait) ((const struct list_head *)(&(wait)->func + 1))
 
 /* Returns 0, or an error in place of a fault. */
 static inline long compat_read_kernel(void *to, const void *from, size_t size)

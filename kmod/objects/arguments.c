@@ -5,6 +5,7 @@
 #include "descriptor.h"
 #include "epoll.h"
 #include "files.h"
+#include "held.h"
 #include "user_memory.h"
 
 enum memory_result {
@@ -37,34 +38,43 @@ static enum memory_result get_memory(struct collector *collector, u64 first, u64
 	return copied ? MEMORY_COPIED : MEMORY_MISSING;
 }
 
-/*
- * A call holds its file if the table is shared. So a file that only the table and we hold is not
- * the call's: another thread has closed that one, and the number has been used again.
- */
-static struct file *get_calls_file(const struct collector *collector, int fd)
-{
-	struct file *file = files_get(collector, fd);
-
-	if (!file || !collector->shares_files || file_count(file) > 2)
-		return file;
-	files_put(collector, file);
-	return NULL;
-}
-
 static void add_one(struct collector *collector, int fd, u32 wanted)
 {
-	struct file *file = get_calls_file(collector, fd);
+	const struct file *file = held_file(collector, fd);
 
-	if (!file)
-		return;
-	descriptor_add(collector, fd, file, wanted);
-	files_put(collector, file);
+	if (file)
+		descriptor_add(collector, fd, file, wanted);
 }
 
+/* Both or neither: one alone would pass for the side that waited. */
 static void add_pair(struct collector *collector, int source, int target)
 {
-	add_one(collector, source, OFFCPU_FD_READ);
-	add_one(collector, target, OFFCPU_FD_WRITE);
+	const struct file *from = held_file(collector, source), *to = held_file(collector, target);
+	u32 size = collector->out.size;
+
+	if (from && to &&
+	    !(descriptor_add(collector, source, from, OFFCPU_FD_READ) &&
+	      descriptor_add(collector, target, to, OFFCPU_FD_WRITE)))
+		collector->out.size = size;
+}
+
+/* A member whose number now belongs to another file is left out. */
+static void examine_polled(struct collector *collector, struct set *set, int fd, u32 wanted)
+{
+	const struct file *file = files_find(collector, fd);
+
+	if (file && held_is_polled(&collector->polled, file))
+		set_consider(collector, set, fd, file, wanted);
+	else if (fd >= 0)
+		set->summary.flags |= OFFCPU_SET_PARTIAL;
+	set->summary.examined++;
+}
+
+static void add_polled(struct collector *collector, struct set *set)
+{
+	if (set->summary.examined < set->summary.size || !held_found_all_polled(&collector->polled))
+		set->summary.flags |= OFFCPU_SET_PARTIAL;
+	set_add(collector, set);
 }
 
 static noinline void add_poll(struct collector *collector, u64 address, u32 nfds)
@@ -77,11 +87,10 @@ static noinline void add_poll(struct collector *collector, u64 address, u32 nfds
 	BUILD_BUG_ON(OFFCPU_MAX_EXAMINED * sizeof(*fds) > OFFCPU_MAX_MEMORY_SIZE);
 	if (result == MEMORY_REQUESTED)
 		return;
+	held_read_polled(collector);
 	for (i = 0; result == MEMORY_COPIED && address && i < count; i++)
-		set_examine(collector, &set, fds[i].fd, set_wanted(fds[i].events), NULL);
-	if (set.summary.examined < nfds)
-		set.summary.flags |= OFFCPU_SET_PARTIAL;
-	set_add(collector, &set);
+		examine_polled(collector, &set, fds[i].fd, set_wanted(fds[i].events));
+	add_polled(collector, &set);
 }
 
 /* On a little-endian machine the bitmaps are the same bytes for 32-bit and 64-bit processes. */
@@ -96,6 +105,7 @@ static noinline void add_select(struct collector *collector, u32 nfds, u64 reade
 
 	if (result == MEMORY_REQUESTED)
 		return;
+	held_read_polled(collector);
 	for (fd = 0; result == MEMORY_COPIED && fd < bits; fd++) {
 		if (!(reading[BIT_WORD(fd)] | writing[BIT_WORD(fd)])) {
 			fd |= BITS_PER_LONG - 1;
@@ -104,23 +114,20 @@ static noinline void add_select(struct collector *collector, u32 nfds, u64 reade
 		wanted = (test_bit(fd, reading) ? OFFCPU_FD_READ : 0) |
 			 (test_bit(fd, writing) ? OFFCPU_FD_WRITE : 0);
 		if (wanted && set.summary.size++ < OFFCPU_MAX_EXAMINED)
-			set_examine(collector, &set, fd, wanted, NULL);
+			examine_polled(collector, &set, fd, wanted);
 	}
-	if (result != MEMORY_COPIED || bits < nfds || set.summary.examined < set.summary.size)
+	if (result != MEMORY_COPIED || bits < nfds)
 		set.summary.flags |= OFFCPU_SET_PARTIAL;
-	set_add(collector, &set);
+	add_polled(collector, &set);
 }
 
 static noinline void add_epoll(struct collector *collector, int fd)
 {
-	struct file *file = get_calls_file(collector, fd);
+	const struct file *file = held_file(collector, fd);
 	struct set set = { .count = 0 };
 
-	if (!file)
-		return;
-	if (epoll_examine(collector, file, &set))
+	if (file && epoll_examine(collector, file, &set))
 		set_add(collector, &set);
-	files_put(collector, file);
 }
 
 static void add_socketcall(struct collector *collector, u32 call, u64 address)
@@ -133,7 +140,7 @@ static void add_socketcall(struct collector *collector, u32 call, u64 address)
 			kind == CALL_READ ? OFFCPU_FD_READ : OFFCPU_FD_WRITE);
 }
 
-void arguments_add_descriptors(struct collector *collector)
+static void add_descriptors(struct collector *collector)
 {
 	const u64 *arguments = collector->arguments;
 
@@ -171,4 +178,9 @@ void arguments_add_descriptors(struct collector *collector)
 	default:
 		break;
 	}
+}
+
+bool arguments_add_descriptors(struct collector *collector)
+{
+	return collector->call == CALL_ASYNC_IO || files_freeze(collector, add_descriptors);
 }

@@ -5,7 +5,10 @@
 
 #include "collector.h"
 
-/* Adds the fields for collector->call. At a capture, or else in process context with no lock. */
-void arguments_add_descriptors(struct collector *collector);
+/*
+ * Adds the fields for collector->call. At a capture, or else in process context with no lock.
+ * Returns false, with nothing added, where files_freeze() does.
+ */
+bool arguments_add_descriptors(struct collector *collector);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "calls.h"
 #include "fields.h"
+#include "held.h"
 #include "trace.h"
 
 struct collector {
@@ -26,6 +27,7 @@ struct collector {
 	bool is_capture; /* task is current, and interrupts are off */
 	bool has_memory; /* the reader has filled memory */
 	u8 memory[2][OFFCPU_MAX_MEMORY_SIZE] __aligned(8);
+	struct polled polled;
 
 	struct record out; /* over fields; it has no header */
 	u64 fields[OFFCPU_MAX_OBJECTS_SIZE / sizeof(u64)];

@@ -69,14 +69,14 @@ static void describe(const struct collector *collector, const struct file *file,
 		path_describe(collector, file, out, (char *)(out + 1), room);
 }
 
-void descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known)
+bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known)
 {
 	struct record *record = &collector->out;
 	struct offcpu_descriptor *out = record_next(record);
 	u32 room = record_space(record, record->room), padded;
 
 	if (room < sizeof(*out) + MIN_NAME_ROOM)
-		return;
+		return false;
 	room = min_t(u32, room - sizeof(*out), OFFCPU_MAX_NAME_SIZE);
 	*out = (struct offcpu_descriptor){ .fd = fd,
 					   .flags = descriptor_flags(collector, file, known) };
@@ -84,4 +84,5 @@ void descriptor_add(struct collector *collector, int fd, const struct file *file
 	padded = round_up(out->name_size, 8);
 	memset((char *)(out + 1) + out->name_size, 0, padded - out->name_size);
 	record_close_field(record, OFFCPU_FIELD_DESCRIPTOR, sizeof(*out), sizeof(*out) + padded);
+	return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Describes one open file, which the caller holds. */
+/* Describes one open file, inside files_freeze(). */
 #ifndef OFFCPU_OBJECTS_DESCRIPTOR_H
 #define OFFCPU_OBJECTS_DESCRIPTOR_H
 
@@ -11,7 +11,7 @@
  */
 u32 descriptor_flags(const struct collector *collector, const struct file *file, u32 known);
 
-/* Adds an OFFCPU_FIELD_DESCRIPTOR, if there is room for it. */
-void descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known);
+/* Adds an OFFCPU_FIELD_DESCRIPTOR, or returns false if there is no room for it. */
+bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known);
 
 #endif

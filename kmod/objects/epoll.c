@@ -9,6 +9,7 @@
 #include <linux/rbtree.h>
 
 #include "epoll.h"
+#include "files.h"
 #include "peek.h"
 
 /* In struct eventpoll, the ready list follows a mutex and two wait queues, and before 4.19 a spinlock. */
@@ -69,6 +70,19 @@ static const struct list_head *find_ready_list(const void *epoll)
 	return NULL;
 }
 
+static void examine(const struct collector *collector, struct set *set, const struct item *item,
+		    u32 known)
+{
+	const struct file *file = files_find(collector, item->fd);
+
+	/* An epoll keeps a member whose number was closed, while a duplicate is open. */
+	if (file == item->file)
+		set_consider(collector, set, item->fd, file, known);
+	else
+		set->summary.flags |= OFFCPU_SET_PARTIAL;
+	set->summary.examined++;
+}
+
 /* The thread slept because the list was empty, so whatever is on it has come since. */
 static void examine_ready(const struct collector *collector, const void *epoll,
 			  const struct list_head *head, struct set *set)
@@ -81,7 +95,7 @@ static void examine_ready(const struct collector *collector, const void *epoll,
 		return;
 	while (link != head && set->summary.examined < OFFCPU_MAX_DESCRIPTORS &&
 	       read_item(epoll, item_of(link), &item, &wanted) && item.ready.next != link) {
-		set_examine(collector, set, item.fd, wanted | OFFCPU_FD_READY, item.file);
+		examine(collector, set, &item, wanted | OFFCPU_FD_READY);
 		link = item.ready.next;
 	}
 	if (set->summary.examined)
@@ -119,7 +133,7 @@ static bool examine_tree(const struct collector *collector, const void *epoll, c
 	while (count && set->summary.examined < OFFCPU_MAX_EXAMINED) {
 		if (!read_item(epoll, pending[--count], &item, &wanted))
 			return false;
-		set_examine(collector, set, item.fd, wanted, item.file);
+		examine(collector, set, &item, wanted);
 		if (count + 2 > ARRAY_SIZE(pending)) {
 			whole = false;
 			continue;

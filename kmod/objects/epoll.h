@@ -5,7 +5,7 @@
 
 #include "set.h"
 
-/* Examines @file's members. Returns false if it is no epoll. The caller holds it. */
+/* Examines @file's members. Returns false if it is no epoll. Inside files_freeze(). */
 bool epoll_examine(const struct collector *collector, const struct file *file, struct set *set);
 
 #endif

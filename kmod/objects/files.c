@@ -1,57 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looks up a descriptor: of the current thread at a capture, or of a sleeper in read(). */
+/*
+ * A reference to a file would change what the program sees. If another thread closed the file
+ * meanwhile, its close() would return while the port was still bound and the peer had no FIN.
+ * RCU is not enough either: a file's dentry and socket are freed without a grace period.
+ *
+ * So the table's own lock is held. A descriptor leaves the table only under that lock, and until
+ * then the table's reference keeps the file and all that the file holds.
+ */
 #include <linux/fdtable.h>
 #include <linux/file.h>
 
 #include "compat/objects.h"
 #include "files.h"
+#include "sleeper.h"
 
-/* task_lock() keeps the table, and the table's lock keeps the file from being closed. */
-static struct file *get_from_other(struct task_struct *task, unsigned int fd)
+/* Some tens of microseconds. The lock's holder may have been preempted, or its virtual CPU. */
+#define MAX_TRIES 1000
+
+const struct file *files_find(const struct collector *collector, int fd)
 {
+	const struct fdtable *table = rcu_dereference_raw(collector->task->files->fdt);
+	const struct file *file;
+
+	if (fd < 0 || fd >= table->max_fds)
+		return NULL;
+	/* open() fills a free slot without the lock. */
+	file = rcu_dereference_raw(table->fd[array_index_nospec(fd, table->max_fds)]);
+	return file && !(file->f_mode & FMODE_PATH) ? file : NULL;
+}
+
+/*
+ * On PREEMPT_RT the lock is an rt_mutex, and the current task becomes its owner. Priority
+ * inheritance does not allow that in an interrupt, or while the task waits for another such lock.
+ */
+static bool may_try_lock(void)
+{
+#if defined(CONFIG_PREEMPT_RT_FULL)
+	return false;
+#elif defined(CONFIG_PREEMPT_RT)
+	return !hardirq_count() && !current->pi_blocked_on;
+#else
+	return true;
+#endif
+}
+
+static bool freeze_own(struct collector *collector, void (*look)(struct collector *collector))
+{
+	struct files_struct *files = current->files;
+	unsigned int tries;
+
+	if (!collector->shares_files) {
+		/* As in fdget(): see all that the last other user of the table did before it left. */
+		smp_rmb();
+		look(collector);
+		return true;
+	}
+	for (tries = 0; tries < MAX_TRIES && may_try_lock(); tries++) {
+		if (spin_trylock(&files->file_lock)) {
+			look(collector);
+			spin_unlock(&files->file_lock);
+			return true;
+		}
+		cpu_relax();
+	}
+	return false;
+}
+
+/* task_lock() keeps the table. pi_lock keeps the task asleep, and so keeps its stack. */
+static bool freeze_sleepers(struct collector *collector, void (*look)(struct collector *collector))
+{
+	struct task_struct *task = collector->task;
 	struct files_struct *files;
-	struct file *file = NULL;
-	struct fdtable *table;
+	bool is_asleep = false;
 
 	task_lock(task);
 	files = task->files;
 	if (files) {
 		spin_lock(&files->file_lock);
-		table = files_fdtable(files);
-		if (fd < table->max_fds)
-			file = rcu_dereference_raw(
-				table->fd[array_index_nospec(fd, table->max_fds)]);
-		file = file && !(file->f_mode & FMODE_PATH) ? get_file(file) : NULL;
+		raw_spin_lock_irq(&task->pi_lock);
+		is_asleep = sleeper_is_held(task) && sleeper_switches(task) == collector->switches;
+		if (is_asleep)
+			look(collector);
+		raw_spin_unlock_irq(&task->pi_lock);
 		spin_unlock(&files->file_lock);
 	}
 	task_unlock(task);
-	return file;
+	return is_asleep;
 }
 
-struct file *files_get(const struct collector *collector, int fd)
+bool files_freeze(struct collector *collector, void (*look)(struct collector *collector))
 {
-	if (fd < 0)
-		return NULL;
-	if (!collector->is_capture)
-		return get_from_other(collector->task, fd);
-	/* On those old real-time kernels the last fput() can sleep. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT_FULL))
-		return NULL;
-	return current->files ? fget(fd) : NULL;
-}
-
-/*
- * If another thread has just closed the file, this is the last reference. fput() would leave the
- * release to the current thread's return to user mode, and the thread may sleep for long before
- * that. In an interrupt, fput() hands it to a worker instead, so a capture counts as one here.
- */
-void files_put(const struct collector *collector, struct file *file)
-{
-	if (!collector->is_capture) {
-		fput(file);
-		return;
-	}
-	preempt_count_add(HARDIRQ_OFFSET);
-	fput(file);
-	preempt_count_sub(HARDIRQ_OFFSET);
+	return collector->is_capture ? freeze_own(collector, look) :
+				       freeze_sleepers(collector, look);
 }

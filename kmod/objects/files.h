@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Takes references to the files in a task's table. */
+/* Looks at the files in a task's table, without taking a reference to any. */
 #ifndef OFFCPU_OBJECTS_FILES_H
 #define OFFCPU_OBJECTS_FILES_H
 
 #include "collector.h"
 
-/* NULL if @fd is not open, or is only a path. Sleeps on PREEMPT_RT, unless it is a capture. */
-struct file *files_get(const struct collector *collector, int fd);
-void files_put(const struct collector *collector, struct file *file);
+/*
+ * Calls @look while no descriptor of collector->task can be closed, and while that task's kernel
+ * stack can be read. @look runs with interrupts off. Returns false, without calling it, if the
+ * table's lock was not free at a capture, or if a sleeper has run since objects_begin().
+ */
+bool files_freeze(struct collector *collector, void (*look)(struct collector *collector));
+
+/* Only inside @look, and the result is valid only there. NULL if @fd is not open, or is only a path. */
+const struct file *files_find(const struct collector *collector, int fd);
 
 #endif

@@ -119,19 +119,7 @@ void objects_capture(struct collector *collector, const struct wait *wait)
 
 bool objects_finish_sleeper(struct collector *collector)
 {
-	struct task_struct *task = collector->task;
-	u32 size = collector->out.size;
-	bool has_run;
-
-	if (collector->call == CALL_NONE)
-		return true;
-	arguments_add_descriptors(collector);
-	raw_spin_lock_irq(&task->pi_lock);
-	has_run = !sleeper_is_held(task) || sleeper_switches(task) != collector->switches;
-	raw_spin_unlock_irq(&task->pi_lock);
-	if (has_run)
-		collector->out.size = size;
-	return !has_run;
+	return collector->call == CALL_NONE || arguments_add_descriptors(collector);
 }
 
 void objects_add_to_sleeper(struct collector *collector, struct record *record,

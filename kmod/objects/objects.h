@@ -16,7 +16,7 @@ void objects_destroy(struct collector *collector);
 void objects_begin(struct collector *collector, struct task_struct *task,
 		   const struct thread *thread, u32 state);
 
-/* The whole collection for the current thread, at a capture. It may wake a worker. */
+/* The whole collection for the current thread, at a capture. On PREEMPT_RT it may wake a thread. */
 void objects_capture(struct collector *collector, const struct wait *wait);
 
 /*

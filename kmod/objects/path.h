@@ -7,7 +7,7 @@
 
 /*
  * Stores up to @room bytes at @name, and sets name_size, mount_root, task_root and the flags for
- * them. The caller holds @file. Takes no lock, so any context will do.
+ * them. @file must stay open. Takes no lock, so any context will do.
  */
 void path_describe(const struct collector *collector, const struct file *file,
 		   struct offcpu_descriptor *out, char *name, u32 room);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ranks a set's members by how much they say about the wait, and keeps the best. */
 #include "descriptor.h"
-#include "files.h"
 #include "set.h"
 
 static unsigned int rank_of(u32 flags)
@@ -29,36 +28,20 @@ static void insert(struct set *set, struct set_member member)
 	set->best[i] = member;
 }
 
-void set_examine(const struct collector *collector, struct set *set, int fd, u32 known,
-		 const void *expected)
+void set_consider(const struct collector *collector, struct set *set, int fd,
+		  const struct file *file, u32 known)
 {
-	struct file *file = files_get(collector, fd);
 	struct set_member member = { .fd = fd, .known = known, .file = file };
 
-	if (file && (!expected || file == expected)) {
-		member.rank = rank_of(descriptor_flags(collector, file, known));
-		insert(set, member);
-	} else if (expected) {
-		/* An epoll keeps a member whose number was closed, while a duplicate is open. */
-		set->summary.flags |= OFFCPU_SET_PARTIAL;
-	}
-	set->summary.examined++;
-	if (file)
-		files_put(collector, file);
+	member.rank = rank_of(descriptor_flags(collector, file, known));
+	insert(set, member);
 }
 
 void set_add(struct collector *collector, const struct set *set)
 {
 	const struct set_member *member;
-	struct file *file;
 
 	record_add_field(&collector->out, OFFCPU_FIELD_SET, 0, &set->summary, sizeof(set->summary));
-	for (member = set->best; member < set->best + set->count; member++) {
-		file = files_get(collector, member->fd);
-		if (!file)
-			continue;
-		if (file == member->file)
-			descriptor_add(collector, member->fd, file, member->known);
-		files_put(collector, file);
-	}
+	for (member = set->best; member < set->best + set->count; member++)
+		descriptor_add(collector, member->fd, member->file, member->known);
 }

@@ -9,7 +9,7 @@ struct set_member {
 	int fd;
 	u16 known; /* as for descriptor_flags() */
 	u16 rank;
-	const struct file *file; /* holds no reference, and is only compared */
+	const struct file *file; /* valid inside files_freeze() */
 };
 
 struct set {
@@ -18,9 +18,9 @@ struct set {
 	struct set_member best[OFFCPU_MAX_DESCRIPTORS]; /* sorted by rank */
 };
 
-/* Considers one member. If @expected is not NULL, @fd counts only if it is that file. */
-void set_examine(const struct collector *collector, struct set *set, int fd, u32 known,
-		 const void *expected);
+/* Keeps a member if it is among the best so far. */
+void set_consider(const struct collector *collector, struct set *set, int fd,
+		  const struct file *file, u32 known);
 /* Adds the OFFCPU_FIELD_SET, and the best members' descriptors. */
 void set_add(struct collector *collector, const struct set *set);
 

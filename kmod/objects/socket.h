@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A socket's addresses and state. The caller holds its file. Any context: no lock is taken. */
+/* A socket's addresses and state. Its file must stay open. Any context: no lock is taken. */
 #ifndef OFFCPU_OBJECTS_SOCKET_H
 #define OFFCPU_OBJECTS_SOCKET_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What only Unix sockets have. The caller holds the socket's file. Any context. */
+/* What only Unix sockets have. The socket's file must stay open. Any context. */
 #ifndef OFFCPU_OBJECTS_UNIX_H
 #define OFFCPU_OBJECTS_UNIX_H
 

@@ -121,6 +121,43 @@ def test_pipe_fifo_and_child_have_names(guest):
     assert objects_of([w for w in waits if w.line["cause"] == "child"][-1:]) == {("child", "sleep")}
 
 
+WAYS = ("in_read", "in_poll", "in_select", "in_epoll")
+
+
+def names_by_way(profile, under):
+    waits = [w for w in profile.under(under) if w.sleep_ns >= 30 * MS]
+    return {
+        way: [w.line.get("object", {}).get("name") for w in waits if way in w.user] for way in WAYS
+    }
+
+
+@pytest.mark.icount
+@pytest.mark.each_kernel
+def test_wait_never_gets_the_file_that_took_its_descriptor(guest):
+    profile = Trace(guest, "-- swap_descriptors").finish()
+    assert names_by_way(profile, "untouched") == dict.fromkeys(WAYS, ["/tmp/own"] * 2)
+    for way, names in names_by_way(profile, "swapped").items():
+        assert len(names) == 20 and "/tmp/other" not in names, way
+
+
+@pytest.mark.icount
+@pytest.mark.each_kernel
+def test_open_wait_never_gets_the_file_that_took_its_descriptor(guest):
+    guest.start("exec swap_descriptors hang").wait_for("hanging")
+    profile = Trace(guest, "--comm swap_descriptor 0.2").finish()
+    untouched = names_by_way(profile, "untouched")
+    assert [untouched[way] for way in WAYS if way != "in_poll"] == [["/tmp/own"] * 2] * 3
+    for way, names in names_by_way(profile, "swapped").items():
+        assert len(names) == 5 and "/tmp/other" not in names, way
+
+
+def test_close_takes_effect_at_once_while_an_epoll_is_examined(guest):
+    trace = Trace(guest, "--threshold 0 -K -- close_members 3000")
+    profile = trace.finish()
+    assert sum("object" in wait.line for wait in profile.waits) > 100
+    assert re.fullmatch(r"closed \d{3,} late 0\n", trace.job.stdout())
+
+
 @pytest.fixture
 def cgroup(guest):
     if guest.run(f"mount -t cgroup2 none {CGROUPS}", status=None).status:

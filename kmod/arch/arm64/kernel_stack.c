@@ -38,3 +38,14 @@ unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, 
 {
 	return arch_kernel_stack(current, calls, max);
 }
+
+const unsigned long *arch_switch_stack_pointer(const struct task_struct *task)
+{
+	return (const unsigned long *)task->thread.cpu_context.sp;
+}
+
+/* A frame record lies at the low end of its frame, so no record shows where the gap begins. */
+const unsigned long *arch_call_frames_end(struct task_struct *task)
+{
+	return (const unsigned long *)task_pt_regs(task);
+}

@@ -5,6 +5,7 @@
 #include "arch/kernel_stack.h"
 #include "compat/compat.h"
 #include "counters.h"
+#include "offcpu.h"
 
 bool fresh_unwind __read_mostly;
 
@@ -119,5 +120,57 @@ unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls, u
 unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, unsigned int max)
 {
 	return arch_kernel_stack(current, calls, max);
+}
+#endif
+
+const unsigned long *arch_switch_stack_pointer(const struct task_struct *task)
+{
+	return (const unsigned long *)task->thread.sp;
+}
+
+#if defined(CONFIG_HAVE_ARCH_RANDOMIZE_KSTACK_OFFSET) && !KERNEL_GUESSES_FRAMES
+/* The gap has at most 1 KB, and do_syscall_64() saves a few registers. */
+#define MAX_ENTRY_FRAME_WORDS (1152 / sizeof(long))
+
+/* The low end of the last frame but one. The last is the entry code's, and has no size. */
+static noinline const unsigned long *unwind_to_entry_frame(struct task_struct *task)
+{
+	const unsigned long *last = NULL, *before = NULL;
+	unsigned int left = OFFCPU_MAX_KERNEL_FRAMES;
+	struct unwind_state state;
+
+	unwind_start(&state, task, NULL, NULL);
+	while (!unwind_done(&state) && !is_in_user_mode(&state) &&
+	       unwind_get_return_address(&state)) {
+		if (!left--)
+			return NULL;
+		before = last;
+#ifdef CONFIG_UNWINDER_ORC
+		last = (const unsigned long *)state.sp;
+#else
+		last = state.bp + 2;
+#endif
+		if (task == current && !READ_ONCE(fresh_unwind))
+			orc_cache_step(&state);
+		else
+			unwind_next_frame(&state);
+	}
+	return unwind_error(&state) ? NULL : before;
+}
+
+/* It has no variable in memory, for the same reason as arch_kernel_stack(). */
+noinline const unsigned long *arch_call_frames_end(struct task_struct *task)
+{
+	const unsigned long *top = (const unsigned long *)task_pt_regs(task), *end = NULL;
+
+	if (task == current && !READ_ONCE(fresh_unwind))
+		end = orc_cache_entry_frame(__builtin_frame_address(0));
+	end = end ?: unwind_to_entry_frame(task);
+	return end < top && end >= top - MAX_ENTRY_FRAME_WORDS ? end : top;
+}
+#else
+const unsigned long *arch_call_frames_end(struct task_struct *task)
+{
+	return (const unsigned long *)task_pt_regs(task);
 }
 #endif

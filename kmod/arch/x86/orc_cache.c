@@ -137,6 +137,24 @@ unsigned int orc_cache_walk(const unsigned long *frame, unsigned long *calls, un
 	return at.sp == top ? next - calls : 0;
 }
 
+const unsigned long *orc_cache_entry_frame(const unsigned long *frame)
+{
+	struct position at = { frame + 2, READ_ONCE_NOCHECK(*frame) };
+	const unsigned long *top = stack_top(), *before = NULL;
+	union rule rule;
+
+	if (!is_on_task_stack((unsigned long)at.sp))
+		return NULL;
+	while (at.sp != top) {
+		before = at.sp;
+		/* An empty slot matches address 0, and would not move the walk. */
+		if (!find_rule(READ_ONCE_NOCHECK(at.sp[-1]), &rule) || !rule.words ||
+		    !apply(rule, &at, top))
+			return NULL;
+	}
+	return before;
+}
+
 static bool is_at_call(const struct unwind_state *state)
 {
 	return !state->error && !state->regs && !state->signal && is_on_task_stack(state->sp);

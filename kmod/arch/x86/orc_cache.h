@@ -12,6 +12,9 @@
  */
 unsigned int orc_cache_walk(const unsigned long *frame, unsigned long *calls, unsigned int max);
 
+/* The low end of the frame that lies just below the registers of user mode, or NULL as above. */
+const unsigned long *orc_cache_entry_frame(const unsigned long *frame);
+
 /* Does unwind_next_frame() on the current thread, and caches the rule. */
 void orc_cache_step(struct unwind_state *state);
 #else
@@ -19,6 +22,11 @@ static inline unsigned int orc_cache_walk(const unsigned long *frame, unsigned l
 					  unsigned int max)
 {
 	return 0;
+}
+
+static inline const unsigned long *orc_cache_entry_frame(const unsigned long *frame)
+{
+	return NULL;
 }
 
 static inline void orc_cache_step(struct unwind_state *state)
