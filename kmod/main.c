@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading. Nothing is probed until a trace starts. */
+#include <generated/utsrelease.h>
 #include <linux/module.h>
+#include <linux/utsname.h>
 
 #include "arch/kernel_stack.h"
 #include "arch/user.h"
@@ -26,10 +28,26 @@ MODULE_PARM_DESC(copy_stacks, "Copy even the user stacks that the reader knows, 
 module_param(whole_records, bool, 0644);
 MODULE_PARM_DESC(whole_records, "Give even a repeated wait a whole record, which is slower");
 
+/*
+ * A kernel with CONFIG_MODVERSIONS ignores the release that a module was built for, and RHEL links
+ * modules into its other kernels. But no checksum covers a tracepoint's arguments, or the private
+ * structures that this module reads.
+ */
+static bool __init is_built_for_this_kernel(void)
+{
+	if (sysfs_streq(init_utsname()->release, UTS_RELEASE))
+		return true;
+	pr_err("offcpu: built for Linux %s, and not for %s: build it again for this kernel\n",
+	       UTS_RELEASE, init_utsname()->release);
+	return false;
+}
+
 static int __init offcpu_init(void)
 {
 	int err;
 
+	if (!is_built_for_this_kernel())
+		return -ENOEXEC;
 	arch_user_init(own_walk);
 	capture_init();
 	readers_init();

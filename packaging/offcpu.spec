@@ -98,6 +98,7 @@ rm -rf /var/lib/offcpu
 /sbin/depmod %{kernel}
 
 %preun kmod-%{kernel}
+/lib/modules/%{kernel}/extra/offcpu/switch-module unlink
 [ "$1" != 0 ] || [ "$(uname -r)" != %{kernel} ] ||
 	/lib/modules/%{kernel}/extra/offcpu/switch-module remove
 

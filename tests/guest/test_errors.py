@@ -2,6 +2,7 @@
 """Each error names its cause and its remedy."""
 
 import re
+from collections.abc import Iterator
 
 import pytest
 
@@ -31,6 +32,44 @@ def test_installed_module_is_loaded_only_for_root(guest: Guest) -> None:
         assert Trace(guest, "-- naps 1 50000").finish().under("nap")
     finally:
         guest.run("rm -r /lib/modules")
+
+
+@pytest.fixture
+def foreign_module(guest: Guest) -> Iterator[str]:
+    """The folder of a kernel that differs from this one only in its release, with its module."""
+    release = guest.kernel.release
+    other = "9" + release[1:]
+    guest.run(f"rmmod offcpu; mkdir -p /lib/modules/{release} /lib/modules/{other}/extra")
+    module = guest.read("/offcpu.ko").replace(release.encode(), other.encode())
+    guest.write(f"/lib/modules/{other}/extra/offcpu.ko", module)
+    yield f"/lib/modules/{other}/extra"
+    guest.run("rm -r /lib/modules")
+
+
+def test_module_refuses_another_release_and_asks_for_a_new_build(
+    guest: Guest, foreign_module: str
+) -> None:
+    guest.run(f"cp -r {foreign_module} /lib/modules/$(uname -r) && busybox depmod")
+    message = refusal(guest, "1", status=1)
+    assert "another kernel" in message and "dkms-install" in message
+    if guest.kernel.has("MODVERSIONS"):
+        assert "offcpu: built for Linux 9" in guest.run("dmesg | tail").stdout
+
+
+def test_weak_update_counts_as_no_module_and_is_removed(guest: Guest, foreign_module: str) -> None:
+    guest.run(f"""set -e
+        cd /lib/modules/$(uname -r)
+        mkdir -p weak-updates/offcpu
+        ln -s {foreign_module}/offcpu.ko weak-updates/offcpu
+        ln -s /offcpu.ko weak-updates/other.ko
+        echo weak-updates/offcpu/offcpu.ko: >modules.dep
+    """)
+    assert "none is installed for Linux" in refusal(guest, "1", status=1)
+    assert "none is installed for Linux" in guest.run("offcpu-read --check", status=1).stdout
+    guest.write("switch-module", (host.TOP / "packaging/switch-module").read_bytes())
+    guest.run("sh switch-module remove")
+    assert guest.run("ls /lib/modules/*/weak-updates").stdout == "other.ko\n"
+    assert "offcpu" not in guest.run("cat /lib/modules/*/modules.dep").stdout
 
 
 def test_device_is_for_root_only(guest: Guest) -> None:

@@ -46,23 +46,6 @@ static PRINTF(4, 5) void say(struct check *check, enum verdict verdict, const ch
 	check->worst = verdict > check->worst ? verdict : check->worst;
 }
 
-/* The installed module's path, to free; or NULL. */
-static char *find_installed(const char *release)
-{
-	char *index = xasprintf("/lib/modules/%s/modules.dep", release), *path = NULL;
-	struct buffer text = { 0 };
-	const char *name = read_file(index, &text) ? NULL : strstr(text.data, "/offcpu.ko"), *line;
-
-	if (name) {
-		for (line = name; line > text.data && line[-1] != '\n';)
-			line--;
-		path = xasprintf("/lib/modules/%s/%.*s", release, (int)strcspn(line, ":\n"), line);
-	}
-	buffer_deinit(&text);
-	free(index);
-	return path;
-}
-
 static void check_loaded(struct check *check)
 {
 	int fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
@@ -126,7 +109,7 @@ static void check_signature(struct check *check, const char *installed, const ch
 
 static void check_module(struct check *check, const char *lockdown)
 {
-	char *installed = find_installed(check->release);
+	char *installed = module_find_installed(check->release);
 	char *absence = module_explain_absence(check->release);
 
 	if (module_is_loaded())

@@ -82,6 +82,24 @@ static bool lacks_signature(const char *said)
 		(file_has(lockdown, "[integrity]") || file_has(lockdown, "[confidentiality]")));
 }
 
+char *module_find_installed(const char *release)
+{
+	char *index = xasprintf("/lib/modules/%s/modules.dep", release), *path = NULL;
+	struct buffer text = { 0 };
+	const char *name = read_file(index, &text) ? NULL : strstr(text.data, "/offcpu.ko"), *line;
+
+	if (name) {
+		for (line = name; line > text.data && line[-1] != '\n';)
+			line--;
+		if (!starts_with(line, "weak-updates/"))
+			path = xasprintf("/lib/modules/%s/%.*s", release, (int)strcspn(line, ":\n"),
+					 line);
+	}
+	buffer_deinit(&text);
+	free(index);
+	return path;
+}
+
 char *module_explain_absence(const char *release)
 {
 	char *path = xasprintf(BUILD_FAILURES "/%s.log", release), *text;
@@ -90,7 +108,7 @@ char *module_explain_absence(const char *release)
 	if (read_file(path, &log))
 		text = xasprintf("none is installed for Linux %s; " BY_HAND
 				 ", or install this kernel's headers and run `sudo " BUILD_MODULES
-				 "`",
+				 "`, or install the offcpu-kmod package of this kernel",
 				 release);
 	else
 		text = xasprintf(
@@ -111,6 +129,19 @@ static int fail_as_absent(const char *release)
 	return result;
 }
 
+static int fail_as_foreign(const char *release)
+{
+	char *installed = module_find_installed(release);
+	bool is_link = !installed;
+
+	free(installed);
+	if (is_link)
+		return fail_as_absent(release);
+	return fail(
+		"the installed module was built for another kernel than this %s (dmesg has the details); build it again with `sudo make dkms-install`, or reinstall its package",
+		release);
+}
+
 static int explain(char *said)
 {
 	size_t length = strlen(said);
@@ -128,9 +159,7 @@ static int explain(char *said)
 	/* kmod and busybox each have their own words for ENOEXEC and ENOENT. */
 	if (mentions(said, ENOEXEC) || mentions(said, EINVAL) ||
 	    strcasestr(said, "invalid module format") || strcasestr(said, "unknown symbol"))
-		return fail(
-			"the installed module was built for another kernel than this %s (dmesg has the details); build it again with `sudo make dkms-install`, or reinstall its package",
-			system.release);
+		return fail_as_foreign(system.release);
 	if (!length || strstr(said, "not found") || mentions(said, ENOENT))
 		return fail_as_absent(system.release);
 	return fail("cannot load the module (%s); see dmesg, or " BY_HAND, said);
