@@ -9,6 +9,7 @@ import pytest
 
 from vm.guest import Guest
 
+from . import reader
 from .outputs import MS, Profile, Wait, has_run
 from .reader import Trace
 from .workloads import Gated, await_rest, measurements
@@ -147,3 +148,18 @@ def test_interrupt_ends_a_trace_whose_target_got_stuck(guest: Guest, stuck_targe
     trace = Trace(guest, "--threshold 0")
     get_stuck(guest, stuck_target)
     check_stuck(guest, stuck_target, trace.stop(signal.SIGINT))
+
+
+@pytest.mark.only_on("6.12")
+@pytest.mark.machine(disk_iops=50)
+def test_stuck_target_gets_one_helper_that_is_idle(guest: Guest, stuck_target: Gated) -> None:
+    get_stuck(guest, stuck_target)
+    service = reader.start(guest, f"-p {stuck_target.pid} --interval 1s -o part.offcpu")
+    guest.run("until [ $(ls | grep -c ^part) -ge 2 ]; do sleep 0.1; done")
+    helpers = "cat /proc/[0-9]*/stat 2>/dev/null | grep -c '(offcpu-[a-z]*) D'; true"
+    assert guest.run(helpers).stdout == "1\n"
+    waits = Trace(guest, "--comm offcpu-read,offcpu-helper --state D 0.2").finish().waits
+    assert {wait.line["cause"] for wait in waits if "open_end" in wait.line} == {"idle"}
+    service.signal(signal.SIGINT)
+    service.wait()
+    assert guest.run(helpers).stdout == "0\n"

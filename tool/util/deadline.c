@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,6 +55,8 @@ static void *serve(void *data)
 {
 	struct helper *helper = data;
 
+	/* The table of causes knows this name, so a stuck helper is no finding of another trace. */
+	prctl(PR_SET_NAME, "offcpu-helper");
 	pthread_mutex_lock(&lock);
 	helper->tid = syscall(SYS_gettid);
 	while (!helper->abandoned) {
