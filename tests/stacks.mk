@@ -55,6 +55,10 @@ $(STACKS)/primitives-musl $(STACKS)/primitives-musl-static: $(STACKS_SRC)/primit
 	musl-gcc -std=gnu99 $(STOCK_FLAGS) '-D__always_inline=inline' -Wl,--strip-debug \
 		$(if $(filter %-static,$@),-static) -o $@ $<
 
+# Stripped and with its symbols exported, as a static uWSGI is. PYTHON_LIBRARY is a libpython*.a.
+$(STACKS)/embeds_python: $(STACKS_SRC)/embeds_python.c $(STOCK_DEPS)
+	$(call stock_cc,-s -no-pie -rdynamic $(PYTHON_LIBRARY) -lm -lz -l:libexpat.so.1)
+
 $(STACKS)/plugin-%.so: $(STACKS_SRC)/plugin.c $(STOCK_DEPS)
 	$(call stock_cc,-shared -fPIC -Din_plugin=in_$*)
 

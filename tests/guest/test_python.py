@@ -3,12 +3,12 @@
 
 import pytest
 
-from vm import conda
+from vm import build, conda, debian, host
 from vm.guest import Guest
 
 from . import python, reader
 from .chains import shares
-from .outputs import Line, Profile, parse_script
+from .outputs import MS, Line, Profile, parse_script, weight
 from .programs import warnings
 from .reader import Trace
 
@@ -41,6 +41,30 @@ def test_python_frames_of_samples_and_wakers(guest: Guest) -> None:
 
 def test_gil_is_told_from_other_locks_and_has_its_holder(guest: Guest) -> None:
     python.check_gil(guest, PYTHON)
+
+
+@pytest.mark.only_on("6.12")
+def test_mutex_of_a_program_that_has_python_linked_in_is_not_the_gil(guest: Guest) -> None:
+    [library] = debian.tree("libpython3.11-dev").rglob("config-*/libpython3.11.a")
+    program = "build/stacks/embeds_python"
+    build.make("-f", "tests/tests.mk", program, f"PYTHON_LIBRARY={library}")
+    guest.write("server", (host.TOP / program).read_bytes())
+    profile = Trace(guest, "-- ./server").finish()
+    assert any(python.frames(wait.line["user"]) for wait in python.sleeps(profile))
+    [wait] = [wait for wait in profile.under("pthread_mutex_lock") if wait.sleep_ns > 100 * MS]
+    assert (wait.line["cause"], wait.line["object"]["name"]) == ("lock", "server_lock")
+
+
+def test_sqlite_waits_for_a_lock_in_its_busy_handler(guest: Guest) -> None:
+    guest.write("busy.py", b"""if True:
+        import sqlite3
+        first, second = (sqlite3.connect("db", timeout=0.5, isolation_level=None) for _ in "12")
+        first.execute("begin immediate")
+        second.execute("begin immediate")
+    """)
+    profile = Trace(guest, f"-- {PYTHON} -S busy.py").finish(status=1)
+    assert weight(python.sleeps(profile)) > 400 * MS
+    assert {wait.line["cause"] for wait in python.sleeps(profile)} == {"lock"}
 
 
 def test_why_leads_from_the_gil_to_the_thread_that_has_it(guest: Guest) -> None:

@@ -75,8 +75,39 @@ const char *python_lock_evidence(const struct event *event, const char *path)
 		       EVIDENCE_MUTEX;
 }
 
+/* These take no other lock of the C library than the GIL's. */
+static bool handles_only_gil(const char *name)
+{
+	static const char *const starts[] = {
+		"take_gil",	  "drop_gil",	    "PyEval_RestoreThread", "PyEval_SaveThread",
+		"PyEval_Acquire", "PyEval_Release", "_PyEval_AcquireLock",  "_PyEval_ReleaseLock",
+	};
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(starts) && !starts_with(name, starts[i]))
+		i++;
+	return i < ARRAY_SIZE(starts);
+}
+
+/* For a GIL that lies outside _PyRuntime: that of 3.6, or of a further interpreter. */
+static bool stack_shows_gil(const struct frame *frame, const struct frame *end, const char *called,
+			    const struct python_version *version)
+{
+	const struct frame *first = frame;
+
+	while (frame < end && !frame->language && strstr(frame->name, "+0x"))
+		frame++;
+	if (frame == end)
+		return false;
+	if (!frame->language)
+		return handles_only_gil(frame->name);
+	/* The evaluator of 3.6 gives the GIL up and takes it again, itself or through one function. */
+	return version->number == 306 &&
+	       (frame == first || (frame == first + 1 && strstr(called, "pthread_cond_timedwait")));
+}
+
 bool gil_is_awaited(const struct event *event, const struct python_version *version,
-		    const char *path)
+		    const char *path, bool is_in_runtime)
 {
 	const struct stack *stack = event->user;
 	const struct frame *frame, *end = stack->frames + stack->count;
@@ -85,8 +116,9 @@ bool gil_is_awaited(const struct event *event, const struct python_version *vers
 	if (version->number < 300)
 		return (is_semaphore(event, called) || strstr(called, "pthread_cond_")) &&
 		       takes_gil(frame, end);
-	/* On Linux a program's locks are semaphores, and only the GIL has a condition variable. */
-	return strstr(called, "pthread_cond_") || strstr(called, "pthread_mutex_lock");
+	/* Other libraries may be linked into the interpreter's binary, with locks of their own. */
+	return (strstr(called, "pthread_cond_") || strstr(called, "pthread_mutex_lock")) &&
+	       (is_in_runtime || stack_shows_gil(frame, end, called, version));
 }
 
 /* struct _gil_runtime_state starts with interval, last_holder and locked. */

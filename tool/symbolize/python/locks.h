@@ -10,9 +10,9 @@
 /* From its last_holder to the end of its futexes. */
 #define GIL_SIZE 224
 
-/* @path is the interpreter's binary. */
+/* @path is the interpreter's binary. @is_in_runtime says that the futex lies in _PyRuntime. */
 bool gil_is_awaited(const struct event *event, const struct python_version *version,
-		    const char *path);
+		    const char *path, bool is_in_runtime);
 /* For a wait that is not for the GIL: an EVIDENCE_*, or NULL if it may be for work. */
 const char *python_lock_evidence(const struct event *event, const char *path);
 /* From 3.7: the address of its last_holder, given that of one of its futexes. Or 0. */

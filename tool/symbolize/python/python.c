@@ -36,6 +36,7 @@ struct python {
 	uint64_t first_given_ns;
 	uint64_t given_ns; /* when the module last got the walk */
 	uint64_t searched_ns; /* for the GIL */
+	uint64_t state_start, state_size; /* of _PyRuntime, which has the GIL from 3.7 */
 };
 
 static bool is_likely(const char *name)
@@ -169,6 +170,8 @@ static bool init(struct runtime *runtime)
 	address = symbols_address(&binary->image->symbols, "_PyThreadState_Current", NULL);
 	if (address && python->version->number == 306)
 		python->walk.holder = address + runtime->bias;
+	python->state_start = runtime->bias + symbols_address(&binary->image->symbols, "_PyRuntime",
+							      &python->state_size);
 	evaluator_find(&python->evaluator, binary);
 	give_walk(python);
 	return true;
@@ -273,7 +276,8 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 
 	if (!event->futex || event->state != OFFCPU_STATE_S)
 		return NULL;
-	if (!gil_is_awaited(event, python->version, runtime->binary->path)) {
+	if (!gil_is_awaited(event, python->version, runtime->binary->path,
+			    event->futex - python->state_start < python->state_size)) {
 		evidence = python_lock_evidence(event, runtime->binary->path);
 		event->evidence = evidence ? intern(evidence) : event->evidence;
 		return NULL;
