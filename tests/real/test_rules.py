@@ -26,12 +26,12 @@ BINARIES = {
 }
 # The compiler is a program that uses parking_lot.
 RUST_LIBRARIES = ("libstd-*.so", "librustc_driver-*.so")
+SYNCHRONIZER = "java.util.concurrent.locks.AbstractQueuedSynchronizer"
 JDK_CLASSES = (
-    "java.lang.Thread",
+    "java.lang.Thread", SYNCHRONIZER, f"{SYNCHRONIZER}$ConditionObject",
     *(f"java.util.concurrent.{name}" for name in (
         "ThreadPoolExecutor", "ForkJoinPool", "ForkJoinTask", "FutureTask", "CompletableFuture",
-        "Semaphore", "locks.ReentrantLock", "locks.AbstractQueuedSynchronizer",
-        "locks.AbstractQueuedSynchronizer$ConditionObject",
+        "Semaphore", "locks.ReentrantLock",
     )),
 )
 
@@ -63,10 +63,13 @@ def test_each_function_in_a_rule_exists() -> None:
         names |= functions(file_in("libstd-rust-1.63", pattern))
     for name in JDK_CLASSES:
         names |= methods(name)
+    # Older releases, whose names are still in use.
     with host.scratch() as folder:
-        debian.Suite("bullseye").unpack(["openjdk-11-jre-headless"], folder / "jdk")
-        [home] = folder.glob("jdk/usr/lib/jvm/java-11-*")
-        names |= methods("java.util.concurrent.locks.AbstractQueuedSynchronizer", "--system", home)
+        old = folder / "old"
+        debian.Suite("bullseye").unpack(["openjdk-11-jre-headless", "libmariadbd-dev"], old)
+        [home] = old.glob("usr/lib/jvm/java-11-*")
+        names |= methods(SYNCHRONIZER, "--system", home, "--module", "java.base")
+        names |= functions(next(old.rglob("libmariadbd.a")))
     names |= methods(
         "org.eclipse.jetty.util.thread.QueuedThreadPool$Runner",
         "-classpath", file_in("libjetty9-java", "jetty9-util.jar"),
