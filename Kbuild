@@ -6,7 +6,7 @@ obj-m := offcpu.o
 offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hotplug.o \
 	registry.o trace_memory.o end_time.o hot_path.o select.o filter.o threads.o context.o \
 	waker.o sampler.o counters.o ring.o readers.o identity.o access.o user_limits.o tokens.o \
-	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o routine.o overdue.o \
+	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o overdue.o \
 	spare.o parallelism.o \
 	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o held.o descriptor.o \
 		path.o socket.o unix.o faults.o) \

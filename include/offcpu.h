@@ -69,8 +69,7 @@
 #define OFFCPU_MAX_WALK_FRAMES 1024
 #define OFFCPU_MAX_KNOWN_WORDS 256
 #define OFFCPU_MAX_ORIGINALS 4 /* of one thread */
-#define OFFCPU_ROUTINE_SIZE 64 /* what OFFCPU_SUM_ROUTINE adds to thread_size */
-#define OFFCPU_REPEATS_SIZE 216 /* and what OFFCPU_REPEATS adds */
+#define OFFCPU_REPEATS_SIZE 136 /* what OFFCPU_REPEATS adds to thread_size */
 
 /* What a thread was doing when it left the CPU. */
 enum offcpu_state {
@@ -96,11 +95,11 @@ enum offcpu_state {
 #define OFFCPU_INFO_CHAINS (1U << 4)
 /* The module knows OFFCPU_WALKS and OFFCPU_IOC_WALK. */
 #define OFFCPU_INFO_WALKS (1U << 5)
-/* The module knows OFFCPU_KEEP_RARE, OFFCPU_SUM_ROUTINE, OFFCPU_KEEP_SPARE, overdue_ns and quiet_cpus. */
+/* The module knows OFFCPU_KEEP_RARE, OFFCPU_KEEP_SPARE, overdue_ns and quiet_cpus. */
 #define OFFCPU_INFO_RECORDER (1U << 6)
 /* The module knows OFFCPU_KNOWN_STACKS and OFFCPU_IOC_KNOWN_STACK. */
 #define OFFCPU_INFO_KNOWN_STACKS (1U << 7)
-/* The module knows OFFCPU_REPEATS, and the two flags that add repeats up. */
+/* The module knows OFFCPU_REPEATS and OFFCPU_SUM_LIKE_REPEATS. */
 #define OFFCPU_INFO_REPEATS (1U << 8)
 
 /* For all of one restricted user's traces together. */
@@ -145,7 +144,6 @@ enum offcpu_user_stack {
 #define OFFCPU_JOB_EDGES (1U << 10) /* see "Chains" below */
 /* While max_rate has raised the threshold, waits of a rare kind stay exact from threshold_ns on. */
 #define OFFCPU_KEEP_RARE (1U << 11)
-#define OFFCPU_SUM_ROUTINE (1U << 12) /* see "Routine waits" below */
 /*
  * Allocates a second trace's memory too. Traces that follow then need no large allocation, as long as
  * each is unmapped and closed before the next but one starts. Ignored for a restricted opener.
@@ -154,9 +152,8 @@ enum offcpu_user_stack {
 #define OFFCPU_WALKS (1U << 14) /* see "Interpreters" below */
 #define OFFCPU_KNOWN_STACKS (1U << 15) /* see "Known stacks" below; not for a restricted opener */
 #define OFFCPU_REPEATS (1U << 16) /* see "Repeats" below */
-#define OFFCPU_SUM_LIKE_REPEATS (1U << 17)
-#define OFFCPU_SUM_ALL_REPEATS (1U << 18)
-#define OFFCPU_CONFIG_FLAGS ((1U << 19) - 1)
+#define OFFCPU_SUM_LIKE_REPEATS (1U << 17) /* see "Sums" below */
+#define OFFCPU_CONFIG_FLAGS (((1U << 18) - 1) & ~(1U << 12))
 
 /* What can be noted of a CPU when a thread leaves it, and when one gets it. */
 enum offcpu_context_id {
@@ -201,8 +198,9 @@ struct offcpu_config {
 
 	/*
 	 * If this is not 0, read() and OFFCPU_IOC_DESCRIBE work while the trace runs. read() then gives each
-	 * sleep that has lasted so long, once, as an open wait with OFFCPU_WAIT_OVERDUE. Routine waits are left
-	 * out. It returns 0 if there is none just now.
+	 * sleep that has lasted so long, once, as an open wait with OFFCPU_WAIT_OVERDUE. It returns 0 if there is
+	 * none just now. With OFFCPU_REPEATS, a sleep is left out if it has the registers of its thread's last
+	 * timeout and is no longer than that one so far. Like any other, it is captured when it ends.
 	 */
 	__u64 overdue_ns;
 
@@ -253,7 +251,7 @@ struct offcpu_symbol {
 /*
  * Completes an open wait that has OFFCPU_FIELD_NEEDS_MEMORY. The reader copies that
  * memory through /proc, and gets the fields that a capture would have added. It may be
- * called from OFFCPU_IOC_STOP until the close. ESRCH says that the thread is gone, is
+ * called for any open wait, from OFFCPU_IOC_STOP until the close. ESRCH says that the thread is gone, is
  * not traced or is not the opener's own, and ESTALE that it has run since its record.
  */
 struct offcpu_describe {
@@ -314,6 +312,7 @@ enum offcpu_record_type {
 	OFFCPU_RECORD_EXEC, /* no body; OFFCPU_FIELD_COMMAND */
 	OFFCPU_RECORD_SUM, /* struct offcpu_sum */
 	OFFCPU_RECORD_REPEAT, /* struct offcpu_repeat */
+	OFFCPU_RECORD_LATE_WAIT, /* struct offcpu_wait; see struct offcpu_asleep */
 };
 
 /* The name of a task that a restricted opener may not see. */
@@ -348,7 +347,6 @@ struct offcpu_record {
 /* Its objects are left out: the ring was short of room, or the thread ran as they were read. */
 #define OFFCPU_WAIT_OBJECTS_LOST (1U << 4)
 #define OFFCPU_WAIT_FOR_CHAINS (1U << 5) /* recorded only for chains; its weight is 0 */
-#define OFFCPU_WAIT_EXAMPLE (1U << 6) /* see "Routine waits" below; its weight is 0 */
 #define OFFCPU_WAIT_OVERDUE \
 	(1U << 7) /* its weight is 0, and the wait gets its usual record later */
 
@@ -414,11 +412,11 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_SENDER, /* struct offcpu_task */
 	OFFCPU_FIELD_COMMAND, /* the arguments, each ending in a NUL; its detail is their size */
 	OFFCPU_FIELD_FRAMES, /* struct offcpu_frames; its detail is an enum offcpu_stack_end */
-	OFFCPU_FIELD_WALK_HOLDER, /* struct offcpu_task: who has the interpreter's lock */
+	OFFCPU_FIELD_WALK_HOLDER, /* struct offcpu_task: who has the lock that it may wait for */
 	OFFCPU_FIELD_NEEDS_WALK, /* struct offcpu_needs_walk */
-	OFFCPU_FIELD_SITE, /* __u64: see "Routine waits" below */
-	OFFCPU_FIELD_KNOWN_STACK, /* struct offcpu_stack_id */
-	OFFCPU_FIELD_ORIGINAL, /* __u64: see "Repeats" below */
+	OFFCPU_FIELD_KNOWN_STACK = 25, /* struct offcpu_stack_id */
+	OFFCPU_FIELD_ORIGINAL, /* __u64: the number of a template; see "Repeats" below */
+	OFFCPU_FIELD_LONGEST, /* struct offcpu_longest */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -493,6 +491,9 @@ struct offcpu_syscall {
  * The thread was still asleep at the end, and the module reads no memory but the
  * current thread's. The reader may copy the stack that OFFCPU_FIELD_USER_REGS
  * points to, and keep it if the thread has not run since.
+ *
+ * If the thread does run before read() has given any totals, it sends an OFFCPU_RECORD_LATE_WAIT
+ * through a ring. That has the stacks and objects of the same wait, and no length or weight.
  */
 struct offcpu_asleep {
 	__u64 switches; /* the sum of the two counts in /proc/PID/status */
@@ -795,28 +796,6 @@ struct offcpu_needs_walk {
 };
 
 /*
- * Routine waits
- *
- * With OFFCPU_SUM_ROUTINE, a sleep is routine if its thread has slept so three times in a row: in the
- * same system call with the same PC, SP and first argument, for the same time within an eighth, and
- * until an interrupt woke it. A run-queue wait of a threshold or more makes it an ordinary wait.
- *
- * Routine sleeps have no records of their own, even for an instant. They are added up, and the sum comes
- * when the thread or the trace ends, when the routine changes, and when a chain could lead to it.
- *
- * About once a minute one of them is captured, with OFFCPU_WAIT_EXAMPLE and OFFCPU_FIELD_SITE. A sum
- * looks like its thread's last example with the same site, which may be in a trace that this one follows.
- */
-struct offcpu_sum {
-	__u64 first_ns; /* when the first of them began */
-	__u64 last_ns; /* when the last ended */
-	__u64 sleep_ns; /* these two are its weight */
-	__u64 runq_ns;
-	__u32 count; /* of those that have ended */
-	__u32 site;
-};
-
-/*
  * Known stacks
  *
  * An unwind depends only on the few registers and words of the stack that it reads. With
@@ -857,30 +836,55 @@ struct offcpu_stack_id {
 /*
  * Repeats
  *
- * With OFFCPU_REPEATS, a wait whose record says the same as a recent one of its thread, but for times, weight
- * and CPU, becomes an original: it has OFFCPU_FIELD_ORIGINAL, with a number. It replaces that original of the
- * thread whose number has the same remainder by OFFCPU_MAX_ORIGINALS. Further such waits get only an
- * OFFCPU_RECORD_REPEAT, which has no name in its header and no fields. Of OFFCPU_FIELD_ARGUMENTS only the first
- * four are compared, and only in a sleep whose call names no descriptor.
+ * With OFFCPU_REPEATS, the module proves which waits of a thread are alike. It reads each one's stacks,
+ * interpreter's frames and objects, and compares all that the record would say but times, weight and CPU. Of
+ * OFFCPU_FIELD_ARGUMENTS only the first four are compared, and only in a sleep whose call names no descriptor.
  *
- * Two flags add repeats up, unless they are samples. An OFFCPU_RECORD_SUM then has the original's number as
- * its site. It comes before that original's next OFFCPU_RECORD_REPEAT, before the original is replaced, and
- * before the thread's totals.
+ * A wait that is likely to come again becomes a template: its record has OFFCPU_FIELD_ORIGINAL, with a number.
+ * It replaces that template of the thread whose number has the same remainder by OFFCPU_MAX_ORIGINALS. Later
+ * waits like it get only an OFFCPU_RECORD_REPEAT, which has no name in its header, no age and no fields.
  *
- *   - OFFCPU_SUM_ALL_REPEATS takes any. Wakers, preemptors, cgroups and the names of processes are
- *     then not compared either.
- *   - OFFCPU_SUM_LIKE_REPEATS takes a sleep in state S, of a millisecond or more, whose length has the same
- *     first six bits as that of the last one. It must have begun within a 32nd of its length after that one's
- *     end, must end on the same CPU, and must have spent under 100 microseconds in the run queue.
- *
- * OFFCPU_REPEATS gives EINVAL to a restricted opener, and together with context, OFFCPU_WAKER_STACKS or
- * OFFCPU_SUM_ROUTINE. So do the two flags, without OFFCPU_REPEATS or together with instants.
+ * OFFCPU_REPEATS gives EINVAL to a restricted opener, and together with context or OFFCPU_WAKER_STACKS.
  */
 struct offcpu_repeat {
 	struct offcpu_wait wait;
-	__u64 woken_ns; /* the waker's time, if the original has a waker */
-	__u32 original; /* its number */
+	__u64 woken_ns; /* the waker's time, if the template has a waker */
+	__u32 original; /* the template's number */
 	__u32 reserved;
+};
+
+/*
+ * Sums
+ *
+ * With OFFCPU_SUM_LIKE_REPEATS, which needs OFFCPU_REPEATS, a repeat gets no record of its own if it
+ * continues a periodic sleep. Compared with its thread's last captured wait, such a repeat:
+ *
+ *   - has the same template, and is a sleep in state S that an interrupt ended, with no sender;
+ *   - has a sleep whose length has the same first six bits, from 1 ms and threshold_ns up to 32 s;
+ *   - began within a 32nd of that length after the other's end;
+ *   - ends on the same CPU, after less than 1 ms in the run queue.
+ *
+ * That holds under a raised threshold too, and for waits that cover an instant. Summed sleeps do not
+ * count towards max_rate, as long as their proofs take under an eighth of a CPU.
+ *
+ * An OFFCPU_RECORD_SUM has their CPU and OFFCPU_FIELD_LONGEST. It comes before the thread's next wait or its
+ * totals, after 64 s at most, and in a trace with instants as soon as a chain could lead into it.
+ */
+struct offcpu_sum {
+	__u64 first_ns; /* when the first of them began */
+	__u64 last_ns; /* when the last ended */
+	__u64 sleep_ns; /* these two are its weight */
+	__u64 runq_ns;
+	__u32 count;
+	__u32 site; /* the template's number */
+};
+
+/* The longest sleep and the longest run-queue wait of a sum, and when each ended. */
+struct offcpu_longest {
+	__u64 sleep_ns;
+	__u64 sleep_end_ns;
+	__u64 runq_ns;
+	__u64 runq_end_ns;
 };
 
 #endif

@@ -32,7 +32,7 @@
 struct walker {
 	struct offcpu_walk walk;
 	__u64 salt; /* of the keys */
-	__u32 max_frames;
+	__u32 max_frames; /* at most OFFCPU_MAX_WALK_FRAMES */
 	__u32 budget; /* for the bytes of code objects */
 
 	__u8 window[WALK_WINDOW];
@@ -41,6 +41,10 @@ struct walker {
 		__u64 address, key;
 	} recent[WALK_RECENT]; /* in this walk */
 	__u64 sent[WALK_SENT]; /* keys that the reader has had the code for */
+	__u16 newly_sent
+		[OFFCPU_MAX_WALK_FRAMES]; /* the slots of sent that the last walk has filled */
+	__u32 nr_newly_sent;
+	__u64 hash; /* of the last walk's frames; unlike their keys, it does not depend on the salt */
 	struct offcpu_code code;
 	__u8 bytes[2 * WALK_MAX_NAME + WALK_MAX_TABLE + 8];
 };
@@ -166,6 +170,12 @@ static inline __u64 walk_hash(__u64 hash, const void *bytes, __u32 size)
 	return hash;
 }
 
+/* What the salt adds to a key. It leaves the lowest bit set, so no key is 0. */
+static inline __u64 walk_salt_bits(const struct walker *walker)
+{
+	return walk_hash(0, &walker->salt, sizeof(walker->salt)) & ~(__u64)1;
+}
+
 /*
  * Fills walker->code and ->bytes, and returns their key, or 0. The key is made from the contents,
  * because the address of a code object that was freed soon serves another.
@@ -191,9 +201,8 @@ static inline __u64 walk_read_code(struct walker *walker, __u64 address, __u32 *
 			return 0;
 	memset(walker->bytes + used, 0, 8);
 	*size = (used + 7) & ~7U;
-	key = walk_hash(0, &walker->salt, sizeof(walker->salt));
-	key = walk_hash(key, &walker->code, sizeof(walker->code));
-	return walk_hash(key, walker->bytes, *size) | 1;
+	key = walk_hash(0, &walker->code, sizeof(walker->code));
+	return (walk_hash(key, walker->bytes, *size) | 1) ^ walk_salt_bits(walker);
 }
 
 /* Sets frame->key, and if the reader has not had the code, frame->code_size. */
@@ -221,9 +230,17 @@ static inline enum offcpu_stack_end walk_identify(struct walker *walker, __u64 a
 	return OFFCPU_END_WHOLE;
 }
 
+static inline void walk_hash_frame(struct walker *walker, const struct offcpu_frame *frame)
+{
+	const __u64 words[] = { frame->key ? frame->key ^ walk_salt_bits(walker) : 0,
+				(__u64)frame->mark << 32 | (__u32)frame->position };
+
+	walker->hash = walk_hash(walker->hash, words, sizeof(words));
+}
+
 /*
  * Writes the frames from @address on to @out, which is never read, and sets *@size. The caller
- * must hand all that was written to the reader, since later walks leave that code out.
+ * must hand all that was written to the reader, or call walk_take_back(): later walks leave that code out.
  */
 static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 address, char *out,
 						__u32 room, __u32 *size)
@@ -233,10 +250,12 @@ static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 add
 			     walk_max(walk->frame.position, walk->frame.mark));
 	enum offcpu_stack_end end;
 	struct offcpu_frame frame;
-	__u32 count;
+	__u32 count, slot;
 	__u64 code;
 
 	memset(walker->recent, 0, sizeof(walker->recent));
+	walker->nr_newly_sent = 0;
+	walker->hash = 0;
 	for (*size = 0, count = 0; address; count++) {
 		if (count == walker->max_frames)
 			return OFFCPU_END_LIMIT;
@@ -257,15 +276,25 @@ static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 add
 			return OFFCPU_END_RING;
 		memcpy(out + *size, &frame, sizeof(frame));
 		*size += sizeof(frame);
+		walk_hash_frame(walker, &frame);
 		if (!frame.code_size)
 			continue;
 		memcpy(out + *size, &walker->code, sizeof(walker->code));
 		memcpy(out + *size + sizeof(walker->code), walker->bytes,
 		       frame.code_size - sizeof(walker->code));
 		*size += frame.code_size;
-		walker->sent[(frame.key >> 32) % WALK_SENT] = frame.key;
+		slot = (frame.key >> 32) % WALK_SENT;
+		walker->sent[slot] = frame.key;
+		walker->newly_sent[walker->nr_newly_sent++] = slot;
 	}
 	return OFFCPU_END_WHOLE;
+}
+
+/* The reader will not get the frames of the last walk. */
+static inline void walk_take_back(struct walker *walker)
+{
+	while (walker->nr_newly_sent)
+		walker->sent[walker->newly_sent[--walker->nr_newly_sent]] = 0;
 }
 
 /* The ID of the thread that has the interpreter's lock, as its own process knows it, or 0. */

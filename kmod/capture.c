@@ -4,12 +4,14 @@
 
 #include "capture.h"
 #include "clock.h"
+#include "counters.h"
 #include "identity.h"
+#include "instants.h"
+#include "interpreter.h"
 #include "objects/objects.h"
 #include "readers.h"
 #include "repeats.h"
-#include "routine.h"
-#include "sum.h"
+#include "sums.h"
 
 /* Only waits this long may use a ring's last eighth. What delays them may delay the reader too. */
 #define LONG_WAIT_NS (100 * NSEC_PER_MSEC)
@@ -49,33 +51,41 @@ static void count_lost(struct trace_cpu *local, struct thread *thread, u64 weigh
 	WRITE_ONCE(local->lost_ns, local->lost_ns + weight_ns);
 }
 
-static noinline void write_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum,
-			       u64 now)
+static noinline void write_sum(struct trace *trace, struct thread *thread, struct sum *sum, u64 now)
 {
-	/* Routine sleeps must not take the room of a stall. */
-	bool is_long = sum_weight(sum) >= LONG_WAIT_NS && !trace->threads.routines;
+	bool is_long = sum_weight(sum) >= LONG_WAIT_NS;
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 	struct record record;
 
-	if (is_within_rate(trace, true) && open_record(local->ring, &record, !is_long) &&
-	    record_sum(&record, thread, sum, now))
+	if (open_record(local->ring, &record, !is_long) && record_sum(&record, thread, sum, now))
 		commit(local->ring, &record);
 	else
 		count_lost(local, thread, sum_weight(sum));
 	sum_empty(sum);
 }
 
-void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now)
+/* A chain can lead from @sleeper into the sum, and the reader follows it when the sleeper's wait comes. */
+void capture_wakers_sum(struct trace *trace, const struct thread *sleeper, u64 now)
 {
-	if (sum_weight(sum))
-		write_sum(trace, thread, sum, now);
+	struct thread *waker;
+	struct sum *sum;
+
+	if (READ_ONCE(trace->instants.last_ns) <= sleeper->since_ns &&
+	    !(trace->config.flags & OFFCPU_JOB_EDGES))
+		return;
+	waker = threads_find(&trace->threads, current);
+	sum = waker ? threads_sum(&trace->threads, waker) : NULL;
+	if (!sum || !sum_weight(sum) || sum->body.last_ns <= sleeper->since_ns ||
+	    now > trace_end(trace))
+		return;
+	instants_count_record(trace);
+	write_sum(trace, waker, sum, now);
 }
 
 void capture_totals(struct trace *trace, struct thread *thread)
 {
 	struct ring *ring = this_cpu_ptr(trace->cpus)->ring;
-	struct offcpu_sum *sum;
-	unsigned int sums = threads_sums(&trace->threads, thread, &sum);
+	struct sum *sum = threads_sum(&trace->threads, thread);
 	struct record record;
 	bool written;
 
@@ -84,8 +94,8 @@ void capture_totals(struct trace *trace, struct thread *thread)
 		return;
 	}
 	identity_update_name(trace, thread, current);
-	while (sums--)
-		capture_sum(trace, thread, sum++, thread->since_ns);
+	if (sum && sum_weight(sum))
+		write_sum(trace, thread, sum, thread->since_ns);
 	written = open_record(ring, &record, 1) && record_totals(&record, thread);
 	if (written)
 		commit(ring, &record);
@@ -185,46 +195,71 @@ void capture_exec(struct trace *trace)
 					 record_exec(&record, thread, now));
 }
 
-/* Completes and commits a record that has its stacks. @objects may be NULL. */
+/*
+ * Completes and commits a record that has its stacks. @objects may be NULL. Sets *@template to 0 if the
+ * record lacks a part, and so cannot serve as one.
+ */
 static noinline bool write_whole(struct trace_cpu *local, struct record *record,
-				 const struct record *objects, u32 original)
+				 const struct record *objects, u32 *template)
 {
 	/* Objects leave a further sixteenth of the ring to the waits that follow. */
 	u32 kept = local->ring->size / 16, room = max(record->room, kept) - kept;
 	const struct trace *trace = local->pending;
 	const struct wait *wait = &local->wait;
 
-	if (!record_end_wait(record, trace, wait, current, original))
+	if (!record_end_wait(record, trace, wait, current, *template))
 		return false;
 	if (!objects && trace->config.flags & OFFCPU_OBJECTS)
 		record_mark_objects_lost(record, wait);
-	if ((!objects || record_add_objects(record, wait, objects, room)) && original)
-		repeats_note_sent(trace, wait, original);
+	if (objects && !record_add_objects(record, wait, objects, room))
+		*template = 0;
+	if (*template)
+		repeats_note_sent(trace, wait, *template);
 	commit(local->ring, record);
 	return true;
 }
 
-/* Gives up the record that was begun. The sum goes first, as it holds the earlier waits. */
-static bool write_repeat(struct trace_cpu *local, unsigned int spare, struct repeat *repeat)
+/* Overwrites the record that was begun. */
+static bool write_repeat(struct trace_cpu *local, struct record *record, u32 template)
 {
-	const struct wait *wait = &local->wait;
-	struct record record;
-
-	capture_sum(local->pending, wait->thread, &repeat->ended, wait->end_ns);
-	if (!open_record(local->ring, &record, spare) ||
-	    !record_repeat(&record, wait, repeat->number))
+	interpreter_take_back(record, local->pending);
+	if (!record_repeat(record, &local->wait, template))
 		return false;
-	commit(local->ring, &record);
+	commit(local->ring, record);
+	counters_add(COUNTER_REPEATS);
 	return true;
 }
 
+/* The sum's record counts towards max_rate like that of an exact wait. */
+static noinline void end_sum(struct trace *trace, struct sum *sum, const struct wait *wait)
+{
+	rate_count(trace, &(struct offcpu_wait){ 0 }, wait->end_ns);
+	write_sum(trace, wait->thread, sum, wait->end_ns);
+}
+
+/* Returns whether the wait is proven to be like those of the sum, and has been added. */
+static __always_inline bool add_to_sum(struct trace *trace, struct sum *sum,
+				       const struct wait *wait, struct repeat repeat)
+{
+	if (!repeat.is_sent || repeat.template != sum->body.site)
+		return false;
+	counters_add(COUNTER_REPEATS);
+	if (sums_add(trace, sum, wait))
+		write_sum(trace, wait->thread, sum, wait->end_ns);
+	return true;
+}
+
+/*
+ * A wait that may be summed begins a record only for its proof. If the proof fails, the wait gets the
+ * threshold test that it has skipped, so samples stay unbiased. A second turn then writes its record.
+ */
 static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spare,
 				       const struct leaf *leaf)
 {
 	struct collector *collector = leaf && local->ring ? local->collector : NULL;
-	const struct record *objects = collector ? &collector->out : NULL;
-	const struct wait *wait = &local->wait;
 	struct trace *trace = local->pending;
+	struct wait *wait = &local->wait;
+	struct sum *sum = threads_sum(&trace->threads, wait->thread);
 	struct repeat repeat;
 	struct record record;
 	bool written;
@@ -232,28 +267,33 @@ static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spa
 	/* First, because it may wake a worker, and that wakeup may write a record of its own. */
 	if (collector)
 		objects_capture(collector, wait);
-	if (!open_record(local->ring, &record, spare) ||
-	    !record_begin_wait(&record, trace, wait, current, leaf))
-		return false;
-	repeats_find(trace, wait, &record, collector, &repeat);
-	if (repeat.kind == REPEAT_SUMMED)
-		return true;
-	if (repeat.kind == REPEAT_SHORT)
-		return write_repeat(local, spare, &repeat);
-	written = write_whole(local, &record, objects,
-			      repeat.kind == REPEAT_ORIGINAL ? repeat.number : 0);
-	capture_sum(trace, wait->thread, &repeat.ended, wait->end_ns);
+	for (;;) {
+		/* The sum goes first: it holds earlier waits, and this one may replace its template. */
+		if (!wait->may_be_summed && sum && sum_weight(sum))
+			end_sum(trace, sum, wait);
+		if (!open_record(local->ring, &record, spare) ||
+		    !record_begin_wait(&record, trace, wait, current, leaf))
+			return false;
+		repeat = repeats_find(trace, wait, &record, collector);
+		if (!wait->may_be_summed)
+			break;
+		interpreter_take_back(&record, trace);
+		if (add_to_sum(trace, sum, wait, repeat) || !clock_weigh_wait(trace, current, wait))
+			return true;
+		rate_count(trace, &wait->body, wait->end_ns);
+		wait->may_be_summed = false;
+	}
+	if (repeat.is_sent)
+		written = write_repeat(local, &record, repeat.template);
+	else
+		written = write_whole(local, &record, collector ? &collector->out : NULL,
+				      &repeat.template);
+	/* The reader may drop a late record unread. */
+	if (wait->is_late)
+		interpreter_take_back(&record, trace);
+	if (sum)
+		sums_restart(trace, sum, wait, written ? repeat.template : 0);
 	return written;
-}
-
-/* It has no weight, so it leaves half of the ring to others. The thread's next sleep tries again. */
-static noinline void capture_example(struct trace_cpu *local, const struct leaf *leaf)
-{
-	struct record record;
-
-	if (leaf && open_record(local->ring, &record, 4) && record.room &&
-	    is_within_rate(local->pending, false) && write_wait(local, 2, leaf))
-		routine_note_example(local->pending, &local->wait);
 }
 
 void capture_wait(struct trace_cpu *local, const struct leaf *leaf)
@@ -261,13 +301,10 @@ void capture_wait(struct trace_cpu *local, const struct leaf *leaf)
 	const struct wait *wait = &local->wait;
 	bool is_long = wait->body.duration_ns >= LONG_WAIT_NS;
 
-	if (wait->body.flags & OFFCPU_WAIT_EXAMPLE) {
-		capture_example(local, leaf);
-		return;
-	}
 	if (!is_within_rate(local->pending, is_long))
-		WRITE_ONCE(local->over_rate, local->over_rate + 1);
+		WRITE_ONCE(local->over_rate, local->over_rate + !wait->is_late);
 	else if (write_wait(local, !is_long, leaf))
 		return;
-	count_lost(local, wait->thread, wait->body.weight_ns);
+	if (!wait->is_late)
+		count_lost(local, wait->thread, wait->body.weight_ns);
 }

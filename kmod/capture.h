@@ -24,8 +24,8 @@ void capture_running(struct trace *trace, struct pt_regs *regs, u64 from_ns, u64
 void capture_birth(struct trace *trace, struct task_struct *child);
 void capture_exec(struct trace *trace);
 
-/* Records and empties a sum of a thread that is current, or is being switched to. Interrupts are off. */
-void capture_sum(struct trace *trace, struct thread *thread, struct offcpu_sum *sum, u64 now);
+/* The current thread wakes @sleeper, in a trace with instants and sums. Interrupts are off. */
+void capture_wakers_sum(struct trace *trace, const struct thread *sleeper, u64 now);
 
 /* Records the current thread's totals, and frees its slot. Interrupts are off. */
 void capture_totals(struct trace *trace, struct thread *thread);

@@ -9,7 +9,7 @@
  */
 #include "clock.h"
 #include "identity.h"
-#include "routine.h"
+#include "sums.h"
 
 /* A number below @limit, from the high half of a linear congruential generator. */
 static u64 random_below(struct thread *thread, u64 limit)
@@ -88,12 +88,21 @@ static bool passes_threshold(const struct trace *trace, struct task_struct *task
 		thread->dropped_ns += body->duration_ns;
 		return false;
 	}
-	/* However short the rest of a wait is, it alone has the waker. */
+	/* Always record the second part of a wait that an interval split. Only that part has the waker. */
 	if (body->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower)
 		return true;
 	body->flags |= OFFCPU_WAIT_SAMPLED;
 	body->weight_ns = weigh_short_wait(thread, body->duration_ns, threshold);
 	return body->weight_ns;
+}
+
+bool clock_weigh_wait(const struct trace *trace, struct task_struct *task, struct wait *wait)
+{
+	if (passes_threshold(trace, task, wait))
+		return true;
+	wait->body.flags |= OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS;
+	wait->body.weight_ns = 0;
+	return wait->for_chains;
 }
 
 /* Sets the state, the flags and the age of any wait. Returns false if none of it lies in the trace. */
@@ -175,11 +184,19 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 			  woken <= end;
 	wait->has_sender = thread->has_sender;
 	wait->waker = thread->waker;
-	if (trace->threads.routines && routine_add(trace, task, wait))
-		return body->flags & OFFCPU_WAIT_EXAMPLE;
-	if (passes_threshold(trace, task, wait))
-		return true;
-	body->flags |= OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS;
-	body->weight_ns = 0;
-	return wait->for_chains;
+	wait->is_late = false;
+	wait->may_be_summed = sums_may_take(trace, wait);
+	body->weight_ns = body->duration_ns;
+	return wait->may_be_summed || clock_weigh_wait(trace, task, wait);
+}
+
+bool clock_describe_late(struct trace *trace, struct thread *thread, struct task_struct *task,
+			 struct wait *wait)
+{
+	u64 end = trace_end(trace);
+
+	thread->was_read_asleep = false;
+	*wait = (struct wait){ .end_ns = end, .thread = thread, .is_late = true };
+	describe_any(trace, thread, U64_MAX, end, wait);
+	return identity_check_access(trace, thread, task);
 }

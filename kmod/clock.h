@@ -16,10 +16,17 @@ void clock_start(struct trace *trace, struct thread *thread, struct task_struct 
 
 /*
  * Accounts the wait that ends @now, or with the trace, and returns whether it
- * becomes a record. @asleep says that no wakeup has ended it. @task must keep its mm.
+ * is to be captured. @asleep says that no wakeup has ended it. @task must keep its mm.
  */
 bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_struct *task, u64 now,
 		    bool asleep, struct wait *wait);
+
+/* The threshold test: sets the weight, and returns whether the wait becomes a record. */
+bool clock_weigh_wait(const struct trace *trace, struct task_struct *task, struct wait *wait);
+
+/* For the first switch to a thread that has was_read_asleep. Returns whether @wait becomes a record. */
+bool clock_describe_late(struct trace *trace, struct thread *thread, struct task_struct *task,
+			 struct wait *wait);
 
 /* Whether the thread's totals are wanted. */
 static inline bool clock_has_matched(const struct trace *trace, const struct thread *thread,

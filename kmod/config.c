@@ -11,12 +11,9 @@ static bool is_power_between(u32 value, u32 low, u32 high)
 
 static bool repeats_are_valid(const struct trace *trace, const struct offcpu_config *config)
 {
-	bool sums = config->flags & (OFFCPU_SUM_LIKE_REPEATS | OFFCPU_SUM_ALL_REPEATS);
-
 	if (!(config->flags & OFFCPU_REPEATS))
-		return !sums;
-	return !trace->owner && !config->context && !(sums && config->instant_period_ns) &&
-	       !(config->flags & (OFFCPU_WAKER_STACKS | OFFCPU_SUM_ROUTINE));
+		return !(config->flags & OFFCPU_SUM_LIKE_REPEATS);
+	return !trace->owner && !config->context && !(config->flags & OFFCPU_WAKER_STACKS);
 }
 
 int config_check(const struct trace *trace, const struct offcpu_config *config)

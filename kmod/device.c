@@ -182,13 +182,17 @@ static int do_symbol(const struct trace *trace, void __user *arg, size_t size)
 }
 
 /* The structure is too large for a copy on the stack, so it is used in place. */
-static int do_describe(const struct trace *trace, void __user *arg, size_t size)
+static int do_describe(struct trace *trace, void __user *arg, size_t size)
 {
 	size_t known = sizeof(struct offcpu_describe);
+	int err;
 
 	if (size < known)
 		return -EINVAL;
-	return check_zeros(arg, known, size) ?: describe_open_wait(trace, arg);
+	err = check_zeros(arg, known, size) ?: describe_open_wait(trace, arg);
+	/* The thread has been woken. It must get to run before the probes go, to send its stacks. */
+	trace->saw_runnable |= err == -ESTALE && trace->phase == TRACE_ENDING;
+	return err;
 }
 
 #define WITHOUT_SIZE(cmd) ((cmd) & ~IOCSIZE_MASK)

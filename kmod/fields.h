@@ -22,6 +22,8 @@ struct record {
 	u32 copy_room; /* the same, for a copy of the user stack */
 	u32 image; /* for the header */
 	bool is_unique; /* the reader needs each such record, even if it says nothing new */
+	u32 frames_offset; /* where its last field begins, if that has an interpreter's frames; or 0 */
+	u64 frames_hash; /* of what those frames mean, which their bytes do not show */
 	struct workspace *space;
 };
 

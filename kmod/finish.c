@@ -4,7 +4,8 @@
  * and not through a ring, so none can be lost.
  *
  * The first pass takes the open waits of sleeping threads. The probes are still
- * live, so a thread that wakes before its turn records its own, with its stacks.
+ * live, so a thread that wakes before its turn records its own, with its stacks. One
+ * that wakes after its turn sends its stacks too, as the reader may not have copied them yet.
  * The second, with the probes gone, takes what is left and every thread's totals.
  */
 #include <linux/delay.h>
@@ -18,7 +19,7 @@
 #include "overdue.h"
 #include "record.h"
 #include "sleeper.h"
-#include "sum.h"
+#include "sums.h"
 
 /* How long runnable threads get to run, and so to record their own waits. */
 #define GRACE_MS 20
@@ -75,6 +76,8 @@ static u32 take_sleeper(struct trace *trace, struct record *record)
 	if (sleeper_is_held(task)) {
 		thread = threads_find(&trace->threads, task);
 		taken = thread && take_wait(trace, record, thread, task, true, &wait);
+		if (taken)
+			thread->was_read_asleep = true;
 		if (taken && collector)
 			objects_begin(collector, task, thread, wait.body.state);
 	} else {
@@ -92,15 +95,15 @@ static u32 take_totals(struct trace *trace, struct record *record)
 {
 	struct task_struct *task = trace->threads.keys[trace->cursor].task;
 	struct thread *thread = &trace->threads.threads[trace->cursor];
-	struct offcpu_sum *sum;
-	u32 sums = threads_sums(&trace->threads, thread, &sum), size = 0;
-	u32 totals_size = (sums + 1) * sizeof(struct offcpu_record) + sums * sizeof(*sum) +
+	const struct sum *sum = threads_sum(&trace->threads, thread);
+	u32 totals_size = SUM_RECORD_SIZE + sizeof(struct offcpu_record) +
 			  sizeof(struct offcpu_totals);
+	u32 size = 0;
 	struct wait wait;
 
 	if (!task)
 		return 0;
-	/* The wait must leave room for the sums and the totals. */
+	/* The wait must leave room for the sum and the totals. */
 	record->room -= totals_size;
 	if (task != THREAD_EXITED) {
 		/* It died as it was being added. */
@@ -119,9 +122,7 @@ static u32 take_totals(struct trace *trace, struct record *record)
 	}
 	record->start += size;
 	record->room = totals_size;
-	for (; sums--; sum++) {
-		if (!sum_weight(sum) || !record_sum(record, thread, sum, thread->since_ns))
-			continue;
+	if (sum && sum_weight(sum) && record_sum(record, thread, sum, thread->since_ns)) {
 		record->start += record->size;
 		record->room -= record->size;
 		size += record->size;

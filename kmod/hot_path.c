@@ -16,6 +16,7 @@
 #include "rate.c"
 #include "record.c"
 #include "repeats.c"
+#include "sums.c"
 #include "user_stack.c"
 
 #ifdef CONFIG_ARM64

@@ -20,6 +20,8 @@
 #define MAX_SLOW_READS 2048
 /* A waker holds locks of its own, and the sleeper's pi_lock. */
 #define WAKER_SHARE 4
+/* The futex of an interpreter's lock lies in the same data segment as the pointer to its holder. */
+#define HOLDER_REACH (1UL << 20)
 
 /*
  * A capture cannot wait for a writer, so it goes without frames if the count is odd or moves.
@@ -202,6 +204,15 @@ static u64 thread_self(const struct offcpu_walk *walk, struct task_struct *task)
 	return pointer ?: (unsigned long)task->clear_child_tid - walk->thread.tid;
 }
 
+/* Other waits get no holder. It changes all the time, and would keep them from being repeats. */
+static bool may_await_lock(const struct offcpu_walk *walk)
+{
+	struct offcpu_syscall syscall;
+
+	return walk->holder && arch_user_syscall(current, &syscall) &&
+	       syscall.arg0 - walk->holder + HOLDER_REACH < 2 * HOLDER_REACH;
+}
+
 /* Only a thread of the same process is named, so the opener may see it too. */
 static void add_holder(struct record *record, const struct trace *trace, struct walker *walker)
 {
@@ -226,17 +237,20 @@ static void add_holder(struct record *record, const struct trace *trace, struct 
 static noinline void add_frames(struct record *record, const struct trace *trace,
 				struct walker *walker, enum user_activity activity)
 {
-	u32 room = record_space(record, record->copy_room), size;
 	u32 share = activity == USER_WAKING ? WAKER_SHARE : 1;
 	struct pid_namespace *ns = ns_of_pid(trace->reader);
 	struct offcpu_frames header = { .tag = walker->walk.tag };
 	enum offcpu_stack_end end;
+	u32 room, size;
 	u64 first;
 
-	if (room < sizeof(header))
-		return;
 	first = walk_first_frame(walker, thread_self(&walker->walk, current));
 	if (!first)
+		return;
+	if (activity == USER_WAITED && may_await_lock(&walker->walk))
+		add_holder(record, trace, walker);
+	room = record_space(record, record->copy_room);
+	if (room < sizeof(header))
 		return;
 	/*
 	 * A CPU's records are in order of time only within one activity. A key can be turned back
@@ -249,9 +263,9 @@ static noinline void add_frames(struct record *record, const struct trace *trace
 	memcpy(record_next(record), &header, sizeof(header));
 	end = walk_frames(walker, first, record_next(record) + sizeof(header),
 			  room - sizeof(header), &size);
+	record->frames_offset = record->size;
+	record->frames_hash = walker->hash + ((u64)header.tag << 32 | end);
 	record_close_field(record, OFFCPU_FIELD_FRAMES, end, sizeof(header) + size);
-	if (activity == USER_WAITED && walker->walk.holder)
-		add_holder(record, trace, walker);
 }
 
 static noinline void add_request(struct record *record, const struct offcpu_walk *walk,
@@ -284,9 +298,17 @@ void interpreter_add(struct record *record, const struct trace *trace, struct ta
 
 	if (!walker)
 		return;
-	record->is_unique = true;
 	if (task != current)
 		add_request(record, &walker->walk, task);
-	else if (!(walker->walk.flags & OFFCPU_WALK_NO_FRAMES))
+	else if (walker->walk.flags & OFFCPU_WALK_NO_FRAMES)
+		/* Only the reader can find this runtime's frames and names, so nothing is proven here. */
+		record->is_unique = true;
+	else
 		add_frames(record, trace, walker, activity);
+}
+
+void interpreter_take_back(const struct record *record, const struct trace *trace)
+{
+	if (record->frames_offset)
+		walk_take_back(&this_cpu_ptr(trace->cpus)->interpreter->walker);
 }

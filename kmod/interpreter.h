@@ -22,9 +22,11 @@ u32 interpreter_stack_size(const struct trace *trace);
 
 /*
  * Adds as much as fits. Interrupts are off, and @task has a user mode of 64 bits and is the
- * current thread or is held asleep by its pi_lock. The record must then reach the reader.
+ * current thread or is held asleep by its pi_lock. The record must then reach the reader, or
+ * interpreter_take_back() must follow before interrupts are enabled.
  */
 void interpreter_add(struct record *record, const struct trace *trace, struct task_struct *task,
 		     enum user_activity activity);
+void interpreter_take_back(const struct record *record, const struct trace *trace);
 
 #endif

@@ -7,8 +7,8 @@
 #include "objects/objects.h"
 #include "overdue.h"
 #include "record.h"
-#include "routine.h"
 #include "sleeper.h"
+#include "sums.h"
 
 /* Without the sleeper's pi_lock this is only a hint. */
 static bool has_become_overdue(const struct trace *trace, const struct thread *thread)
@@ -68,7 +68,7 @@ static bool describe_sleep(struct trace *trace, struct task_struct *task, struct
 	return body->state != OFFCPU_STATE_R && body->state < OFFCPU_STATE_I &&
 	       trace->config.states >> body->state & 1 && filter_passes(&trace->filter, task) &&
 	       identity_check_access(trace, thread, task) &&
-	       !routine_is_under_way(trace, thread, task, wait->age_ns + body->duration_ns);
+	       !sums_looks_periodic(trace, thread, task, wait->age_ns + body->duration_ns);
 }
 
 u32 overdue_take(struct trace *trace, struct record *record)

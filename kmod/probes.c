@@ -14,7 +14,6 @@
 #include "probe_clock.h"
 #include "probes.h"
 #include "registry.h"
-#include "routine.h"
 #include "select.h"
 #include "waker.h"
 
@@ -68,12 +67,14 @@ static noinline __flatten void end_wait(struct trace *trace, struct thread *thre
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
 
 	local->wait.for_chains = for_chains;
-	if (!clock_end_wait(trace, thread, next, now, false, &local->wait))
+	if (unlikely(thread->was_read_asleep)) {
+		if (!clock_describe_late(trace, thread, next, &local->wait))
+			return;
+	} else if (!clock_end_wait(trace, thread, next, now, false, &local->wait)) {
 		return;
-	if (local->wait.body.flags & OFFCPU_WAIT_FOR_CHAINS)
-		instants_count_record(trace);
-	else if (!(local->wait.body.flags & OFFCPU_WAIT_EXAMPLE))
+	} else if (!local->wait.may_be_summed) {
 		rate_count(trace, &local->wait.body, now);
+	}
 	capture_request(trace, local, next);
 }
 
@@ -181,8 +182,9 @@ static __always_inline u64 handle_waking(struct trace *trace, enum variant varia
 	identify(trace, variant, current, &thread->waker.task);
 	if (has_instants(trace, variant)) {
 		waker_note_edge(trace, thread, kind);
-		if (trace->threads.routines && (kind == OFFCPU_WAKER_TASK || thread->has_sender))
-			routine_note_waking(trace, thread, now);
+		if (trace->config.flags & OFFCPU_SUM_LIKE_REPEATS &&
+		    (kind == OFFCPU_WAKER_TASK || thread->has_sender))
+			capture_wakers_sum(trace, thread, now);
 	}
 	if (variant == VARIANT_ANY && trace->config.flags & OFFCPU_WAKER_STACKS)
 		waker_take_stacks(trace, thread, task, kind, now);

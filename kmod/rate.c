@@ -10,7 +10,7 @@
  */
 #include <linux/math64.h>
 
-#include "trace.h"
+#include "instants.h"
 
 #define WINDOWS_A_SECOND 4
 /* A burst counts as at least this long, which bounds each step up. */
@@ -38,7 +38,7 @@ static noinline void adjust(struct trace *trace, u64 elapsed_ns)
 	if (threshold == trace->threshold_ns)
 		return;
 	WRITE_ONCE(trace->threshold_ns, threshold);
-	if (!(trace->config.flags & (OFFCPU_KEEP_RARE | OFFCPU_SUM_ROUTINE)))
+	if (!(trace->config.flags & (OFFCPU_KEEP_RARE | OFFCPU_SUM_LIKE_REPEATS)))
 		WRITE_ONCE(trace->short_ns, threshold);
 }
 
@@ -58,7 +58,12 @@ void rate_count(struct trace *trace, const struct offcpu_wait *wait, u64 now)
 {
 	struct rate *rate = &trace->rate;
 
-	if (!trace->config.max_rate)
+	if (wait->flags & OFFCPU_WAIT_FOR_CHAINS) {
+		instants_count_record(trace);
+		return;
+	}
+	/* No threshold would spare the record of a wait that an interval has split. */
+	if (!trace->config.max_rate || (wait->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower))
 		return;
 	if (wait->flags & OFFCPU_WAIT_SAMPLED)
 		atomic64_add(wait->weight_ns, &rate->demand_ns);

@@ -19,7 +19,7 @@ struct rate {
 };
 
 void rate_init(struct rate *rate, u64 threshold_ns, u64 now);
-/* Counts one record. Runs under the run-queue lock. */
+/* Counts the record of a wait. Interrupts are off. */
 void rate_count(struct trace *trace, const struct offcpu_wait *wait, u64 now);
 
 #endif

@@ -37,6 +37,7 @@ static __always_inline bool skip_header(struct record *record, u32 body_size)
 	record->size = sizeof(struct offcpu_record) + body_size;
 	record->image = 0;
 	record->is_unique = false;
+	record->frames_offset = 0;
 	return record->size <= record->room;
 }
 
@@ -92,15 +93,16 @@ bool record_totals(struct record *record, const struct thread *thread)
 	       end(record, 0, thread->since_ns);
 }
 
-bool record_sum(struct record *record, const struct thread *thread, const struct offcpu_sum *sum,
-		u64 now)
+bool record_sum(struct record *record, const struct thread *thread, const struct sum *sum, u64 now)
 {
-	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, sum,
-		     sizeof(*sum)) &&
-	       end(record, 0, now);
+	return begin(record, OFFCPU_RECORD_SUM, &thread->id, thread->is_kernel, &sum->body,
+		     sizeof(sum->body)) &&
+	       record_add_field(record, OFFCPU_FIELD_LONGEST, 0, &sum->longest,
+				sizeof(sum->longest)) &&
+	       end(record, sum->cpu, now);
 }
 
-bool record_repeat(struct record *record, const struct wait *wait, u32 original)
+bool record_repeat(struct record *record, const struct wait *wait, u32 template)
 {
 	const struct thread *thread = wait->thread;
 	struct offcpu_record *header = record->start;
@@ -114,7 +116,7 @@ bool record_repeat(struct record *record, const struct wait *wait, u32 original)
 	header->task = (struct offcpu_task){ thread->id.pid, thread->id.tid };
 	repeat->wait = wait->body;
 	repeat->woken_ns = wait->waker.time_ns;
-	repeat->original = original;
+	repeat->original = template;
 	repeat->reserved = 0;
 	return end(record, smp_processor_id(), wait->end_ns);
 }
@@ -271,21 +273,18 @@ bool record_begin_wait(struct record *record, const struct trace *trace, const s
 }
 
 bool record_end_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		     struct task_struct *task, u32 original)
+		     struct task_struct *task, u32 template)
 {
 	const struct offcpu_wait *body = &wait->body;
 	struct offcpu_task id = wait->thread->id;
 
 	memcpy(id.comm, task->comm, OFFCPU_COMM_SIZE);
-	write_header(record, OFFCPU_RECORD_WAIT, &id, wait->thread->is_kernel, body, sizeof(*body));
+	write_header(record, wait->is_late ? OFFCPU_RECORD_LATE_WAIT : OFFCPU_RECORD_WAIT, &id,
+		     wait->thread->is_kernel, body, sizeof(*body));
 	if (!add_waker_or_preemptor(record, wait) || !add_cgroup_and_process(record, task) ||
 	    !add_context(record, trace, wait) ||
 	    !add_number(record, OFFCPU_FIELD_AGE, wait->age_ns) ||
-	    !add_number(record, OFFCPU_FIELD_ORIGINAL, original))
-		return false;
-	if (body->flags & OFFCPU_WAIT_EXAMPLE &&
-	    !add_number(record, OFFCPU_FIELD_SITE,
-			threads_routine(&trace->threads, wait->thread)->sum.site))
+	    !add_number(record, OFFCPU_FIELD_ORIGINAL, template))
 		return false;
 	return end(record, task_cpu(task), wait->end_ns);
 }

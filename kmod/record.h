@@ -6,6 +6,10 @@
 #include "fields.h"
 #include "trace.h"
 
+#define SUM_RECORD_SIZE                                                                           \
+	(sizeof(struct offcpu_record) + sizeof(struct offcpu_sum) + sizeof(struct offcpu_field) + \
+	 sizeof(struct offcpu_longest))
+
 /* Where a kernel stack begins. Each is 0 if it is not known. */
 struct leaf {
 	unsigned long address; /* frames before this return address are left out */
@@ -17,16 +21,16 @@ struct leaf {
  *
  * A wait's record is made in two steps. The first adds its stacks, unless @leaf is NULL. For
  * those, @task must be the current thread or be held asleep by its pi_lock. The second adds the
- * header and the other fields. @original is 0 for a wait that is none.
+ * header and the other fields. @template is 0 for a wait that is no template.
  */
 bool record_begin_wait(struct record *record, const struct trace *trace, const struct wait *wait,
 		       struct task_struct *task, const struct leaf *leaf);
 bool record_end_wait(struct record *record, const struct trace *trace, const struct wait *wait,
-		     struct task_struct *task, u32 original);
+		     struct task_struct *task, u32 template);
 /* Both steps, for another thread's wait. It has stacks if @is_held. */
 bool record_open_wait(struct record *record, const struct trace *trace, const struct wait *wait,
 		      struct task_struct *task, bool is_held);
-bool record_repeat(struct record *record, const struct wait *wait, u32 original);
+bool record_repeat(struct record *record, const struct wait *wait, u32 template);
 bool record_sample(struct record *record, const struct trace *trace,
 		   const struct offcpu_sample *sample, struct pt_regs *regs, u64 now);
 bool record_wakeup(struct record *record, const struct trace *trace,
@@ -36,8 +40,7 @@ bool record_running(struct record *record, const struct trace *trace, struct pt_
 		    u64 from_ns, u64 until_ns);
 bool record_birth(struct record *record, const struct trace *trace, const struct thread *child);
 bool record_exec(struct record *record, const struct thread *thread, u64 now);
-bool record_sum(struct record *record, const struct thread *thread, const struct offcpu_sum *sum,
-		u64 now);
+bool record_sum(struct record *record, const struct thread *thread, const struct sum *sum, u64 now);
 bool record_totals(struct record *record, const struct thread *thread);
 
 /*

@@ -8,8 +8,8 @@
 #include "capture.h"
 #include "clock.h"
 #include "identity.h"
-#include "routine.h"
 #include "select.h"
+#include "sums.h"
 
 #define MAX_ANCESTORS 64
 /* A thread takes about a thousand instructions. */
@@ -159,13 +159,13 @@ static bool is_in_scope(const struct trace *trace, struct task_struct *task)
 static struct thread *add(struct trace *trace, const struct trace *earlier,
 			  struct task_struct *task, u8 state)
 {
-	struct routine routine = routine_inherit(earlier, task);
+	struct usual_sleep usual = sums_inherit(earlier, task);
 	struct thread initial;
 
 	clock_start(trace, &initial, task, state);
 	if (initial.start_ns >= trace_end(trace))
 		return NULL;
-	return threads_add(&trace->threads, task, &initial, &routine);
+	return threads_add(&trace->threads, task, &initial, &usual);
 }
 
 /*

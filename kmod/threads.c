@@ -19,7 +19,6 @@ static void start_table(struct thread_table *table, size_t size)
 
 int threads_init(struct thread_table *table, const struct offcpu_config *config)
 {
-	bool has_routines = config->flags & OFFCPU_SUM_ROUTINE;
 	bool has_repeats = config->flags & OFFCPU_REPEATS;
 	size_t size = config->max_threads;
 
@@ -27,25 +26,9 @@ int threads_init(struct thread_table *table, const struct offcpu_config *config)
 	table->keys = gentle_vzalloc(size * sizeof(*table->keys));
 	if (table->keys)
 		table->threads = gentle_vzalloc(size * sizeof(*table->threads));
-	if (table->threads && has_routines)
-		table->routines = gentle_vzalloc(size * sizeof(*table->routines));
 	if (table->threads && has_repeats)
 		table->repeats = gentle_vzalloc(size * sizeof(*table->repeats));
-	if (!table->threads || (has_routines && !table->routines) ||
-	    (has_repeats && !table->repeats))
-		return -ENOMEM;
-	return 0;
-}
-
-unsigned int threads_sums(const struct thread_table *table, const struct thread *thread,
-			  struct offcpu_sum **sums)
-{
-	if (table->routines) {
-		*sums = &threads_routine(table, thread)->sum;
-		return 1;
-	}
-	*sums = table->repeats ? threads_repeats(table, thread)->sums : NULL;
-	return *sums ? OFFCPU_MAX_ORIGINALS : 0;
+	return !table->threads || (has_repeats && !table->repeats) ? -ENOMEM : 0;
 }
 
 static bool is_task(const struct task_struct *task)
@@ -71,7 +54,6 @@ void threads_deinit(struct thread_table *table)
 	empty(table);
 	vfree(table->keys);
 	vfree(table->threads);
-	vfree(table->routines);
 	vfree(table->repeats);
 }
 
@@ -81,12 +63,11 @@ void threads_move(struct thread_table *to, struct thread_table *from)
 	start_table(to, from->mask + 1);
 	swap(to->keys, from->keys);
 	swap(to->threads, from->threads);
-	swap(to->routines, from->routines);
 	swap(to->repeats, from->repeats);
 }
 
 struct thread *threads_add(struct thread_table *table, struct task_struct *task,
-			   const struct thread *initial, const struct routine *routine)
+			   const struct thread *initial, const struct usual_sleep *usual)
 {
 	u32 first = threads_hash(table, task), step, index;
 	struct thread_key *home = &table->keys[first];
@@ -101,10 +82,8 @@ struct thread *threads_add(struct thread_table *table, struct task_struct *task,
 			continue;
 		thread = &table->threads[index];
 		*thread = *initial;
-		if (table->routines)
-			table->routines[index] = *routine;
 		if (table->repeats)
-			memset(&table->repeats[index], 0, sizeof(*table->repeats));
+			table->repeats[index] = (struct repeats){ .sum.usual = *usual };
 		table->room--;
 		get_task_struct(task);
 		if (step) {

@@ -56,6 +56,7 @@ struct thread {
 	u64 lost_ns;
 	struct offcpu_task id;
 	struct context context; /* at its last switch-out */
+	bool was_read_asleep; /* read() has given its open wait, and it has not run since */
 
 	/* The last page fault that it began, with OFFCPU_OBJECTS. Written by the thread itself. */
 	struct {
@@ -65,27 +66,27 @@ struct thread {
 	} fault;
 } ____cacheline_aligned;
 
-/* See routine.c. Lengths are in units of about a microsecond. */
-struct routine {
-	struct offcpu_sum sum; /* has no record yet; its site is 0 if there is no routine */
-	u64 example_due_ns;
-	u32 length;
+/* A thread's last sleep that could be periodic. It passes from one interval's trace to the next. */
+struct usual_sleep {
+	u64 sleep_ns; /* 0 for none */
+	u32 site; /* a hash of its registers, in a trace with overdue_ns */
+};
 
-	/* The thread's latest other sleeps, which may become its routine. */
-	u32 last_site;
-	u32 last_length;
-	u8 in_a_row;
-
-	bool has_example;
+/* See sums.c. */
+struct sum {
+	struct offcpu_sum body; /* has no record yet; its site is 0 while no sleep can be added */
+	struct offcpu_longest longest;
+	struct usual_sleep usual;
+	u32 cpu;
 };
 
 /* See repeats.c. */
 struct repeats {
 	u64 hashes[OFFCPU_MAX_ORIGINALS];
-	u32 classes[OFFCPU_MAX_ORIGINALS]; /* of each one's last sleep */
 	u8 in_use; /* a bit for each that has come since the hand passed it */
+	u8 is_sent; /* a bit for each that the reader has as a template */
 	u8 hand;
-	struct offcpu_sum sums[OFFCPU_MAX_ORIGINALS]; /* a site is 0 until its original is sent */
+	struct sum sum;
 };
 
 struct thread_key {
@@ -102,8 +103,7 @@ struct thread_key {
 struct thread_table {
 	struct thread_key *keys;
 	struct thread *threads;
-	struct routine *routines; /* one for each slot, or NULL */
-	struct repeats *repeats; /* the same */
+	struct repeats *repeats; /* one for each slot, or NULL */
 	u64 salt; /* or the order of the slots would tell a reader where tasks lie */
 	size_t mask;
 	/* For adding and removing. Nests inside pi_lock and the run-queue lock. */
@@ -124,32 +124,27 @@ static inline void threads_keep_sparse(struct thread_table *table)
 void threads_move(struct thread_table *to, struct thread_table *from);
 
 /*
- * Gives @task a copy of @initial and of @routine, unless it has a slot. Returns the new slot, or
+ * Gives @task a copy of @initial and of @usual, unless it has a slot. Returns the new slot, or
  * NULL. Interrupts are off.
  */
 struct thread *threads_add(struct thread_table *table, struct task_struct *task,
-			   const struct thread *initial, const struct routine *routine);
+			   const struct thread *initial, const struct usual_sleep *usual);
 /* Called by the thread itself, with interrupts off. @keep_totals is for read(). */
 void threads_remove(struct thread_table *table, struct thread *thread, bool keep_totals);
 /* Returns the task in a slot with a reference of its own, or NULL. */
 struct task_struct *threads_get_task(struct thread_table *table, u32 index);
 
 /* These two give NULL in a table that has none. */
-static inline struct routine *threads_routine(const struct thread_table *table,
-					      const struct thread *thread)
-{
-	return table->routines ? &table->routines[thread - table->threads] : NULL;
-}
-
 static inline struct repeats *threads_repeats(const struct thread_table *table,
 					      const struct thread *thread)
 {
 	return table->repeats ? &table->repeats[thread - table->threads] : NULL;
 }
 
-/* Points @sums at those of a thread, which may be empty, and returns their number. */
-unsigned int threads_sums(const struct thread_table *table, const struct thread *thread,
-			  struct offcpu_sum **sums);
+static inline struct sum *threads_sum(const struct thread_table *table, const struct thread *thread)
+{
+	return table->repeats ? &threads_repeats(table, thread)->sum : NULL;
+}
 
 static inline size_t threads_hash(const struct thread_table *table, const struct task_struct *task)
 {

@@ -30,6 +30,8 @@ struct wait {
 	struct thread *thread;
 	bool has_waker;
 	bool for_chains; /* given by the caller: it becomes a record even without a weight */
+	bool may_be_summed; /* it is captured for its proof, and has not had the threshold test */
+	bool is_late; /* for OFFCPU_RECORD_LATE_WAIT */
 	/* Copies, because a late second waker can still write to the thread's own. */
 	bool has_sender;
 	struct offcpu_waker waker;
@@ -50,6 +52,7 @@ struct trace_cpu {
 	u64 lost_samples;
 	u32 job; /* whose thread is running here; 0 for none */
 	u64 waker_stacks_due_ns; /* limits the time spent on wakers' stacks */
+	u64 proofs_due_ns; /* the same, for the proofs of summed sleeps */
 
 	struct collector *collector; /* with OFFCPU_OBJECTS; set before ring is */
 	struct interpreter_cpu *interpreter; /* with OFFCPU_WALKS; set before ring is */

@@ -52,12 +52,9 @@ static int charge(struct trace *trace, u64 bytes)
 int trace_add_tables(struct trace *trace)
 {
 	const struct offcpu_config *config = &trace->config;
-	u64 slot_size = THREAD_SLOT_SIZE +
-			(config->flags & OFFCPU_SUM_ROUTINE ? OFFCPU_ROUTINE_SIZE : 0);
 	size_t running_size = parallelism_size(config);
-	int err = charge(trace, config->max_threads * slot_size + running_size);
+	int err = charge(trace, (u64)config->max_threads * THREAD_SLOT_SIZE + running_size);
 
-	BUILD_BUG_ON(sizeof(struct routine) > OFFCPU_ROUTINE_SIZE);
 	BUILD_BUG_ON(sizeof(struct repeats) > OFFCPU_REPEATS_SIZE);
 	err = err ?: threads_init(&trace->threads, config);
 	err = err ?: interpreter_init(trace);

@@ -186,6 +186,16 @@ static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
 #endif
 }
 
+/* Changes when the task moves in any hierarchy, of either version. It is a kernel address. */
+static inline unsigned long compat_task_cgroups_id(struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return (unsigned long)rcu_access_pointer(task->cgroups);
+#else
+	return 0;
+#endif
+}
+
 /*
  * Under rcu_read_lock(), for a task that keeps its mm. Where the flag is in the mm, an exiting
  * thread that has dropped its mm counts as dumpable: it has no memory left to show.

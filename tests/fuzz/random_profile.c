@@ -200,6 +200,20 @@ static void give_role(struct generator *generator, struct event *event)
 	}
 }
 
+static void make_sum(struct generator *generator, struct event *event)
+{
+	uint64_t runq_ns = event->weight_ns - event->sleep_ns;
+
+	event->span_ns = event->duration_ns;
+	event->is_proven_sum = event->span_ns && flip(generator);
+	if (!event->is_proven_sum)
+		return;
+	event->longest_sleep = (struct longest){ min_u64(event->sleep_ns, event->span_ns / 2),
+						 event->span_ns / 3 };
+	event->longest_runq = (struct longest){ min_u64(runq_ns, event->span_ns / 4),
+						event->span_ns / 5 };
+}
+
 static void add_for_chains(struct generator *generator, struct event *event)
 {
 	if (event->has_waker && flip(generator))
@@ -207,7 +221,7 @@ static void add_for_chains(struct generator *generator, struct event *event)
 	if (flip(generator))
 		give_role(generator, event);
 	else if (event->sampled && !event->on_cpu && flip(generator))
-		event->span_ns = event->duration_ns;
+		make_sum(generator, event);
 }
 
 static void make_profile(uint64_t seed, size_t nr_events, bool has_chains, struct sink *sink)

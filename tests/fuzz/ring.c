@@ -15,12 +15,12 @@
 #define VDSO 0x7f0000000000ULL
 #define JIT 0x10000000ULL
 #define STACK 0x7ffc00000000ULL
-#define ORIGINAL 7ULL
+#define TEMPLATE 7ULL
 
 /* An input is this, perf's records, and the module's. */
 struct plan {
 	uint16_t sideband_words;
-	uint8_t use_tables, has_sideband; /* the first has a second bit, for routines */
+	uint8_t use_tables, has_sideband;
 	uint32_t first_round_ns;
 };
 
@@ -167,7 +167,7 @@ static void add_wait(struct buffer *out)
 	add_field(out, OFFCPU_FIELD_ASLEEP, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_AGE, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_CGROUP, &word, sizeof(word));
-	add_field(out, OFFCPU_FIELD_ORIGINAL, &(uint64_t){ ORIGINAL }, sizeof(uint64_t));
+	add_field(out, OFFCPU_FIELD_ORIGINAL, &(uint64_t){ TEMPLATE }, sizeof(uint64_t));
 }
 
 static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool copied)
@@ -178,8 +178,9 @@ static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool
 	const struct offcpu_wakeup wakeup = { PID + 1, OFFCPU_WAKER_SOFTIRQ };
 	const struct offcpu_totals totals = { 60, 10, 40, 10 };
 	const struct offcpu_sample sample = { 10, 2 };
-	const struct offcpu_repeat repeat = { { 5, 4, 5, OFFCPU_STATE_S }, time_ns - 1, ORIGINAL };
-	const struct offcpu_sum sum = { 120, time_ns, 40, 10, 2, ORIGINAL };
+	const struct offcpu_repeat repeat = { { 5, 4, 5, OFFCPU_STATE_S }, time_ns - 1, TEMPLATE };
+	const struct offcpu_sum sum = { 120, time_ns, 40, 10, 2, TEMPLATE };
+	const struct offcpu_longest longest = { 21, 150, 6, time_ns };
 	size_t start = out->size;
 
 	buffer_add(out, &header, sizeof(header));
@@ -194,6 +195,7 @@ static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool
 		buffer_add(out, &repeat, sizeof(repeat));
 	} else if (type == OFFCPU_RECORD_SUM) {
 		buffer_add(out, &sum, sizeof(sum));
+		add_field(out, OFFCPU_FIELD_LONGEST, &longest, sizeof(longest));
 	} else {
 		buffer_add(out, &totals, sizeof(totals));
 	}
@@ -359,7 +361,6 @@ static bool run(const char *input, size_t size)
 	pipeline = pipeline_create(&(struct pipeline_config){ plan->use_tables & 1,
 							      .kernel.look_up = look_up },
 				   &profile, &checker.sink);
-	pipeline->has_repeats = !(plan->use_tables & 2);
 	pipeline->processes.follow_all = true;
 	pipeline->processes.has_sideband = plan->has_sideband & 1;
 	pipeline->cgroups.members.naming = &v1;

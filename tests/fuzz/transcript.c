@@ -74,6 +74,9 @@ static void note_event(struct view *view, const struct event *event)
 	NOTE(view, TEXT(event->object), TEXT(event->object_kind), TEXT(event->device),
 	     TEXT(event->evidence), TEXT(event->memory_limit), TEXT(event->cpu_limit),
 	     event->needs_holder, event->span_ns);
+	NOTE(view, event->is_proven_sum, event->longest_sleep.ns,
+	     event->longest_sleep.before_end_ns, event->longest_runq.ns,
+	     event->longest_runq.before_end_ns);
 	note_task(view, &event->holder);
 	note_task(view, &event->task);
 	note_stack(view, event->kernel);

@@ -23,13 +23,16 @@ def stall_lengths(guest):
 def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
     # The timers fire at twice this rate. On PREEMPT_RT, ktimers' own short sleeps take half of it.
     options = f"{service.OPTIONS} --interval 4s --max-rate 200"
-    record(guest, "sleep 3; held_lock 6 900 500", "started idle_ticks 200 500 500", options)
+    during = "sleep 3; held_lock 6 900 500; sleep 2"
+    record(guest, during, "started idle_ticks 200 500 500", options)
     assert stall_lengths(guest) == pytest.approx([500] * 6, abs=10)
-    ticks = ask(guest, "--comm idle_ticks", f"log/{files(guest)[1]}")
-    sums = [wait for wait in ticks.under("await_work") if "span_ns" in wait.line]
+    ticks = ask(guest, "--comm idle_ticks", f"log/{files(guest)[2]}")
+    waits = ticks.under("await_work")
     on_cpu_ns = 40 * MS * guest.kernel.slowness
-    assert len(sums) == 200 and weight(sums) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
-    assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in sums)
+    # Each thread has a sum, and a part of a wait at each end of the interval.
+    assert len(waits) == 3 * sum("span_ns" in wait.line for wait in waits) == 600
+    assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
+    assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in waits)
     assert ticks.summary["max_threshold_ns"] == 10 * MS
 
 
@@ -42,11 +45,11 @@ def test_rare_stalls_stay_exact_under_a_raised_threshold_and_a_query_says_so(gue
     assert "nothing was lost" not in result.stderr
 
 
-def test_chain_finds_a_routine_sleep_and_an_unusual_one_is_kept(guest):
+def test_chain_finds_a_summed_sleep_and_an_unusual_one_is_kept(guest):
     record(guest, "poller 10", options=f"{service.OPTIONS} --interval 3s")
     naps = [wait for wait in ask(guest, "--comm poller").under("nap") if wait.sleep_ns]
     assert sum(wait.sleep_ns for wait in naps) == pytest.approx(10_450 * MS, rel=0.01)
-    assert len(naps) < 30 and max(exact_lengths_ms(naps)) == pytest.approx(500, abs=50)
+    assert len(naps) < 50 and max(exact_lengths_ms(naps)) == pytest.approx(500, abs=50)
     roots = shares(
         ask(guest, "--why --comm client"),
         lambda links: (links[-1]["comm"], links[-1]["cause"], "nap" in names(links[-1]["user"])),

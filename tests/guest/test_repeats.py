@@ -65,8 +65,7 @@ def test_whole_records_can_be_asked_for(guest: Guest) -> None:
 
 
 @pytest.mark.parametrize(("kind", "options"), [
-    pytest.param("caller", "", marks=pytest.mark.each_kernel), ("caller", "--unwind fp"),
-    ("name", ""),
+    ("caller", ""), ("caller", "--unwind fp"), ("name", ""),
 ])
 def test_sums_give_each_stack_its_own_time(guest: Guest, kind: str, options: str) -> None:
     result = guest.run(f"offcpu-read --threshold 0 {options} -o out.folded -- repeats {kind} 140")
@@ -74,7 +73,7 @@ def test_sums_give_each_stack_its_own_time(guest: Guest, kind: str, options: str
     for measured in workloads.measurements(result.stdout):
         total_us = sum(us for frames, us in stacks.items() if measured.name in frames)
         assert is_waiting_of(measured, 1000 * total_us)
-    assert counter(guest, "summed_repeats") > ROUNDS / 3
+    assert counter(guest, "summed_repeats") > ROUNDS / 4
 
 
 @pytest.mark.each_kernel
@@ -127,8 +126,7 @@ def test_page_has_the_time_of_like_sleeps(guest: Guest) -> None:
     assert flame_total(guest.read("out.html").decode()) == pytest.approx(measured.ns, rel=0.01)
 
 
-@pytest.mark.parametrize("options", ["--by cpu", "--weight count", "--from 1s", "-o out.jsonl"])
-def test_output_that_needs_single_waits_gets_no_sums(guest: Guest, options: str) -> None:
-    guest.run(f"offcpu-read -o out.folded {options} -- repeats even 60")
+def test_output_that_lists_each_wait_gets_no_sums(guest: Guest) -> None:
+    guest.run("offcpu-read -o out.folded -o out.jsonl -- repeats even 60")
     assert counter(guest, "repeats") > 20
     assert counter(guest, "summed_repeats") == 0

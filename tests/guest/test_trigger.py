@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from .outputs import SECOND
+from .outputs import MS, SECOND, Profile
 from .service import ask, exact_lengths_ms, files, record
 from .summaries import first_screen
 
@@ -38,6 +38,23 @@ def test_hang_gets_one_file_while_it_lasts(guest):
     assert output.split() == files(guest) and len(files(guest)) == 1
     wait = ask(guest, "--comm victim").under("the_stall")[-1]
     assert wait.open and wait.line["holder"]["comm"] == "holder"
+
+
+def test_stall_that_crosses_the_parts_of_the_window_is_one_wait(guest):
+    options = "--trigger 3s --window 2s --comm victim -o log/stall.offcpu -o log/stall.jsonl"
+    during = "sleep 3; held_lock 1 500 3020 >/dev/null; sleep 3"
+    _, messages = record(guest, during, options=options)
+    assert "nothing matches" not in messages
+    listed, recording = files(guest)
+    live = Profile(guest.read(f"log/{listed}").decode())
+    for profile in (live, ask(guest, "", f"log/{recording}")):
+        [stall] = [wait for wait in profile.under("the_stall") if wait.state == "S"]
+        assert stall.duration_ns == pytest.approx(3020 * MS, abs=10 * MS) and not stall.open
+
+
+def test_name_that_matches_nothing_gets_one_warning(guest):
+    _, messages = record(guest, "sleep 5", options=f"{TRIGGER} --window 2s --comm nobody")
+    assert messages.count("nothing matches --comm 'nobody'") == 1
 
 
 def test_storm_of_stalls_makes_few_files(guest):

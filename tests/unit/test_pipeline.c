@@ -164,7 +164,7 @@ static void short_field_is_a_failure(void **state)
 }
 
 #define CODE 0x10000ULL
-#define ORIGINAL 6
+#define TEMPLATE 6
 
 static void map_library(const char *path, uint64_t inode, uint64_t time_ns)
 {
@@ -184,13 +184,12 @@ static void on_repeated(struct sink *sink, const struct event *event)
 }
 
 /* A wait at time 10, in the library /a. @end says how its stack ends. */
-static void feed_original_with_end(uint16_t end)
+static void feed_template_with_end(uint16_t end)
 {
 	static struct sink sink = { .event = on_repeated };
-	const uint64_t calls[] = { CODE + 8 }, number = ORIGINAL;
+	const uint64_t calls[] = { CODE + 8 }, number = TEMPLATE;
 
 	pipeline->sink = &sink;
-	pipeline->has_repeats = true;
 	pipeline->processes.follow_all = true;
 	pipeline->processes.has_sideband = true;
 	processes_fork(&pipeline->processes, FIXTURE_PID, 0);
@@ -201,14 +200,14 @@ static void feed_original_with_end(uint16_t end)
 	assert_int_equal(feed(10), 0);
 }
 
-static void feed_original(void)
+static void feed_template(void)
 {
-	feed_original_with_end(OFFCPU_END_WHOLE);
+	feed_template_with_end(OFFCPU_END_WHOLE);
 }
 
-static void feed_repeat(uint64_t time_ns, uint32_t original)
+static void feed_repeat(uint64_t time_ns, uint32_t template)
 {
-	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, original };
+	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, template };
 
 	add_record(OFFCPU_RECORD_REPEAT, time_ns, &repeat, sizeof(repeat));
 	assert_int_equal(feed(time_ns), 0);
@@ -216,25 +215,27 @@ static void feed_repeat(uint64_t time_ns, uint32_t original)
 
 static void feed_sum(uint64_t first_ns, uint64_t last_ns)
 {
-	struct offcpu_sum sum = { first_ns, last_ns, 24, 0, 3, ORIGINAL };
+	struct offcpu_sum sum = { first_ns, last_ns, 24, 0, 3, TEMPLATE };
 
 	add_record(OFFCPU_RECORD_SUM, 1000, &sum, sizeof(sum));
+	add_field(OFFCPU_FIELD_LONGEST, &(struct offcpu_longest){ 9, last_ns - 1 },
+		  sizeof(struct offcpu_longest));
 	assert_int_equal(feed(1000), 0);
 }
 
 static void repeat_is_named_by_the_mappings_of_its_own_time(void **state)
 {
-	feed_original();
-	feed_repeat(20, ORIGINAL);
+	feed_template();
+	feed_repeat(20, TEMPLATE);
 	map_library("/b", 2, 25);
-	feed_repeat(40, ORIGINAL);
-	feed_repeat(50, ORIGINAL);
+	feed_repeat(40, TEMPLATE);
+	feed_repeat(50, TEMPLATE);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;7 x1 /a;7 x1 /b;7 x1 /b;");
 }
 
 static void sum_keeps_the_names_of_code_that_was_replaced_after_it(void **state)
 {
-	feed_original();
+	feed_template();
 	map_library("/b", 2, 60);
 	feed_sum(10, 50);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
@@ -242,7 +243,7 @@ static void sum_keeps_the_names_of_code_that_was_replaced_after_it(void **state)
 
 static void truncated_sum_keeps_them_too(void **state)
 {
-	feed_original_with_end(OFFCPU_END_LIMIT);
+	feed_template_with_end(OFFCPU_END_LIMIT);
 	map_library("/b", 2, 60);
 	feed_sum(10, 50);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
@@ -261,9 +262,9 @@ static void feed_totals(uint64_t time_ns)
 	assert_int_equal(feed(1000), 0);
 }
 
-static void totals_end_the_originals_of_their_own_thread_alone(void **state)
+static void totals_end_the_templates_of_their_own_thread_alone(void **state)
 {
-	feed_original();
+	feed_template();
 	feed_totals(4);
 	feed_sum(10, 50);
 	feed_totals(1000);
@@ -273,7 +274,7 @@ static void totals_end_the_originals_of_their_own_thread_alone(void **state)
 
 static void sum_has_no_stack_if_its_code_was_replaced_meanwhile(void **state)
 {
-	feed_original();
+	feed_template();
 	map_library("/b", 2, 20);
 	map_library("/a", 1, 30);
 	feed_sum(10, 50);
@@ -287,35 +288,16 @@ static bool always(void)
 
 static void sum_is_kept_in_a_hurry(void **state)
 {
-	feed_original();
+	feed_template();
 	pipeline->hurries = always;
 	feed_sum(10, 50);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
 }
 
-static void on_cpu(struct sink *sink, const struct event *event)
+static void repeat_of_a_dropped_template_counts_as_lost(void **state)
 {
-	buffer_printf(&seen, "CPU %u;", event->cpu);
-}
-
-static void sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry(void **state)
-{
-	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, ORIGINAL };
-
-	feed_original();
-	pipeline->sink = &(struct sink){ .event = on_cpu };
-	pipeline->hurries = always;
-	add_record(OFFCPU_RECORD_REPEAT, 20, &repeat, sizeof(repeat));
-	((struct offcpu_record *)batch->records.data)->cpu = 3;
-	feed_sum(20, 50);
-	assert_string_equal(buffer_string(&seen), "5 x1 /a;CPU 3;");
-	assert_int_equal(pipeline->dropped.lost_ns, 7);
-}
-
-static void repeat_of_a_dropped_original_counts_as_lost(void **state)
-{
-	feed_original();
-	feed_repeat(20, ORIGINAL + OFFCPU_MAX_ORIGINALS);
+	feed_template();
+	feed_repeat(20, TEMPLATE + OFFCPU_MAX_ORIGINALS);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;");
 	assert_int_equal(pipeline->dropped.lost_ns, 7);
 }
@@ -333,9 +315,9 @@ static void repeats_have_the_same_cause_until_their_code_is_replaced(void **stat
 	struct classifier classifier;
 	uint64_t time_ns;
 
-	feed_original();
+	feed_template();
 	/* A file that cannot be read counts as generated code, whose repeats are all named anew. */
-	originals_find(&pipeline->originals, 1, ORIGINAL)->may_change = false;
+	templates_find(&pipeline->templates, 1, TEMPLATE)->may_change = false;
 	assert_int_equal(cause_table_add_text(&table, "rules", rules, strlen(rules)), 0);
 	pipeline->sink = classifier_init(&classifier, &(struct sink){ .event = on_classified },
 					 &table);
@@ -343,7 +325,7 @@ static void repeats_have_the_same_cause_until_their_code_is_replaced(void **stat
 	for (time_ns = 20; time_ns <= 60; time_ns += 10) {
 		if (time_ns == 40)
 			map_library("/b", 2, 35);
-		feed_repeat(time_ns, ORIGINAL);
+		feed_repeat(time_ns, TEMPLATE);
 	}
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;in-a;in-a;other;other;other;");
 	classifier_deinit(&classifier);
@@ -362,11 +344,10 @@ int main(void)
 		pipeline_test(repeat_is_named_by_the_mappings_of_its_own_time),
 		pipeline_test(sum_keeps_the_names_of_code_that_was_replaced_after_it),
 		pipeline_test(truncated_sum_keeps_them_too),
-		pipeline_test(totals_end_the_originals_of_their_own_thread_alone),
+		pipeline_test(totals_end_the_templates_of_their_own_thread_alone),
 		pipeline_test(sum_has_no_stack_if_its_code_was_replaced_meanwhile),
 		pipeline_test(sum_is_kept_in_a_hurry),
-		pipeline_test(sum_has_the_cpu_of_a_repeat_that_was_dropped_in_a_hurry),
-		pipeline_test(repeat_of_a_dropped_original_counts_as_lost),
+		pipeline_test(repeat_of_a_dropped_template_counts_as_lost),
 		pipeline_test(repeats_have_the_same_cause_until_their_code_is_replaced),
 	};
 

@@ -121,8 +121,10 @@ class Recording:
         holder: Task | None = None,
         sender: Task | None = None,
         role: str | None = None,
+        span_ns: int = 0,
+        longest: tuple[int, int, int, int] | None = None,
     ) -> None:
-        """With a weight it is sampled. `flags` are words of FLAGS."""
+        """A weight makes it sampled, and a span a sum. `flags` are words of FLAGS."""
         on_cpu = "on_cpu" in flags
         bits = sum(1 << FLAGS[flag] for flag in flags.split())
         bits |= bool(weight_ns and not on_cpu) << FLAGS["sampled"]
@@ -141,6 +143,8 @@ class Recording:
         more += self._task(holder) if holder else ()
         more += self._task(sender) if sender else ()
         bits |= bool(attributes) << 14 | bool(holder) << 15 | bool(sender) << 17
+        more += [span_ns, *(longest or ())] if span_ns else ()
+        bits |= bool(span_ns) << 18 | bool(longest) << 19
         self.add(
             CHAIN_EVENT if role else EVENT,
             numbers(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from guest.outputs import MS, SECOND, weight
+from guest.outputs import MS, SECOND
 from guest.summaries import first_screen, parse_prom
 
 from . import reader
@@ -131,21 +131,14 @@ def test_file_that_unpacks_to_too_much_is_refused():
     assert "over 200 times its size" in reader.run("-i big.offcpu.gz", 1)[1]
 
 
-def test_compressed_recording_sums_idle_waits_and_keeps_all_else():
+def test_compressed_recording_has_what_a_plain_one_has():
     made = Recording()
     for second in range(1, 51):
         made.wait(second * SECOND, 900 * MS, "main epoll_wait", "ep_poll", waker="hardirq")
         made.wait(second * SECOND + 20 * MS, 15 * MS, "main commit", "vfs_fsync_range")
     reader.run(f"-i {made.save('plain.offcpu')} -o small.offcpu.gz")
     plain, small = (reader.profile(f"-i {name}") for name in ("plain.offcpu", "small.offcpu.gz"))
-    assert [wait.line for wait in small.under("commit")] == [w.line for w in plain.under("commit")]
-    assert [wait.weight_ns // MS for wait in small.under("epoll_wait")] == [900, 49 * 900]
-    for options in "-f", "-f --weight count":
-        assert reader.output(f"-i small.offcpu.gz {options}") == reader.output(
-            f"-i plain.offcpu {options}"
-        )
-    span = reader.profile("-i small.offcpu.gz --from 10s --to 20s")
-    assert weight(span.under("epoll_wait")) == pytest.approx(9 * SECOND, rel=0.01)
+    assert [wait.line for wait in small.waits] == [wait.line for wait in plain.waits]
     assert gzip.decompress(Path("small.offcpu.gz").read_bytes()).startswith(MAGIC)
     piped = reader.run("-i - -f", stdin=Path("small.offcpu.gz").read_bytes())[0]
     assert piped == reader.output("-i plain.offcpu -f")

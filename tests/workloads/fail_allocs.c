@@ -22,7 +22,7 @@ static int use(int first, int second, bool has_repeats)
 	void *ring;
 
 	if (has_repeats)
-		use_repeats(&config, OFFCPU_SUM_ALL_REPEATS);
+		use_repeats(&config, OFFCPU_SUM_LIKE_REPEATS);
 	else
 		add_recorder(&config);
 	config.max_threads = 16;

@@ -66,7 +66,7 @@ static void start(int fd)
 	if (draw() % 2)
 		add_recorder(&config);
 	else if (draw() % 2)
-		use_repeats(&config, draw() % 3 * OFFCPU_SUM_LIKE_REPEATS);
+		use_repeats(&config, draw() % 2 * OFFCPU_SUM_LIKE_REPEATS);
 	corrupt_words(&config, sizeof(config), draw() % 4);
 	/* Sizes that are legal and large would only take long. */
 	if (config.ring_size > 1 << 20 && config.ring_size < 1 << 30)

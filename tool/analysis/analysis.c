@@ -12,6 +12,7 @@ struct sink *analysis_init(struct analysis *analysis, const struct analysis_conf
 	if (config->why)
 		next = why_init(&analysis->why, &analysis->selector, views, config->follows_idle,
 				config->only_records);
+	next = joiner_init(&analysis->joiner, next);
 	next = locks_init(&analysis->locks, next);
 	return classifier_init(&analysis->classifier, next, &config->causes);
 }
@@ -20,6 +21,7 @@ void analysis_deinit(struct analysis *analysis)
 {
 	classifier_deinit(&analysis->classifier);
 	locks_deinit(&analysis->locks);
+	joiner_deinit(&analysis->joiner);
 	why_deinit(&analysis->why);
 	selector_deinit(&analysis->selector);
 }

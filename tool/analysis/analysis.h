@@ -7,6 +7,7 @@
 #define ANALYSIS_ANALYSIS_H
 
 #include "analysis/classify.h"
+#include "analysis/join.h"
 #include "analysis/locks.h"
 #include "analysis/select.h"
 #include "analysis/why/why.h"
@@ -24,6 +25,8 @@ struct analysis_config {
 struct analysis {
 	struct classifier classifier;
 	struct locks locks;
+	struct joiner
+		joiner; /* after locks, which need the waits that are open at each recording's end */
 	struct why why;
 	struct selector selector;
 };

@@ -5,16 +5,15 @@
 #include "source/recording/replay.h"
 #include "util/text.h"
 
-static void add_event(void *context, const struct event *real)
+static void add_event(struct side *side, const struct event *real)
 {
-	struct side *side = context;
 	struct event event = generalize(&side->comparison->generalizer, real);
 	struct share shares[2];
 	size_t count, i;
 
 	time_sums_add_event(&side->details, &event);
 	map_get(&side->programs, &event.process, sizeof(char *), 0, NULL);
-	if (event.sampled || event.on_cpu)
+	if (event_is_estimate(&event))
 		side->sample_ns = max_u64(side->sample_ns, event.weight_ns);
 	count = event_is_dormant(&event) ? 0 :
 					   event_shares(&event, side->brief.sums.weight, shares);
@@ -32,7 +31,6 @@ static void side_start(struct sink *sink, struct profile *profile)
 	enum attribute_id keys[NR_ATTRIBUTES];
 	size_t i;
 
-	side->joiner = (struct joiner){ add_event, side, profile };
 	side->times.start = profile->start;
 	side->is_narrow |= !profile->start.system_wide;
 	time_sums_init(&side->details, own, config->weight, &profile->start);
@@ -56,7 +54,7 @@ static void side_event(struct sink *sink, const struct event *event)
 {
 	struct side *side = (struct side *)sink;
 
-	joiner_add(&side->joiner, event);
+	add_event(side, event);
 	side->step.next->event(side->step.next, event);
 }
 
@@ -80,7 +78,6 @@ static void side_end(struct sink *sink, const struct profile_end *end)
 	const struct profile *profile = side->step.profile;
 	size_t i;
 
-	joiner_flush(&side->joiner);
 	for (i = 0; i < profile->nr_gaps; i++)
 		profile_add_gap(&side->times, profile->gaps[i].begin_ns, profile->gaps[i].end_ns);
 	side->end = *end;
@@ -102,7 +99,6 @@ static struct sink *side_init(struct comparison *comparison, size_t index, struc
 
 static void side_deinit(struct side *side)
 {
-	joiner_deinit(&side->joiner);
 	time_sums_deinit(&side->details);
 	time_sums_deinit(&side->brief);
 	map_clear(&side->programs);

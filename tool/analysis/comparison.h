@@ -6,7 +6,6 @@
 #include "analysis/analysis.h"
 #include "analysis/generalize.h"
 #include "analysis/step.h"
-#include "model/joiner.h"
 #include "model/time_sums.h"
 
 enum {
@@ -18,7 +17,6 @@ enum {
 struct side {
 	struct step step;
 	struct comparison *comparison;
-	struct joiner joiner;
 	struct time_sums details; /* by every key of --by, and by stacks */
 	struct time_sums brief; /* the time of the waits that can make a finding */
 	bool is_narrow; /* it has only some of the machine's processes */

@@ -4,6 +4,9 @@
 
 #include "analysis/select.h"
 
+/* A program may start after the reader, so a series of intervals waits this long before it warns. */
+#define WARN_AFTER_NS (60 * NS_PER_S)
+
 #define FOCUSED 1U
 #define IGNORED 2U
 
@@ -127,33 +130,69 @@ static void note_comm(struct selector *selector, const char *comm)
 		note_matched(selector, wanted);
 }
 
-static void warn_of_unmatched(const struct selector *selector, const struct strings *wanted,
+/* Each name gets one warning at most, however many intervals follow. */
+static void warn_of_unmatched(struct selector *selector, const struct strings *wanted,
 			      const char *option, const char *key)
 {
+	bool added;
 	size_t i;
 
-	for (i = 0; i < wanted->count; i++)
-		if (!map_find(&selector->matched, &wanted->items[i], sizeof(char *)))
+	for (i = 0; i < wanted->count; i++) {
+		map_get(&selector->matched, &wanted->items[i], sizeof(char *), 0, &added);
+		if (added)
 			warn_later(
 				"nothing matches %s '%s'; to see what there is, use --format report --by %s",
 				option, wanted->items[i], key);
+	}
 }
 
-/* The window gets its share. */
+/* The longest wait stays known only if all of it lies in @kept. */
+static void clip_longest(struct longest *longest, const struct event *sum, struct span kept)
+{
+	uint64_t end_ns = event_end_ns(sum) - longest->before_end_ns;
+
+	if (end_ns <= kept.end_ns && end_ns - longest->ns >= kept.begin_ns)
+		longest->before_end_ns = kept.end_ns - end_ns;
+	else
+		*longest = (struct longest){ 0 };
+}
+
+/* The waits of a proven sum follow each other at once and at an even pace. */
+static bool lies_in_one_wait(const struct event *sum, struct span kept)
+{
+	uint64_t pace_ns = (uint64_t)((double)sum->span_ns / event_count(sum)) ?: 1;
+	uint64_t begin_ns = event_span_begin_ns(sum);
+
+	return sum->is_proven_sum && kept.begin_ns > begin_ns && kept.end_ns < event_end_ns(sum) &&
+	       (kept.begin_ns - begin_ns) / pace_ns == (kept.end_ns - begin_ns) / pace_ns;
+}
+
+/* The window gets its share. Inside one wait it gets what that wait's own record would give. */
 static bool clip_sum(const struct selector *selector, struct event *sum)
 {
-	uint64_t begin_ns = max_u64(event_span_begin_ns(sum), selector->from_ns);
-	uint64_t end_ns = min_u64(sum->time_ns - sum->trimmed_ns, selector->to_ns);
+	struct span kept = { max_u64(event_span_begin_ns(sum), selector->from_ns),
+			     min_u64(event_end_ns(sum), selector->to_ns) };
+	uint64_t ns = kept.end_ns - kept.begin_ns;
+	bool is_one_wait;
 
-	if (begin_ns >= end_ns)
+	if (kept.begin_ns >= kept.end_ns)
 		return false;
-	sum->weight_ns = scale(sum->weight_ns, end_ns - begin_ns, sum->span_ns);
-	sum->sleep_ns = scale(sum->sleep_ns, end_ns - begin_ns, sum->span_ns);
-	sum->span_ns = end_ns - begin_ns;
+	is_one_wait = lies_in_one_wait(sum, kept);
+	clip_longest(&sum->longest_sleep, sum, kept);
+	clip_longest(&sum->longest_runq, sum, kept);
+	sum->weight_ns = scale(sum->weight_ns, ns, sum->span_ns);
+	sum->sleep_ns = scale(sum->sleep_ns, ns, sum->span_ns);
+	sum->span_ns = ns;
 	sum->time_ns = min_u64(sum->time_ns, selector->to_ns);
-	sum->trimmed_ns = sum->time_ns - end_ns;
-	sum->duration_ns = min_u64(sum->duration_ns, end_ns);
-	sum->waker.time_ns = min_u64(sum->waker.time_ns, end_ns);
+	sum->trimmed_ns = sum->time_ns - kept.end_ns;
+	sum->duration_ns = min_u64(sum->duration_ns, ns);
+	sum->waker.time_ns = min_u64(sum->waker.time_ns, kept.end_ns);
+	if (is_one_wait) {
+		sum->duration_ns = sum->weight_ns = sum->sleep_ns = ns;
+		sum->span_ns = sum->longest_runq.ns = 0;
+		sum->sampled = sum->is_proven_sum = sum->has_waker = false;
+		sum->open_start = sum->open_end = true;
+	}
 	return sum->weight_ns;
 }
 
@@ -339,7 +378,6 @@ static void forget_profile(struct selector *selector)
 {
 	map_clear(&selector->by_stack);
 	map_clear(&selector->by_object);
-	map_clear(&selector->matched);
 	map_clear(&selector->by_tid);
 }
 
@@ -350,8 +388,12 @@ static void select_end(struct sink *sink, const struct profile_end *given)
 
 	end.records = selector->records;
 	select_deadlocks(selector);
-	warn_of_unmatched(selector, &selector->selection->threads.comms, "--comm", "program");
-	warn_of_unmatched(selector, &selector->selection->objects, "--object", "object");
+	selector->watched_ns += end.duration_ns;
+	if (!selector->is_quiet && (!end.is_continued || selector->watched_ns >= WARN_AFTER_NS)) {
+		warn_of_unmatched(selector, &selector->selection->threads.comms, "--comm",
+				  "program");
+		warn_of_unmatched(selector, &selector->selection->objects, "--object", "object");
+	}
 	selector->step.next->end(selector->step.next, &end);
 	forget_profile(selector);
 }
@@ -373,5 +415,6 @@ struct sink *selector_init(struct selector *selector, struct sink *next,
 void selector_deinit(struct selector *selector)
 {
 	forget_profile(selector);
+	map_clear(&selector->matched);
 	family_deinit(&selector->family);
 }

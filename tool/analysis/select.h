@@ -18,7 +18,9 @@ struct selector {
 	struct family family;
 	uint32_t nr_boots; /* whose families have the processes of -p */
 	const char *idle;
+	bool is_quiet; /* another selector warns of what matches nothing */
 	uint64_t records;
+	uint64_t watched_ns; /* the length of all profiles so far */
 	uint64_t from_ns;
 	uint64_t to_ns; /* 0 before the first start */
 };

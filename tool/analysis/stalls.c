@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One wait can come several times: when it is overdue, at the end of each interval, and when it ends. */
 #include "analysis/stalls.h"
+#include "model/weight.h"
 
 struct open_wait {
 	uint64_t begin_ns;
@@ -38,15 +39,14 @@ static bool is_planned(const struct stalls *stalls, const char *cause)
 	       (!strcmp(cause, CAUSE_IDLE) || !strcmp(cause, "sleep") || !strcmp(cause, "child"));
 }
 
-bool stalls_find(struct stalls *stalls, const struct event *event, struct stall *stall)
+static bool find_in_wait(struct stalls *stalls, const struct event *event, struct stall *stall)
 {
 	uint64_t end_ns = event_begin_ns(event) + event->duration_ns;
 	uint64_t woken_ns = event_sleep_end_ns(event);
 	struct open_wait wait;
 	bool found;
 
-	if (event->on_cpu || event->span_ns ||
-	    (event->duration_ns < stalls->length_ns && !event_is_open(event)))
+	if (event->on_cpu || (event->duration_ns < stalls->length_ns && !event_is_open(event)))
 		return false;
 	wait = recall(stalls, event);
 	if (!event->sleep_ns)
@@ -63,6 +63,17 @@ bool stalls_find(struct stalls *stalls, const struct event *event, struct stall 
 					     sizeof(uint32_t), sizeof(wait), NULL) =
 			(struct open_wait){ wait.begin_ns, end_ns, wait.is_settled || found };
 	return found;
+}
+
+bool stalls_find(struct stalls *stalls, const struct event *event, struct stall *stall)
+{
+	struct share whole, longest;
+	struct event wait;
+
+	if (!event->span_ns)
+		return find_in_wait(stalls, event, stall);
+	whole = event_whole(event);
+	return share_longest(&whole, &longest, &wait) && find_in_wait(stalls, &wait, stall);
 }
 
 void stalls_deinit(struct stalls *stalls)

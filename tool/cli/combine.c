@@ -279,17 +279,6 @@ static int complete_capture(const struct parser_state *state)
 	return 0;
 }
 
-/* No output that lists the waits one by one gets sums, unless it is a compressed recording. */
-static bool wants_sums(const struct output_options *output)
-{
-	size_t i;
-
-	for (i = 0; i < output->paths.count; i++)
-		if (output_format(output, i)->streamed)
-			return false;
-	return count_outputs(output, &compressed_view);
-}
-
 /* After the capture's own settings. */
 static int complete_recorder(const struct parser_state *state)
 {
@@ -313,41 +302,31 @@ static int complete_recorder(const struct parser_state *state)
 		module->flags |= OFFCPU_KEEP_SPARE;
 	if (module->max_rate)
 		module->flags |= OFFCPU_KEEP_RARE;
-	if (module->max_rate && (trigger->length_ns || wants_sums(&options->output)))
-		module->flags |= OFFCPU_SUM_ROUTINE;
 	return 0;
 }
 
-static enum summing choose_summing(const struct parser_state *state)
+static bool any_output_lists_waits(const struct output_options *output)
 {
-	const struct options *options = state->options;
-	const struct output_options *output = &options->output;
-	const struct selection *selection = &options->analysis.selection;
-	bool needs_causes = selection->causes.count || selection->objects.count ||
-			    selection->no_idle || selection->no_dormant;
-	enum summing summing = needs_causes ? SUMS_OF_LIKE_SLEEPS : SUMS_OF_ANY_WAITS;
 	size_t i = 0;
 
-	if (options->analysis.why || output->compares || output->view.nr_keys ||
-	    output->view.weight == WEIGHT_COUNT || given(state, "from") || given(state, "to"))
-		return SUMS_NONE;
 	do {
-		if (output_format(output, i)->summing < summing)
-			summing = output_format(output, i)->summing;
+		if (output_format(output, i)->streamed)
+			return true;
 	} while (++i < output->paths.count);
-	return summing;
+	return false;
 }
 
-/* A series of intervals would start over with each, and keep two tables of repeats for it. */
-static void complete_repeats(const struct parser_state *state)
+/* A sum gives the answers that its waits would. It is left off only where each wait needs its own line. */
+static void complete_repeats(struct options *options)
 {
-	static const uint32_t flags[] = { [SUMS_OF_LIKE_SLEEPS] = OFFCPU_SUM_LIKE_REPEATS,
-					  [SUMS_OF_ANY_WAITS] = OFFCPU_SUM_ALL_REPEATS };
-	struct offcpu_config *module = &state->options->live.module;
+	struct offcpu_config *module = &options->live.module;
 
-	if (!module->context &&
-	    !(module->flags & (OFFCPU_KEEP_SPARE | OFFCPU_SUM_ROUTINE | OFFCPU_WAKER_STACKS)))
-		module->flags |= OFFCPU_REPEATS | flags[choose_summing(state)];
+	if (module->context || module->flags & OFFCPU_WAKER_STACKS)
+		return;
+	module->flags |= OFFCPU_REPEATS;
+	if (options->trigger.length_ns || options->shows_live ||
+	    !any_output_lists_waits(&options->output))
+		module->flags |= OFFCPU_SUM_LIKE_REPEATS;
 }
 
 int options_combine(const struct parser_state *state)
@@ -378,7 +357,7 @@ int options_combine(const struct parser_state *state)
 	if (!given(state, "input") && complete_recorder(state))
 		return -1;
 	if (!given(state, "input"))
-		complete_repeats(state);
+		complete_repeats(options);
 	return complete_why(state)								?:
 		       check_outputs(&options->output, given(state, "trigger") ?: "--interval") ?:
 		       complete_live(options);

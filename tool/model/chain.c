@@ -107,6 +107,14 @@ const struct main_chain *explanation_main_chain(const struct explanation *explan
 	return main && main->end_ns == event->time_ns ? main : NULL;
 }
 
+void explanation_forget_thread(struct explanation *explanation, uint32_t tid)
+{
+	void *last = map_find(&explanation->last_sleeps, &tid, sizeof(tid));
+
+	if (last)
+		map_remove(&explanation->last_sleeps, last);
+}
+
 static int by_weight(const void *left, const void *right)
 {
 	const struct chain *a = *(void *const *)left, *b = *(void *const *)right;

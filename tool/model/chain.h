@@ -33,6 +33,7 @@ struct chain {
 	uint64_t id; /* from 1; first, for map_by_first_u64() */
 	uint64_t weight_ns;
 	uint64_t instants; /* at which it was seen */
+	bool has_unproven_sum; /* at some of those: see event_is_unproven_sum() */
 	size_t count;
 	const struct link *const *links;
 };
@@ -84,6 +85,7 @@ struct chain *explanation_chain(struct explanation *explanation, const struct li
 /* Of the sleep of the event that has just come. NULL if it has none, or @explanation is NULL. */
 const struct main_chain *explanation_main_chain(const struct explanation *explanation,
 						const struct event *event);
+void explanation_forget_thread(struct explanation *explanation, uint32_t tid);
 /* In an array of explanation->chains.count, to free. Some may have no weight. */
 struct chain **explanation_heaviest_first(const struct explanation *explanation);
 

@@ -99,23 +99,6 @@ bool event_may_await_answer(const struct event *event)
 	return false;
 }
 
-void event_make_sum(struct event *event, uint64_t time_ns, uint64_t first_ns, uint64_t last_ns,
-		    double count)
-{
-	last_ns = min_u64(last_ns, time_ns);
-	event->time_ns = time_ns;
-	event->trimmed_ns = time_ns - last_ns;
-	event->span_ns = last_ns - min_u64(first_ns, last_ns - !!last_ns);
-	event->duration_ns = min_u64((uint64_t)((double)event->weight_ns / (count > 1 ? count : 1)),
-				     event->span_ns);
-	event->waker.time_ns = last_ns;
-	event->sampled = true;
-	event->open_start = false;
-	event->open_end = false;
-	event->age_ns = 0;
-	event->role = ROLE_NONE;
-}
-
 struct event *event_copy(const struct event *event)
 {
 	stack_get(event->kernel);
@@ -125,17 +108,6 @@ struct event *event_copy(const struct event *event)
 		stack_get(event->waker.user);
 	}
 	return xcopy(event, sizeof(*event));
-}
-
-void event_keep_names(const struct event *event)
-{
-	const char *const names[] = { event->task.comm,	      event->process,
-				      event->waker.task.comm, event->waker.sender.comm,
-				      event->preemptor.comm,  event->holder.comm };
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(names); i++)
-		names_keep(names[i]);
 }
 
 void event_destroy(struct event *copy)

@@ -68,6 +68,11 @@ enum chain_role {
 	NR_ROLES
 };
 
+struct longest {
+	uint64_t ns; /* 0 for none, or if a filter has cut it off */
+	uint64_t before_end_ns; /* from its end to the sum's */
+};
+
 /* A wait, or an on-CPU sample. */
 struct event {
 	uint64_t time_ns; /* its end */
@@ -96,14 +101,15 @@ struct event {
 	uint64_t trimmed_ns; /* a filter has cut this much off its end, without changing time_ns */
 	uint64_t age_ns; /* at the start of the trace; 0 if unknown */
 	/*
-	 * If this is not 0, it is a sum of like waits, which are spread over so long a time up to its end.
-	 * It is then sampled too, and its duration is their mean.
+	 * If this is not 0, the event is a sum of like waits, which are spread over this much time up to
+	 * its end. A sum is marked as sampled too, and its duration is the mean of its waits.
 	 */
 	uint64_t span_ns;
+	struct longest longest_sleep, longest_runq; /* of a proven sum */
 	const char *syscall; /* or NULL */
 	uint64_t futex; /* or 0 */
 	bool sampled;
-	bool is_exact_sum; /* every one of its waits was seen to be like this */
+	bool is_proven_sum; /* older recordings have sums whose waits only had equal registers */
 	bool open_start;
 	bool open_end;
 	bool overdue; /* only under --trigger: an early notice of a wait, which comes again */
@@ -138,18 +144,29 @@ static inline bool event_is_open(const struct event *event)
 /* Whether chance has a part in its weight. */
 static inline bool event_is_estimate(const struct event *event)
 {
-	return (event->sampled && !event->is_exact_sum) || event->on_cpu;
+	return (event->sampled && !event->is_proven_sum) || event->on_cpu;
+}
+
+static inline bool event_is_unproven_sum(const struct event *event)
+{
+	return event->span_ns && !event->is_proven_sum;
+}
+
+/* A sum comes some time after its end, and a filter can cut a wait short. */
+static inline uint64_t event_end_ns(const struct event *event)
+{
+	return event->time_ns - event->trimmed_ns;
 }
 
 static inline uint64_t event_begin_ns(const struct event *event)
 {
-	return event->time_ns - event->trimmed_ns - event->duration_ns;
+	return event_end_ns(event) - event->duration_ns;
 }
 
 /* Of a sum. */
 static inline uint64_t event_span_begin_ns(const struct event *event)
 {
-	return event->time_ns - event->trimmed_ns - event->span_ns;
+	return event_end_ns(event) - event->span_ns;
 }
 
 /* The time of its wakeup, or its end if it has none. */
@@ -166,6 +183,12 @@ static inline const struct task *event_waking_task(const struct event *event)
 	if (event->waker.kind == OFFCPU_WAKER_TASK)
 		return &event->waker.task;
 	return event->waker.sender.comm ? &event->waker.sender : NULL;
+}
+
+/* Whether a timer or a device ended its sleep. Only such waits can be in a proven sum. */
+static inline bool event_is_timeout(const struct event *event)
+{
+	return event->state == OFFCPU_STATE_S && event->has_waker && !event_waking_task(event);
 }
 
 static inline const char *event_cause(const struct event *event)
@@ -198,17 +221,8 @@ bool event_is_dormant(const struct event *event);
 /* Of an idle sleep: whether a wait for an answer would look just the same. */
 bool event_may_await_answer(const struct event *event);
 
-/*
- * Turns a wait into the sum of @count like it, between @first_ns and @last_ns, which is known at
- * @time_ns. The caller has set the weight and the sleep.
- */
-void event_make_sum(struct event *event, uint64_t time_ns, uint64_t first_ns, uint64_t last_ns,
-		    double count);
-
 /* A copy that outlives the event, with references to its stacks. */
 struct event *event_copy(const struct event *event);
-/* For a copy that is to outlast names_sweep(). */
-void event_keep_names(const struct event *event);
 /* Takes NULL too. */
 void event_destroy(struct event *copy);
 

@@ -17,9 +17,14 @@ static uint64_t bucket_width(uint64_t ns)
 	return ns >> KEPT_BITS ? 1ULL << (64 - __builtin_clzll(ns) - KEPT_BITS) : 1;
 }
 
+uint64_t histogram_bucket_of(uint64_t ns)
+{
+	return ns & ~(bucket_width(ns) - 1);
+}
+
 static void add_length(struct histogram *histogram, uint64_t ns, double count)
 {
-	uint64_t least_ns = ns & ~(bucket_width(ns) - 1);
+	uint64_t least_ns = histogram_bucket_of(ns);
 	size_t i = count_up_to(histogram->buckets, histogram->nr_buckets, sizeof(struct bucket),
 			       least_ns);
 

@@ -14,6 +14,8 @@ struct histogram {
 	size_t nr_buckets;
 };
 
+/* The least length that a histogram does not tell from @ns. */
+uint64_t histogram_bucket_of(uint64_t ns);
 /* Adds @count waits of the same length, which together take @ns. */
 void histogram_add(struct histogram *histogram, uint64_t ns, double count);
 void histogram_merge(struct histogram *histogram, const struct histogram *more);

@@ -63,6 +63,7 @@ struct profile_end {
 	bool over_rate; /* most of the loss was to a user's limit, and not to a full ring */
 	bool interrupted; /* the loss was to a second signal, which ended the output early */
 	bool kept_rare; /* waits of rare kinds stayed exact below a raised threshold */
+	bool is_continued; /* it is an interval, and another follows */
 	bool cut_short; /* a recording lacks its end, and so most threads' totals */
 };
 
@@ -111,6 +112,8 @@ struct profile {
 	struct map descriptor_names; /* a cache of those, for a live source */
 	struct span *gaps; /* the times that no recording has, in order; complete at the end */
 	size_t nr_gaps;
+	uint64_t
+		stopped_ns; /* the latest time so far at which a recording ended that no other continues */
 
 	/* What the analyses have found. It is complete at the end. */
 	struct deadlock *deadlocks;

@@ -107,11 +107,11 @@ static void take_field(struct decoded *out, const struct offcpu_field *header, s
 	case OFFCPU_FIELD_AGE:
 		out->age_ns = bytes_take(field, sizeof(*out->age_ns));
 		break;
-	case OFFCPU_FIELD_SITE:
-		out->site = bytes_take(field, sizeof(*out->site));
+	case OFFCPU_FIELD_LONGEST:
+		out->longest = bytes_take(field, sizeof(*out->longest));
 		break;
 	case OFFCPU_FIELD_ORIGINAL:
-		out->original = bytes_take(field, sizeof(*out->original));
+		out->template = bytes_take(field, sizeof(*out->template));
 		break;
 	case OFFCPU_FIELD_CGROUP:
 		out->cgroup = bytes_take(field, sizeof(*out->cgroup));

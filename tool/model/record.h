@@ -47,9 +47,9 @@ struct decoded {
 	const struct offcpu_instant *instant;
 	const struct offcpu_running *running;
 	const struct offcpu_sum *sum;
-	const uint64_t *site; /* of an example */
+	const struct offcpu_longest *longest; /* of a sum */
 	const struct offcpu_repeat *repeat;
-	const uint64_t *original; /* its own number */
+	const uint64_t *template; /* its own number */
 	const struct offcpu_task *parent; /* of a birth */
 	const char *command; /* command_size bytes */
 	size_t command_size;

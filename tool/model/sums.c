@@ -65,19 +65,25 @@ void sums_get_values(const struct sums *sums, const struct share *share, struct 
 
 void sum_add_share(const struct sums *sums, struct sum *sum, const struct share *share)
 {
+	const struct event *event = share->event;
 	double ns = (double)share->weights[WEIGHT_TOTAL];
 
 	add_weights(sums, sum, share->weights, share->count);
-	if (event_is_estimate(share->event))
+	if (event_is_estimate(event))
 		sum->variance += ns * ns;
-	if (sums->has_lengths)
-		histogram_add(&sum->lengths, share->weights[WEIGHT_TOTAL], share->count);
+	if (event_is_unproven_sum(event))
+		sum->unproven_ns += share->weights[WEIGHT_TOTAL];
+	if (!sums->has_lengths)
+		return;
+	histogram_add(&sum->lengths, share->weights[WEIGHT_TOTAL], share->count);
+	sum->lengths.max_ns = max_u64(sum->lengths.max_ns, share_longest_in_sum(share)->ns);
 }
 
 void sum_add_sum(const struct sums *sums, struct sum *sum, const struct sum *part)
 {
 	add_weights(sums, sum, part->weights, part->count);
 	sum->variance += part->variance;
+	sum->unproven_ns += part->unproven_ns;
 	histogram_merge(&sum->lengths, &part->lengths);
 }
 

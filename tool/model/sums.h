@@ -15,6 +15,7 @@ struct sum {
 	uint64_t weights[NR_WEIGHTS];
 	double count;
 	double variance; /* of its total time, from sampling */
+	uint64_t unproven_ns; /* of its total time: see event_is_unproven_sum() */
 	struct histogram lengths; /* if sums->has_lengths */
 	/* After sums_regroup(): how many finer sums it is made of, and the heaviest of those. */
 	size_t nr_parts;

@@ -114,8 +114,7 @@ struct span share_span(const struct share *share)
 							event_sleep_end_ns(event);
 
 	if (event->span_ns)
-		return (struct span){ event_span_begin_ns(event),
-				      event->time_ns - event->trimmed_ns };
+		return (struct span){ event_span_begin_ns(event), event_end_ns(event) };
 	if (event->sampled || event->on_cpu)
 		return (struct span){ event->time_ns, event->time_ns };
 	return (struct span){ begin_ns, begin_ns + share->weights[WEIGHT_TOTAL] };

@@ -51,6 +51,27 @@ size_t event_shares(const struct event *event, enum weight weight, struct share 
 	return given + has_weight(&shares[given], weight);
 }
 
+bool share_longest(const struct share *share, struct share *longest, struct event *wait)
+{
+	const struct event *event = share->event;
+	const struct longest *part = share_longest_in_sum(share);
+
+	*longest = *share;
+	if (!part->ns)
+		return !event->sampled && !event->on_cpu;
+	*wait = *event;
+	wait->time_ns = event_end_ns(event) - part->before_end_ns;
+	wait->duration_ns = wait->weight_ns = part->ns;
+	wait->sleep_ns = share->part == PART_SLEEP ? part->ns : 0;
+	wait->waker.time_ns = wait->time_ns - part->ns + wait->sleep_ns;
+	wait->trimmed_ns = wait->span_ns = 0;
+	wait->longest_sleep.ns = wait->longest_runq.ns = 0;
+	wait->sampled = wait->is_proven_sum = false;
+	*longest = event_whole(wait);
+	longest->cause = share->cause;
+	return true;
+}
+
 uint64_t round_next(struct rounder *rounder, uint64_t value)
 {
 	uint64_t before = rounder->given;

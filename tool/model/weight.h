@@ -56,6 +56,19 @@ size_t event_shares(const struct event *event, enum weight weight, struct share 
 /* Both parts together, under the event's main cause. */
 struct share event_whole(const struct event *event);
 
+/* The longest wait in this part of a sum. Its length is 0 for any other share. */
+static inline const struct longest *share_longest_in_sum(const struct share *share)
+{
+	return share->part == PART_SLEEP ? &share->event->longest_sleep :
+					   &share->event->longest_runq;
+}
+
+/*
+ * Finds the longest single wait among those that one part of an event stands for. That is the part itself
+ * unless it is of a sum, for which @wait is filled in. Returns false if no exact wait is known.
+ */
+bool share_longest(const struct share *share, struct share *longest, struct event *wait);
+
 /* What rounding takes from one number goes to the next, so that their sum holds. */
 struct rounder {
 	uint64_t unit;

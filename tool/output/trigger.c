@@ -96,6 +96,7 @@ static int play(struct trigger *trigger, const struct replay_options *options, u
 						      .ns = offset_ns };
 	sink = analysis_init(&analysis, &config, trigger->outputs);
 	family_add_all(&analysis.selector.family, &trigger->analysis.selector.family);
+	analysis.selector.is_quiet = true;
 	result = replay(options, sink);
 	analysis_deinit(&analysis);
 	return result;

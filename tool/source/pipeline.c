@@ -157,14 +157,10 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	event.user = user_stack(&pipeline->user, record);
 	if (pipeline->user.runtimes.count)
 		describe_by_runtime(pipeline, &event, record);
-	if (record->wait && record->site) {
-		routines_add_example(&pipeline->routines, &event, *record->site);
-		return;
-	}
 	pipeline->records += !event.overdue;
 	pipeline->sink->event(pipeline->sink, &event);
-	if (record->wait && record->original)
-		originals_add(&pipeline->originals, &event, record, &pipeline->user);
+	if (record->wait && record->template)
+		templates_add(&pipeline->templates, &event, record, &pipeline->user);
 }
 
 /* Returns whether the record is one that can be dropped. */
@@ -189,77 +185,93 @@ static bool is_hurried(const struct pipeline *pipeline)
 	return pipeline->hurries && pipeline->hurries();
 }
 
+/* Passes on a copy of a template's event, for waits that ended by @last_ns. */
+static void pass_like(struct pipeline *pipeline, struct template *template, struct event *event,
+		      uint64_t last_ns)
+{
+	event->user = template_user_stack(template, &pipeline->user, last_ns,
+					  !is_hurried(pipeline));
+	if (event->user == template->event->user)
+		event->kept_causes = &template->causes;
+	pipeline->records++;
+	pipeline->sink->event(pipeline->sink, event);
+	stack_put(event->user);
+}
+
 static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
-			struct original *original)
+			struct template *template)
 {
 	struct decoded whole;
 	struct event event;
 
-	if (!original_is_current(original, &pipeline->processes)) {
-		original_expand(original, record, &whole);
+	if (!template->has_frames && !template_is_current(template, &pipeline->processes)) {
+		template_expand(template, record, &whole);
 		take_event(pipeline, &whole);
 		return;
 	}
-	event = *original->event;
-	event.kept_causes = &original->causes;
+	event = *template->event;
 	event.time_ns = time_of(pipeline, record->header);
+	event.cpu = record->header->cpu;
 	describe_length(&event, &record->repeat->wait);
 	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) :
 						0;
-	cgroups_describe(&pipeline->cgroups, &event, original->cgroup);
-	/* The module cannot see a move between cgroups of version 1. */
-	original->event->cgroup = event.cgroup;
-	pipeline->records++;
-	pipeline->sink->event(pipeline->sink, &event);
+	cgroups_describe(&pipeline->cgroups, &event, template->cgroup);
+	template->event->cgroup = event.cgroup;
+	pass_like(pipeline, template, &event, event.time_ns);
 }
 
-/* Which limits were hit is known only for single waits. */
-static void take_summed_repeats(struct pipeline *pipeline, const struct decoded *record,
-				const struct original *original)
+/* The bounds are for a broken record. */
+static struct longest longest_within(const struct event *sum, uint64_t most_ns, uint64_t ns,
+				     uint64_t end_ns)
 {
-	const struct offcpu_sum *sum = record->sum;
-	struct event event = *original->event;
+	uint64_t before_ns = min_u64(event_end_ns(sum) - end_ns, sum->span_ns);
 
+	return (struct longest){ min_u64(min_u64(ns, most_ns), sum->span_ns - before_ns),
+				 before_ns };
+}
+
+/* No limit of a cgroup applies: a sum has only sleeps in state S, and short run-queue waits. */
+static void take_sum(struct pipeline *pipeline, const struct decoded *record,
+		     struct template *template)
+{
+	const struct offcpu_longest *longest = record->longest;
+	const struct offcpu_sum *sum = record->sum;
+	struct event event = *template->event;
+	uint64_t last_ns;
+
+	event.time_ns = time_of(pipeline, record->header);
+	event.cpu = record->header->cpu;
+	last_ns = min_u64(sum->last_ns, event.time_ns);
+	event.trimmed_ns = event.time_ns - last_ns;
+	event.span_ns = last_ns - min_u64(sum->first_ns, last_ns - !!last_ns);
 	event.weight_ns = sum->sleep_ns + sum->runq_ns;
 	event.sleep_ns = sum->sleep_ns;
-	event_make_sum(&event, time_of(pipeline, record->header), sum->first_ns, sum->last_ns,
-		       sum->count);
-	event.is_exact_sum = true;
-	event.throttled = false;
-	event.cpu_limit = NULL;
-	event.memory_limit = NULL;
-	event.user = original_user_stack(original, &pipeline->user, sum->last_ns,
-					 !is_hurried(pipeline));
-	pipeline->records++;
-	pipeline->sink->event(pipeline->sink, &event);
-	stack_put(event.user);
+	event.duration_ns = min_u64(event.weight_ns / (sum->count ?: 1), event.span_ns);
+	event.waker.time_ns = last_ns;
+	event.sampled = event.is_proven_sum = true;
+	event.open_start = event.open_end = event.overdue = event.throttled = false;
+	event.cpu_limit = event.memory_limit = NULL;
+	event.role = ROLE_NONE;
+	event.longest_sleep = longest_within(&event, sum->sleep_ns, longest->sleep_ns,
+					     longest->sleep_end_ns);
+	event.longest_runq = longest_within(&event, sum->runq_ns, longest->runq_ns,
+					    longest->runq_end_ns);
+	pass_like(pipeline, template, &event, last_ns);
 }
 
 /* A sum is taken even in a hurry: that is quick, and it may hold all that its thread has done. */
-static void take_repeats(struct pipeline *pipeline, const struct decoded *record)
+static void take_repeat_or_sum(struct pipeline *pipeline, const struct decoded *record)
 {
-	struct original *original = originals_find(&pipeline->originals, record->header->task.tid,
+	struct template *template = templates_find(&pipeline->templates, record->header->task.tid,
 						   record->sum ? record->sum->site :
 								 record->repeat->original);
 
-	/* For the sum that may follow it, too. */
-	if (original && record->repeat)
-		original->event->cpu = record->header->cpu;
-	if (!original || (record->repeat && is_hurried(pipeline)))
+	if (!template || (record->repeat && is_hurried(pipeline)))
 		drop(pipeline, record);
 	else if (record->sum)
-		take_summed_repeats(pipeline, record, original);
+		take_sum(pipeline, record, template);
 	else
-		take_repeat(pipeline, record, original);
-}
-
-static void take_routine_sum(struct pipeline *pipeline, const struct decoded *record)
-{
-	struct event sum = routines_sum(&pipeline->routines, pipeline->objects.profile, record,
-					time_of(pipeline, record->header));
-
-	pipeline->records++;
-	pipeline->sink->event(pipeline->sink, &sum);
+		take_repeat(pipeline, record, template);
 }
 
 /* The arguments, with a space between each two. */
@@ -317,15 +329,12 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 		thread.totals.lost_ns += *dropped_ns;
 		map_remove(&pipeline->dropped_ns, dropped_ns);
 	}
-	/* A thread that outlasts the trace takes its routine to the next interval. */
-	if (record->header->time_ns != pipeline->trace_end_ns)
-		routines_forget_thread(&pipeline->routines, thread.task.tid);
 	wakeup = map_find(&pipeline->wakeups, &thread.task.tid, sizeof(uint32_t));
 	if (wakeup) {
 		release_wakeup(wakeup);
 		map_remove(&pipeline->wakeups, wakeup);
 	}
-	originals_forget_thread(&pipeline->originals, thread.task.tid, record->header->time_ns);
+	templates_forget_thread(&pipeline->templates, thread.task.tid, record->header->time_ns);
 	objects_forget_thread(&pipeline->objects, thread.task.tid);
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
@@ -335,14 +344,12 @@ static void on_record(void *context, const void *bytes, size_t size)
 	struct pipeline *pipeline = context;
 	struct decoded record;
 
-	if (!decode(&record, bytes, size))
+	if (!decode(&record, bytes, size) || (record.sum && !record.longest))
 		pipeline->broken = true;
-	else if (record.repeat || (record.sum && pipeline->has_repeats))
-		take_repeats(pipeline, &record);
+	else if (record.repeat || record.sum)
+		take_repeat_or_sum(pipeline, &record);
 	else if (is_hurried(pipeline) && drop(pipeline, &record))
 		return;
-	else if (record.sum)
-		take_routine_sum(pipeline, &record);
 	else if (record.wait || record.sample || record.running)
 		take_event(pipeline, &record);
 	else if (record.instant || record.parent || record.command)
@@ -390,8 +397,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 		release_wakeup(wakeup);
 	map_clear(&pipeline->wakeups);
 	map_clear(&pipeline->dropped_ns);
-	originals_deinit(&pipeline->originals);
-	routines_deinit(&pipeline->routines);
+	templates_deinit(&pipeline->templates);
 	objects_deinit(&pipeline->objects);
 	cgroups_deinit(&pipeline->cgroups);
 	merge_deinit(&pipeline->merge);
@@ -399,15 +405,6 @@ void pipeline_destroy(struct pipeline *pipeline)
 	user_stacks_deinit(&pipeline->user);
 	kernel_names_deinit(&pipeline->kernel);
 	free(pipeline);
-}
-
-void pipeline_sweep_names(const struct pipeline *pipeline)
-{
-	if (!names_want_sweep())
-		return;
-	stacks_keep_names();
-	routines_keep_names(&pipeline->routines);
-	names_sweep();
 }
 
 int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
@@ -418,7 +415,6 @@ int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 		pipeline->processes.unreported_until_ns = min_u64(complete_ns, INT64_MAX) +
 							  UNREPORTED_NS;
 	pipeline->cpu_starts = batch->status.cpu_starts;
-	pipeline->trace_end_ns = batch->status.end_ns;
 	pipeline->user.round++;
 	if (merge_add(&pipeline->merge, batch))
 		return -1;

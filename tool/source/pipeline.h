@@ -7,8 +7,7 @@
 #include "source/cgroup/cgroups.h"
 #include "source/merge.h"
 #include "source/object/objects.h"
-#include "source/originals.h"
-#include "source/routines.h"
+#include "source/templates.h"
 #include "symbolize/name/kernel.h"
 #include "symbolize/name/stacks.h"
 
@@ -26,11 +25,8 @@ struct pipeline {
 	struct cgroups cgroups;
 	struct objects objects;
 	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
-	struct routines routines;
-	struct originals originals;
-	bool has_repeats; /* sums are of repeats, and not of routine sleeps */
+	struct templates templates;
 	struct sink *sink;
-	uint64_t trace_end_ns; /* 0 while it is not known */
 	uint64_t time_ns; /* of the last event */
 	uint64_t kernel_named_ns;
 	uint32_t cpu_starts; /* as of the last batch */
@@ -51,9 +47,6 @@ struct pipeline {
 struct pipeline *pipeline_create(const struct pipeline_config *config, struct profile *profile,
 				 struct sink *sink);
 void pipeline_destroy(struct pipeline *pipeline);
-
-/* Frees the names of programs that are gone. Nothing but the pipeline may hold a name just now. */
-void pipeline_sweep_names(const struct pipeline *pipeline);
 
 /* Takes @batch over. */
 int pipeline_feed(struct pipeline *pipeline, struct batch *batch);

@@ -94,7 +94,6 @@ static void bcc_deinit(struct view *view)
 const struct view_type bcc_view = {
 	.name = "bcc",
 	.help = "the layout of BCC's offcputime",
-	.summing = SUMS_OF_ANY_WAITS,
 	.size = sizeof(struct bcc),
 	.start = bcc_start,
 	.event = bcc_event,

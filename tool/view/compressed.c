@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording under gzip, in which idle waits are added up. */
+/* A recording under gzip. It is not streamed, so it can have sums. */
 #include <zlib.h>
 
-#include "model/idle_sums.h"
 #include "view/view.h"
 
 #define CHUNK_SIZE 32768
@@ -14,7 +13,6 @@
 struct compressed {
 	struct view view;
 	struct view *raw;
-	struct idle_sums idle;
 	z_stream stream;
 };
 
@@ -36,14 +34,6 @@ static void compress_output(struct compressed *compressed, int flush)
 	plain->size = 0;
 }
 
-static void write_event(void *context, const struct event *event)
-{
-	struct compressed *compressed = context;
-
-	raw_view.event(compressed->raw, event);
-	compress_output(compressed, Z_NO_FLUSH);
-}
-
 static void *allocate(void *unused, unsigned int count, unsigned int size)
 {
 	return xzalloc((size_t)count * size);
@@ -53,7 +43,6 @@ static void compressed_start(struct view *view, const struct profile_start *star
 {
 	struct compressed *compressed = (struct compressed *)view;
 
-	compressed->idle = (struct idle_sums){ write_event, compressed, start->has_chains };
 	compressed->stream.zalloc = allocate;
 	deflateInit2(&compressed->stream, LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
 		     Z_DEFAULT_STRATEGY);
@@ -63,14 +52,16 @@ static void compressed_start(struct view *view, const struct profile_start *star
 
 static void compressed_event(struct view *view, const struct event *event)
 {
-	idle_sums_add(&((struct compressed *)view)->idle, event);
+	struct compressed *compressed = (struct compressed *)view;
+
+	raw_view.event(compressed->raw, event);
+	compress_output(compressed, Z_NO_FLUSH);
 }
 
 static void compressed_thread(struct view *view, const struct thread_totals *thread)
 {
 	struct compressed *compressed = (struct compressed *)view;
 
-	idle_sums_end_thread(&compressed->idle, thread->task.tid);
 	raw_view.thread(compressed->raw, thread);
 	compress_output(compressed, Z_NO_FLUSH);
 }
@@ -79,7 +70,6 @@ static void compressed_end(struct view *view, const struct profile_end *end)
 {
 	struct compressed *compressed = (struct compressed *)view;
 
-	idle_sums_flush(&compressed->idle);
 	raw_view.end(compressed->raw, end);
 	compress_output(compressed, Z_FINISH);
 }
@@ -88,7 +78,6 @@ static void compressed_deinit(struct view *view)
 {
 	struct compressed *compressed = (struct compressed *)view;
 
-	idle_sums_deinit(&compressed->idle);
 	deflateEnd(&compressed->stream);
 	view_destroy(compressed->raw);
 }

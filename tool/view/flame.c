@@ -31,16 +31,14 @@ EMBED(page_main, "tool/view/page/main.js");
 struct flame {
 	struct view view;
 	struct view *report; /* for its finding */
-	struct joiner joiner;
 	struct time_sums waits;
 	struct time_sums baseline;
 	struct long_waits long_waits;
 	struct offcpu_totals totals;
 };
 
-static void add_event(void *context, const struct event *event)
+static void add_event(struct flame *flame, const struct event *event)
 {
-	struct flame *flame = context;
 	const struct main_chain *main = explanation_main_chain(flame->view.profile->explanation,
 							       event);
 	struct event explained = *event;
@@ -60,7 +58,6 @@ static void flame_start(struct view *view, const struct profile_start *start)
 	enum attribute_id keys[NR_ATTRIBUTES];
 	size_t i;
 
-	flame->joiner = (struct joiner){ add_event, flame, view->profile };
 	time_sums_init(&flame->waits, view->profile, view->options->weight, start);
 	folded_sums_init(&flame->waits.sums, view);
 	sums_add_keys(&flame->waits.sums, keys, attributes_with(USE_IN_BY, keys));
@@ -76,7 +73,7 @@ static void flame_event(struct view *view, const struct event *event)
 {
 	struct flame *flame = (struct flame *)view;
 
-	joiner_add(&flame->joiner, event);
+	add_event(flame, event);
 	report_view.event(flame->report, event);
 }
 
@@ -202,7 +199,6 @@ static void flame_end(struct view *view, const struct profile_end *end)
 	struct flame *flame = (struct flame *)view;
 	size_t i;
 
-	joiner_flush(&flame->joiner);
 	buffer_printf(&view->out, "%s<script type=\"application/json\" id=\"profile\">{",
 		      page_html);
 	write_facts(flame, end);
@@ -218,7 +214,6 @@ static void flame_deinit(struct view *view)
 	struct flame *flame = (struct flame *)view;
 
 	view_destroy(flame->report);
-	joiner_deinit(&flame->joiner);
 	time_sums_deinit(&flame->waits);
 	time_sums_deinit(&flame->baseline);
 	long_waits_deinit(&flame->long_waits);
@@ -230,7 +225,6 @@ const struct view_type flame_view = {
 	.help = "one offline page: over time, flame graph and tables",
 	.whole_file = true,
 	.compares = true,
-	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct flame),
 	.start = flame_start,
 	.event = flame_event,

@@ -130,7 +130,6 @@ const struct view_type folded_view = {
 	.extension = ".folded",
 	.help = "a line for each stack, with its microseconds",
 	.compares = true,
-	.summing = SUMS_OF_ANY_WAITS,
 	.size = sizeof(struct folded),
 	.start = folded_start,
 	.event = folded_event,

@@ -2,7 +2,6 @@
 /* Histograms of the lengths of waits, in powers of two, with the waits and the time in each. */
 #include <stdlib.h>
 
-#include "model/joiner.h"
 #include "model/sums.h"
 #include "view/report/layout.h"
 
@@ -17,7 +16,6 @@ struct classes {
 
 struct hist {
 	struct view view;
-	struct joiner joiner;
 	struct sums sums;
 	struct map classes; /* by the address of their sum */
 	uint64_t open_ns;
@@ -38,9 +36,9 @@ static void add_share(struct hist *hist, const struct share *share)
 	hist->open_ns += event_is_open(share->event) ? share->weights[WEIGHT_TOTAL] : 0;
 }
 
-static void add_event(void *context, const struct event *event)
+static void hist_event(struct view *view, const struct event *event)
 {
-	struct hist *hist = context;
+	struct hist *hist = (struct hist *)view;
 	struct share shares[2];
 	size_t count = event_shares(event, hist->sums.weight, shares), i;
 	uint64_t ns;
@@ -62,17 +60,11 @@ static void hist_start(struct view *view, const struct profile_start *start)
 {
 	struct hist *hist = (struct hist *)view;
 
-	hist->joiner = (struct joiner){ add_event, hist, view->profile };
 	sums_init(&hist->sums, view->profile, view->options->weight);
 	hist->sums.has_lengths = true;
 	sums_add_keys(&hist->sums, view->options->keys, view->options->nr_keys);
 	if (!view->options->nr_keys)
 		SUMS_ADD_KEYS(&hist->sums, ATTRIBUTE_CAUSE);
-}
-
-static void hist_event(struct view *view, const struct event *event)
-{
-	joiner_add(&((struct hist *)view)->joiner, event);
 }
 
 static struct short_string count_text(double count)
@@ -150,7 +142,6 @@ static void hist_end(struct view *view, const struct profile_end *end)
 	struct sum **sorted;
 	size_t i;
 
-	joiner_flush(&hist->joiner);
 	add_title(&title, view, end);
 	layout_line(view, STYLE_HEADING, 2, "Lengths of waits on %s", buffer_string(&title));
 	sorted = sums_heaviest_first(&hist->sums);
@@ -179,7 +170,6 @@ static void hist_deinit(struct view *view)
 {
 	struct hist *hist = (struct hist *)view;
 
-	joiner_deinit(&hist->joiner);
 	sums_deinit(&hist->sums);
 	map_clear(&hist->classes);
 }

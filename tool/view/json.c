@@ -113,18 +113,39 @@ static void add_context(struct buffer *out, const char *key, const struct contex
 	close_object(out);
 }
 
+static void add_longest(struct buffer *out, const char *key, const struct event *sum,
+			const struct longest *longest)
+{
+	if (!longest->ns)
+		return;
+	open_object(out, key);
+	add_number(out, "time_ns", event_end_ns(sum) - longest->before_end_ns);
+	add_number(out, "duration_ns", longest->ns);
+	close_object(out);
+}
+
+static void add_sum(struct buffer *out, const struct event *sum)
+{
+	add_number(out, "span_ns", sum->span_ns);
+	add_flag(out, "proven", sum->is_proven_sum);
+	add_longest(out, "longest_sleep", sum, &sum->longest_sleep);
+	add_longest(out, "longest_runq", sum, &sum->longest_runq);
+}
+
 static void add_wait(struct view *view, const struct event *event)
 {
 	struct buffer *out = &view->out;
 
 	add_string(out, "state", state_name(event->state));
+	if (event->trimmed_ns)
+		add_number(out, "end_ns", event_end_ns(event));
 	add_number(out, "duration_ns", event->duration_ns);
 	add_number(out, "weight_ns", event->weight_ns);
 	add_number(out, "sleep_ns", event->sleep_ns);
 	add_number(out, "runq_ns", event->weight_ns - event->sleep_ns);
 	add_bool(out, "sampled", event->sampled);
 	if (event->span_ns)
-		add_number(out, "span_ns", event->span_ns);
+		add_sum(out, event);
 	add_bool(out, "open", event_is_open(event));
 	add_flag(out, "open_start", event->open_start);
 	add_flag(out, "open_end", event->open_end);

@@ -211,6 +211,7 @@ static uint64_t flags_of(const struct event *event)
 	       (count_attributes(event) ? EVENT_ATTRIBUTES : 0) |
 	       (event->holder.comm ? EVENT_HOLDER : 0) |
 	       (event->waker.sender.comm ? EVENT_SENDER : 0) | (event->span_ns ? EVENT_SPAN : 0) |
+	       (event->is_proven_sum ? EVENT_PROVEN_SUM : 0) |
 	       (event->needs_holder ? EVENT_NEEDS_HOLDER : 0);
 }
 
@@ -258,6 +259,9 @@ static void put_optional(struct writer *writer, const struct event *event, uint6
 		put_task(writer, &event->waker.sender);
 	if (flags & EVENT_SPAN)
 		PUT(body, event->span_ns);
+	if (flags & EVENT_PROVEN_SUM)
+		PUT(body, event->longest_sleep.before_end_ns, event->longest_sleep.ns,
+		    event->longest_runq.before_end_ns, event->longest_runq.ns);
 }
 
 static void put_boot(struct writer *writer)

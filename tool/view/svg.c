@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "model/chain.h"
-#include "model/joiner.h"
 #include "util/text.h"
 #include "view/colours.h"
 #include "view/folded_key.h"
@@ -19,7 +18,6 @@
 
 struct svg {
 	struct view view;
-	struct joiner joiner;
 	struct sums leaves;
 	struct tree tree;
 	struct node *node; /* where a walk has got to */
@@ -41,9 +39,9 @@ struct box {
 	unsigned int depth;
 };
 
-static void add_event(void *context, const struct event *event)
+static void add_event(struct view *view, const struct event *event)
 {
-	struct svg *svg = context;
+	struct svg *svg = (struct svg *)view;
 	struct share shares[2];
 	size_t count = event_shares(event, svg->leaves.weight, shares), i;
 
@@ -57,7 +55,6 @@ static void svg_start(struct view *view, const struct profile_start *start)
 {
 	struct svg *svg = (struct svg *)view;
 
-	svg->joiner = (struct joiner){ add_event, svg, view->profile };
 	folded_sums_init(&svg->leaves, view);
 	SUMS_ADD_KEYS(&svg->leaves, ATTRIBUTE_CAUSE);
 }
@@ -65,12 +62,7 @@ static void svg_start(struct view *view, const struct profile_start *start)
 static void svg_event(struct view *view, const struct event *event)
 {
 	if (!view->start.has_chains)
-		joiner_add(&((struct svg *)view)->joiner, event);
-}
-
-static void svg_piece(struct view *view, const struct event *piece)
-{
-	add_event(view, piece);
+		add_event(view, event);
 }
 
 /* XML has no way to write U+FFFE and U+FFFF, so they become U+FFFD. */
@@ -278,7 +270,6 @@ static void svg_end(struct view *view, const struct profile_end *end)
 	size_t position = 0;
 	bool hides = false;
 
-	joiner_flush(&svg->joiner);
 	sums_limit_objects(&svg->leaves, MAX_OBJECTS_SHOWN);
 	SUMS_REGROUP(&causes, &svg->leaves, ATTRIBUTE_CAUSE);
 	/* It would be empty if all were hidden. */
@@ -305,7 +296,6 @@ static void svg_deinit(struct view *view)
 {
 	struct svg *svg = (struct svg *)view;
 
-	joiner_deinit(&svg->joiner);
 	sums_deinit(&svg->leaves);
 	map_clear(&svg->tree.nodes);
 	map_clear(&svg->causes);
@@ -318,11 +308,10 @@ const struct view_type svg_view = {
 	.extension = ".svg",
 	.help = "a flame graph as one picture, for a ticket",
 	.whole_file = true,
-	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct svg),
 	.start = svg_start,
 	.event = svg_event,
-	.piece = svg_piece,
+	.piece = add_event,
 	.end = svg_end,
 	.deinit = svg_deinit,
 };

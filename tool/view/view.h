@@ -46,25 +46,17 @@ struct view {
 	size_t nr_attachments;
 };
 
-/* Which repeats of a wait a format can take as one sum. See "Repeats" in offcpu.h. */
-enum summing {
-	SUMS_NONE,
-	SUMS_OF_LIKE_SLEEPS,
-	SUMS_OF_ANY_WAITS, /* it shows nothing but threads, stacks and their weights */
-};
-
 /* Any of the functions may be NULL. */
 struct view_type {
 	const char *name;
 	const char *extension;
 	const char *help;
-	bool streamed;
+	bool streamed; /* it lists each wait as that comes */
 	bool binary;
 	bool whole_file; /* two of them cannot follow each other in one stream */
 	bool cumulative; /* one view takes all intervals, and one file holds the latest */
 	bool unfiltered; /* under --why it gets what struct sink calls so, and nothing else */
 	bool compares; /* it shows --baseline */
-	enum summing summing;
 	/* It needs a regular file, and a folder with this added to its name. */
 	const char *folder_suffix;
 	size_t size; /* of its structure, which starts zeroed */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* plugins LIBRARY...: loads, runs and unloads each in turn. */
+/* plugins LIBRARY...: loads each in turn, runs it $ROUNDS times or once, and unloads it. */
 #include <dlfcn.h>
 
 #include "doze.h"
 
 int main(int argc, char **argv)
 {
+	long rounds = strtol(getenv("ROUNDS") ?: "1", NULL, 10), left;
 	void (*run)(void);
 	void *library;
 	int i;
@@ -16,7 +17,8 @@ int main(int argc, char **argv)
 		run = library ? dlsym(library, "run_plugin") : NULL;
 		if (!run)
 			errx(1, "%s", dlerror());
-		run();
+		for (left = rounds; left; left--)
+			run();
 		dlclose(library);
 	}
 	return 0;

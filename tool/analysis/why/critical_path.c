@@ -99,7 +99,7 @@ static uint64_t weigh(struct critical_path *critical, struct job_thread *thread,
 		      const struct event *wait)
 {
 	const struct instants *instants = critical->instants;
-	uint64_t room_ns = wait->time_ns - known_until(thread), ns;
+	uint64_t room_ns = event_end_ns(wait) - known_until(thread), ns;
 
 	if (!wait->sampled || wait->span_ns)
 		return min_u64(wait->weight_ns, room_ns);
@@ -114,11 +114,11 @@ static void add_wait(struct critical_path *critical, const struct event *wait)
 {
 	struct job_thread *thread = get_thread(critical, &wait->task);
 	const struct task *waker = wait->sleep_ns ? event_waking_task(wait) : NULL;
-	uint64_t woken_ns = event_sleep_end_ns(wait), begin_ns, ns;
+	uint64_t woken_ns = event_sleep_end_ns(wait), end_ns = event_end_ns(wait), begin_ns, ns;
 	struct path *path = NULL;
 	struct path_step step;
 
-	if (wait->time_ns < known_until(thread))
+	if (end_ns < known_until(thread))
 		return;
 	thread->task = wait->task;
 	if (!waker || waker->tid == wait->task.tid || !family_has(&critical->job, waker->pid) ||
@@ -126,7 +126,7 @@ static void add_wait(struct critical_path *critical, const struct event *wait)
 		ns = weigh(critical, thread, wait);
 		if (!ns)
 			return;
-		begin_ns = wait->time_ns - ns;
+		begin_ns = end_ns - ns;
 		woken_ns = begin_ns + scale(ns, wait->sleep_ns, wait->weight_ns);
 		path_at(thread, begin_ns, &path);
 		step = step_of(thread, begin_ns, woken_ns, wait->sleep_cause);
@@ -135,8 +135,8 @@ static void add_wait(struct critical_path *critical, const struct event *wait)
 		step.place = place_of(critical->profile, wait->user, wait->kernel);
 		path = path_extend(path, &step);
 	}
-	step = step_of(thread, woken_ns, wait->time_ns, wait->runq_cause);
-	set_path(thread, wait->time_ns, path_extend(path, &step));
+	step = step_of(thread, woken_ns, end_ns, wait->runq_cause);
+	set_path(thread, end_ns, path_extend(path, &step));
 }
 
 static void add_birth(struct critical_path *critical, const struct event *birth)

@@ -199,7 +199,7 @@ static void divide(struct divider *divider, struct wait_part *span)
 		collect_short(divider, span);
 }
 
-/* An interrupt has ended each sleep of a sum that is not idle, so the sum is its own root. */
+/* An interrupt has ended each sleep of a sum, unless it is an older release's and idle. So the sum is its own root. */
 static void give_part_of_sum(struct divider *divider, const struct event *sum, enum part part,
 			     uint64_t weight_ns)
 {

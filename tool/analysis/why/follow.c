@@ -17,6 +17,7 @@ struct walk {
 	uint32_t tids[MAX_LINKS];
 	size_t count;
 	const struct event *last_sleep;
+	bool has_unproven_sum;
 };
 
 /* A chain that is too long keeps its start and its root. */
@@ -41,8 +42,7 @@ static bool covers(const struct event *event, uint64_t time_ns)
 	if (event->role == ROLE_BIRTH)
 		return true;
 	if (event->span_ns)
-		return event_span_begin_ns(event) < time_ns &&
-		       time_ns <= event->time_ns - event->trimmed_ns;
+		return event_span_begin_ns(event) < time_ns && time_ns <= event_end_ns(event);
 	return event->on_cpu ? event->time_ns <= time_ns : event_begin_ns(event) < time_ns;
 }
 
@@ -157,6 +157,7 @@ static const struct task *add_event(struct walk *walk, const struct event *event
 	} else if (event->span_ns) {
 		/* The thread's other events lie between the waits of a sum. */
 		walk->until_ns = walk->time_ns;
+		walk->has_unproven_sum = event_is_unproven_sum(event);
 		add_link(walk, explanation_link(walk->explanation, event, PART_SLEEP), 0);
 	} else if (walk->time_ns > event_sleep_end_ns(event)) {
 		add_runnable(walk, event);
@@ -199,6 +200,14 @@ static const struct event *go_to(struct walk *walk, const struct task *task)
 	return NULL;
 }
 
+static struct chain *chain_of(const struct walk *walk)
+{
+	struct chain *chain = explanation_chain(walk->explanation, walk->links, walk->count);
+
+	chain->has_unproven_sum |= walk->has_unproven_sum;
+	return chain;
+}
+
 struct chain *follow(struct explanation *explanation, const struct event *wait, uint64_t time_ns,
 		     uint64_t *until_ns)
 {
@@ -214,16 +223,16 @@ struct chain *follow(struct explanation *explanation, const struct event *wait, 
 	if (event)
 		add_unknown(&walk, NULL, UNKNOWN_TOO_MANY);
 	*until_ns = walk.until_ns;
-	return explanation_chain(explanation, walk.links, walk.count);
+	return chain_of(&walk);
 }
 
 struct chain *follow_nowhere(struct explanation *explanation, const struct event *wait,
 			     enum part part, const char *reason)
 {
-	struct walk walk = { explanation };
+	struct walk walk = { explanation, .has_unproven_sum = event_is_unproven_sum(wait) };
 
 	add_link(&walk, explanation_link(explanation, wait, part), 0);
 	if (reason)
 		add_unknown(&walk, NULL, reason);
-	return explanation_chain(explanation, walk.links, walk.count);
+	return chain_of(&walk);
 }

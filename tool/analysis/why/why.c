@@ -14,11 +14,6 @@ struct why_boot {
 	struct divider divider;
 };
 
-struct last_wait {
-	struct event *event; /* a copy */
-	uint32_t boot;
-};
-
 static struct why_boot *current_boot(struct why *why, const struct profile *profile)
 {
 	bool added;
@@ -33,38 +28,46 @@ static struct why_boot *current_boot(struct why *why, const struct profile *prof
 	return boot;
 }
 
-static void explain(struct why *why, const struct event *wait)
+static void explain(struct why *why, const struct event *event)
 {
-	struct event kept = *wait;
+	struct event kept = *event;
 
-	if (selector_keeps(why->selector, &kept))
-		divider_add(&current_boot(why, why->step.profile)->divider, wait, &kept);
+	why->path.job.boot = why->step.profile->boot;
+	critical_path_add(&why->path, event);
+	if ((!event->role || (event->role == ROLE_STATE && !event->on_cpu)) &&
+	    selector_keeps(why->selector, &kept))
+		divider_add(&current_boot(why, why->step.profile)->divider, event, &kept);
 }
 
-static void take_joined(void *context, const struct event *event)
+static void add_to_timelines(struct profile *profile, const struct event *event)
 {
-	struct why *why = context;
-	struct profile *profile = why->step.profile;
-	struct timelines *timelines = &profile->timelines;
+	uint32_t id = event->span_ns ? TIMELINE_OF_SUMS(event->task.tid) : event->task.tid;
 
-	why->path.job.boot = profile->boot;
-	critical_path_add(&why->path, event);
-	if (event->role == ROLE_EXEC)
-		return;
 	/* A sample of --wall says nothing about an instant. */
-	if (event->role || !event->on_cpu)
-		timelines_add(timelines,
-			      profile_key(profile, event->span_ns ?
-							   TIMELINE_OF_SUMS(event->task.tid) :
-							   event->task.tid),
-			      event);
-	if (event->role && event->on_cpu)
-		timelines_add(timelines, profile_key(profile, TIMELINE_OF_CPU(event->cpu)), event);
-	else if (event->role != ROLE_BIRTH && !why->is_ending)
-		explain(why, event);
-	else if (event->role != ROLE_BIRTH)
-		*APPEND(why->open_waits, why->nr_open_waits) =
-			(struct last_wait){ event_copy(event), profile->boot };
+	if (event->role == ROLE_EXEC || (event->on_cpu && !event->role))
+		return;
+	timelines_add(&profile->timelines, profile_key(profile, id), event);
+	if (event->on_cpu)
+		timelines_add(&profile->timelines,
+			      profile_key(profile, TIMELINE_OF_CPU(event->cpu)), event);
+}
+
+/* A view looks up a wait's main chain when it gets the wait, so that comes right after its explanation. */
+static void explain_and_pass(struct step *step, struct backlog_item *item)
+{
+	struct why *why = (struct why *)step;
+
+	if (item->event && event_is_cut(item->event) && !why->only_records)
+		explain(why, item->event);
+	backlog_pass_item(step, item);
+	if (!item->event)
+		explanation_forget_thread(&why->explanation, item->thread.task.tid);
+}
+
+static void empty_backlog(struct why *why)
+{
+	backlog_for_each(&why->backlog, &why->step, explain_and_pass);
+	backlog_clear(&why->backlog);
 }
 
 static void why_event(struct sink *sink, const struct event *event)
@@ -72,6 +75,8 @@ static void why_event(struct sink *sink, const struct event *event)
 	struct why *why = (struct why *)sink;
 	struct instants *instants = &current_boot(why, why->step.profile)->instants;
 
+	if (backlog_is_complete(&why->backlog, event))
+		empty_backlog(why);
 	why->path.job.boot = why->step.profile->boot;
 	family_note(&why->path.job, event);
 	/* The command lines of other programs may hold secrets, and nothing needs them. */
@@ -79,24 +84,26 @@ static void why_event(struct sink *sink, const struct event *event)
 		return;
 	why->views->unfiltered_event(why->views, event);
 	instants_replace_lost(instants, event->time_ns);
-	if (event->role == ROLE_INSTANT && !why->only_records)
+	if (event->role == ROLE_INSTANT && !why->only_records) {
 		instants_add(instants, event->time_ns, event->weight_ns);
-	else if (!why->only_records)
-		joiner_add(&why->joiner, event);
-	why->step.next->event(why->step.next, event);
+	} else if (!why->only_records) {
+		add_to_timelines(why->step.profile, event);
+		if (!event_is_cut(event))
+			explain(why, event);
+	}
+	backlog_add_event(&why->backlog, &why->step, event);
 }
 
 static void why_thread(struct sink *sink, const struct thread_totals *thread)
 {
 	struct why *why = (struct why *)sink;
-	void *last = map_find(&why->explanation.last_sleeps, &thread->task.tid, sizeof(uint32_t));
 
-	if (last)
-		map_remove(&why->explanation.last_sleeps, last);
+	if (!why->backlog.count)
+		explanation_forget_thread(&why->explanation, thread->task.tid);
 	if (!why->step.profile->boot)
 		critical_path_add_thread(&why->path, thread);
 	why->views->unfiltered_thread(why->views, thread);
-	why->step.next->thread(why->step.next, thread);
+	backlog_add_thread(&why->backlog, &why->step, thread);
 }
 
 static void why_start(struct sink *sink, struct profile *profile)
@@ -108,7 +115,6 @@ static void why_start(struct sink *sink, struct profile *profile)
 	why->explanation.no_kernel_stacks = selection->flags & OFFCPU_NO_KERNEL_STACKS;
 	why->explanation.no_user_stacks = selection->no_user_stacks;
 	profile->explanation = &why->explanation;
-	why->joiner.profile = profile;
 	/* The job is that of the first recording. */
 	critical_path_start(&why->path, profile, &current_boot(why, profile)->instants);
 	step_pass_start(sink, profile);
@@ -119,16 +125,13 @@ static void forget_profile(struct why *why)
 	struct why_boot *boot;
 	size_t position = 0;
 
-	while (why->nr_open_waits)
-		event_destroy(why->open_waits[--why->nr_open_waits].event);
-	joiner_deinit(&why->joiner);
+	backlog_clear(&why->backlog);
 	while ((boot = map_next(&why->boots, &position))) {
 		divider_deinit(&boot->divider);
 		instants_deinit(&boot->instants);
 	}
 	map_clear(&why->boots);
 	explanation_deinit(&why->explanation);
-	why->is_ending = false;
 }
 
 static void why_end(struct sink *sink, const struct profile_end *end)
@@ -137,12 +140,7 @@ static void why_end(struct sink *sink, const struct profile_end *end)
 	struct why_boot **boots;
 	size_t i;
 
-	why->is_ending = true;
-	joiner_flush(&why->joiner);
-	for (i = 0; i < why->nr_open_waits; i++) {
-		why->step.profile->boot = why->open_waits[i].boot;
-		explain(why, why->open_waits[i].event);
-	}
+	empty_backlog(why);
 	boots = map_sorted(&why->boots, map_by_first_u64);
 	for (i = 0; i < why->boots.count; i++)
 		divider_flush(&boots[i]->divider);
@@ -158,8 +156,7 @@ struct sink *why_init(struct why *why, struct selector *selector, struct sink *v
 	*why = (struct why){ .selector = selector,
 			     .views = views,
 			     .only_records = only_records,
-			     .follows_idle = follows_idle,
-			     .joiner = { take_joined, why } };
+			     .follows_idle = follows_idle };
 	step_init(&why->step, (struct sink){ why_start, why_event, why_thread, why_end },
 		  &selector->step.sink);
 	return &why->step.sink;
@@ -169,5 +166,4 @@ void why_deinit(struct why *why)
 {
 	forget_profile(why);
 	critical_path_deinit(&why->path);
-	free(why->open_waits);
 }

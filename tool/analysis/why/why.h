@@ -3,10 +3,10 @@
 #ifndef ANALYSIS_WHY_WHY_H
 #define ANALYSIS_WHY_WHY_H
 
+#include "analysis/backlog.h"
 #include "analysis/select.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/divide.h"
-#include "model/joiner.h"
 
 struct why {
 	struct step step;
@@ -14,13 +14,10 @@ struct why {
 	struct sink *views;
 	bool follows_idle;
 	bool only_records; /* no view shows chains */
-	struct joiner joiner;
+	struct backlog backlog;
 	struct map boots; /* by number: struct why_boot */
 	struct explanation explanation;
 	struct critical_path path;
-	bool is_ending;
-	struct last_wait *open_waits; /* while it is ending */
-	size_t nr_open_waits;
 };
 
 /* @selector is the next step, and @views the sink after that. */

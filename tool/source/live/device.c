@@ -107,7 +107,6 @@ static uint64_t table_bytes(const struct device *device, const struct offcpu_con
 {
 	return (uint64_t)config->max_threads *
 	       (device->info.thread_size +
-		(config->flags & OFFCPU_SUM_ROUTINE ? OFFCPU_ROUTINE_SIZE : 0) +
 		(config->flags & OFFCPU_REPEATS ? OFFCPU_REPEATS_SIZE : 0));
 }
 

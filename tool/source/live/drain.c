@@ -221,6 +221,7 @@ static int finish(struct drain *drain)
 		result = device_read_rest(&drain->device, &rest);
 		/* The rings come first, so that a thread's totals follow its last wait. */
 		batch = drain_round(drain, status.end_ns);
+		sleepers_take_late(&sleepers, &batch->records, &rest);
 		if (hurry_is_requested())
 			buffer_add(&batch->records, rest.data, rest.size);
 		else

@@ -128,21 +128,17 @@ static int fit_to_module(struct offcpu_config *module, const struct offcpu_info 
 		return fail("the loaded module is too old for --trigger; " LOAD_OURS);
 	if (module->instant_period_ns && !(info->flags & OFFCPU_INFO_CHAINS))
 		return fail("the loaded module is too old for --why; " LOAD_OURS);
-	/* An output that takes the sum of any waits shows no objects. */
-	if (!(module->flags & OFFCPU_SUM_ALL_REPEATS)) {
-		if (info->flags & OFFCPU_INFO_OBJECTS)
-			module->flags |= OFFCPU_OBJECTS;
-		else
-			warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);
-	}
+	if (info->flags & OFFCPU_INFO_OBJECTS)
+		module->flags |= OFFCPU_OBJECTS;
+	else
+		warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);
 	if (!(info->flags & OFFCPU_INFO_RECORDER)) {
-		module->flags &= ~(OFFCPU_KEEP_RARE | OFFCPU_SUM_ROUTINE | OFFCPU_KEEP_SPARE);
+		module->flags &= ~(OFFCPU_KEEP_RARE | OFFCPU_KEEP_SPARE);
 		module->quiet_cpus = 0;
 		module->nr_quiet_cpus = 0;
 	}
 	if (!(info->flags & OFFCPU_INFO_REPEATS) || info->flags & OFFCPU_INFO_RESTRICTED)
-		module->flags &= ~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS |
-				   OFFCPU_SUM_ALL_REPEATS);
+		module->flags &= ~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS);
 	return 0;
 }
 
@@ -153,7 +149,6 @@ static int start_module(struct live *live)
 
 	if (fit_to_module(&live->scope.config, &drain->device.info))
 		return -1;
-	live->pipeline->has_repeats = live->scope.config.flags & OFFCPU_REPEATS;
 	if (device_start(&drain->device, &live->scope.config) ||
 	    device_sample(&drain->device, config->period_ns) ||
 	    device_status(&drain->device, &live->status))
@@ -226,7 +221,7 @@ static void start_profile(struct live *live)
 	live->has_started = true;
 }
 
-static void end_profile(struct live *live)
+static void end_profile(struct live *live, bool is_continued)
 {
 	const struct offcpu_status *status = &live->status;
 	struct profile_end end = {
@@ -240,6 +235,7 @@ static void end_profile(struct live *live)
 		.untracked_threads = status->untracked,
 		.reordered = live->pipeline->reordered,
 		.kept_rare = live->scope.config.flags & OFFCPU_KEEP_RARE,
+		.is_continued = is_continued,
 	};
 	struct profile_end *dropped = &live->pipeline->dropped;
 
@@ -271,15 +267,24 @@ static void show_status(struct live *live)
 	buffer_deinit(&text);
 }
 
+/* Frees the names of programs that are gone. Between two profiles, only stacks hold names. */
+static void sweep_names(void)
+{
+	if (!names_want_sweep())
+		return;
+	stacks_keep_names();
+	names_sweep();
+}
+
 static int take_batch(struct live *live, struct batch *batch)
 {
-	bool is_last = batch->is_last;
+	bool is_last = batch->is_last, is_continued = batch->complete_ns != UINT64_MAX;
 
 	live->status = batch->status;
 	if (!live->has_started) {
 		live->hooks->between_intervals();
 		if (!live->hooks->holds_names)
-			pipeline_sweep_names(live->pipeline);
+			sweep_names();
 		start_profile(live);
 	}
 	if (live->drain.is_polled && !batch->status.end_ns &&
@@ -288,7 +293,7 @@ static int take_batch(struct live *live, struct batch *batch)
 	if (pipeline_feed(live->pipeline, batch))
 		return -1;
 	if (is_last)
-		end_profile(live);
+		end_profile(live, is_continued);
 	return 0;
 }
 

@@ -27,7 +27,6 @@ struct job {
 	struct buffer copies[NR_AREAS];
 	struct offcpu_needs_walk walk; /* its tag is 0 for none */
 	struct buffer frames;
-	bool is_still_asleep;
 };
 
 static bool read_sleeper(void *job, void *to, uint64_t address, size_t size)
@@ -57,7 +56,6 @@ static void copy_memory(void *data)
 	}
 	if (job->walk.walk.tag && !(job->walk.walk.flags & OFFCPU_WALK_NO_FRAMES))
 		sleeper_walk(&job->walk, read_sleeper, job, &job->frames);
-	job->is_still_asleep = procfs_is_still_asleep(job->tid, job->switches);
 }
 
 static void job_destroy(void *data)
@@ -132,28 +130,37 @@ static void add_stack(const struct job *job, bool fits, struct buffer *out)
 	buffer_add(out, job->copies[AREA_STACK].data, size);
 }
 
-static void add_descriptors(const struct sleepers *sleepers, const struct job *job,
-			    struct buffer *out)
+/*
+ * Returns whether the thread has not run since its record. If so, @describe has the descriptors that the
+ * job's copies name, or nothing if a copy is incomplete.
+ */
+static bool is_still_asleep(const struct sleepers *sleepers, const struct job *job,
+			    struct offcpu_describe *describe)
 {
-	struct offcpu_describe describe = { .switches = job->switches, .tid = job->tid };
 	const struct buffer *copy;
+	bool is_complete = true;
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(describe.memory); i++) {
+	describe->switches = job->switches;
+	describe->tid = job->tid;
+	memset(describe->memory, 0, sizeof(describe->memory));
+	for (i = 0; i < ARRAY_SIZE(describe->memory); i++) {
 		copy = &job->copies[AREA_SET + i];
-		if (copy->size != job->remote[AREA_SET + i].iov_len)
-			return;
+		is_complete &= copy->size == job->remote[AREA_SET + i].iov_len;
 		if (copy->size)
-			memcpy(describe.memory[i], copy->data, copy->size);
+			memcpy(describe->memory[i], copy->data, copy->size);
 	}
-	if (device_describe(sleepers->device, &describe))
-		buffer_add(out, describe.fields, min_u64(describe.size, sizeof(describe.fields)));
+	if (!device_describe(sleepers->device, describe))
+		return false;
+	describe->size = is_complete ? min_u64(describe->size, sizeof(describe->fields)) : 0;
+	return true;
 }
 
 static void add_holder(struct sleepers *sleepers, const struct decoded *record,
 		       const struct job *job, struct buffer *out)
 {
 	const struct buffer *mutex = &job->copies[AREA_MUTEX];
+	struct offcpu_describe describe;
 	struct holder holder;
 
 	if (!holders_find(&sleepers->holders, record,
@@ -161,61 +168,148 @@ static void add_holder(struct sleepers *sleepers, const struct decoded *record,
 								      NULL,
 			  &holder) ||
 	    (device_is_restricted(sleepers->device) && procfs_is_refused(holder.task.tid)) ||
-	    !procfs_is_still_asleep(job->tid, job->switches))
+	    !is_still_asleep(sleepers, job, &describe))
 		return;
 	add_field_header(out, FIELD_HOLDER, holder.is_needed ? HOLDER_IS_NEEDED : 0,
 			 sizeof(holder.task));
 	buffer_add(out, &holder.task, sizeof(holder.task));
 }
 
-static void add_fields(struct sleepers *sleepers, const struct decoded *record, struct buffer *out)
+/* Returns false, with nothing added, if the thread has run since its record. */
+static bool add_fields(struct sleepers *sleepers, const struct decoded *record, struct buffer *out)
 {
 	uint32_t pid = record->header->task.pid;
+	struct offcpu_describe describe;
+	bool *hung, is_first, is_asleep;
 	struct job *job;
-	bool *hung, is_first;
 
 	hung = map_get(&sleepers->hung, &pid, sizeof(pid), sizeof(*hung), &is_first);
 	if (*hung)
-		return;
+		return true;
 	job = job_create(sleepers, record);
 	job->is_first = is_first;
 	if (!deadline_run(copy_memory, job_destroy, job, DEADLINE_MS)) {
 		*hung = true;
 		warn_later(WARNING_STUCK, pid);
-		return;
+		return true;
 	}
-	if (job->is_still_asleep) {
+	is_asleep = is_still_asleep(sleepers, job, &describe);
+	if (is_asleep) {
 		if (record->regs)
 			add_stack(job, stack_fits(sleepers, record), out);
 		buffer_add(out, job->frames.data, job->frames.size);
 		if (record->needs_memory)
-			add_descriptors(sleepers, job, out);
+			buffer_add(out, describe.fields, describe.size);
 		add_holder(sleepers, record, job, out);
 	}
 	job_destroy(job);
+	return is_asleep;
+}
+
+/* Returns the record at *@offset and moves that past it, or returns NULL if no whole one is there. */
+static const struct offcpu_record *next_record(const struct buffer *records, size_t *offset)
+{
+	size_t left = records->size - *offset;
+	const struct offcpu_record *header;
+
+	if (left < sizeof(*header))
+		return NULL;
+	header = (const void *)(records->data + *offset);
+	if (header->size < sizeof(*header) || header->size > left || header->size % 8)
+		return NULL;
+	*offset += header->size;
+	return header;
 }
 
 void sleepers_complete(struct sleepers *sleepers, const struct buffer *records, struct buffer *out)
 {
 	const struct offcpu_record *header;
-	size_t done, size, start;
+	size_t offset = 0, start;
 	struct decoded record;
 
-	for (done = 0; done < records->size; done += size) {
-		header = (const void *)(records->data + done);
-		size = min_u64(max_u64(header->size, sizeof(*header)), records->size - done);
+	while ((header = next_record(records, &offset))) {
 		start = out->size;
-		buffer_add(out, header, size);
-		if (!decode(&record, header, size) || !record.wait ||
+		buffer_add(out, header, header->size);
+		if (!decode(&record, header, header->size) || !record.wait ||
 		    (!record.asleep && !record.needs_memory))
 			continue;
-		add_fields(sleepers, &record, out);
-		((struct offcpu_record *)(out->data + start))->size += out->size - start - size;
+		if (add_fields(sleepers, &record, out)) {
+			((struct offcpu_record *)(out->data + start))->size = out->size - start;
+			continue;
+		}
+		/* An overdue sleep that has ended gets its usual record, so its notice is dropped. */
+		out->size = start;
+		if (!(record.wait->flags & OFFCPU_WAIT_OVERDUE))
+			buffer_add(&sleepers->woken, header, header->size);
 	}
+	/* The pipeline reports a broken record. */
+	if (offset < records->size)
+		buffer_add(out, records->data + offset, records->size - offset);
+}
+
+static void keep_late_records(struct sleepers *sleepers, const struct buffer *records)
+{
+	const struct offcpu_record *header;
+	size_t offset = 0;
+	bool added;
+	void *copy;
+
+	while ((header = next_record(records, &offset))) {
+		if (header->type != OFFCPU_RECORD_LATE_WAIT ||
+		    header->size < sizeof(*header) + sizeof(struct offcpu_wait))
+			continue;
+		copy = map_get(&sleepers->late, &header->task.tid, sizeof(header->task.tid),
+			       header->size, &added);
+		if (added)
+			memcpy(copy, header, header->size);
+	}
+}
+
+static bool has_totals(const struct buffer *records)
+{
+	const struct offcpu_record *header;
+	size_t offset = 0;
+
+	while ((header = next_record(records, &offset)))
+		if (header->type == OFFCPU_RECORD_THREAD)
+			return true;
+	return false;
+}
+
+/* The wait keeps its header and its lengths, and takes all its fields from its late record. */
+static void add_woken(const struct sleepers *sleepers, const struct offcpu_record *wait,
+		      struct buffer *out)
+{
+	const struct offcpu_record *fields =
+		map_find(&sleepers->late, &wait->task.tid, sizeof(wait->task.tid)) ?: wait;
+	size_t start = sizeof(*wait) + sizeof(struct offcpu_wait);
+	struct offcpu_record header = *wait;
+
+	header.size = fields->size;
+	buffer_add(out, &header, sizeof(header));
+	buffer_add(out, wait + 1, sizeof(struct offcpu_wait));
+	buffer_add(out, (const char *)fields + start, fields->size - start);
+}
+
+void sleepers_take_late(struct sleepers *sleepers, struct buffer *ring_records,
+			const struct buffer *rest)
+{
+	const struct offcpu_record *wait;
+	size_t offset = 0;
+
+	keep_late_records(sleepers, ring_records);
+	/* The module gives totals only once its probes are gone, so no late record can follow them. */
+	if (rest->size && !has_totals(rest))
+		return;
+	while ((wait = next_record(&sleepers->woken, &offset)))
+		add_woken(sleepers, wait, ring_records);
+	sleepers->woken.size = 0;
 }
 
 void sleepers_deinit(struct sleepers *sleepers)
 {
 	map_clear(&sleepers->hung);
+	map_clear(&sleepers->late);
+	buffer_deinit(&sleepers->woken);
 	holders_deinit(&sleepers->holders);
 }

@@ -11,10 +11,21 @@ struct sleepers {
 	uint32_t stack_size;
 	struct map hung; /* by PID: whether it is not to be asked again */
 	struct holders holders;
+	struct buffer woken; /* the records of threads that ran before they could be read */
+	struct map late; /* by TID: a copy of its OFFCPU_RECORD_LATE_WAIT */
 };
 
-/* Adds @records to @out, each with its stack, its descriptors and its holder where those can be read. */
+/*
+ * Adds @records to @out, each with its stack, its descriptors and its holder where those can be read.
+ * The wait of a thread that has run meanwhile is held back for sleepers_take_late().
+ */
 void sleepers_complete(struct sleepers *sleepers, const struct buffer *records, struct buffer *out);
+/*
+ * At a trace's end, takes what the rings gave after each read(), and what that read() gave as @rest. In the
+ * end it appends the waits that were held back to @ring_records, with the stacks that their threads sent.
+ */
+void sleepers_take_late(struct sleepers *sleepers, struct buffer *ring_records,
+			const struct buffer *rest);
 void sleepers_deinit(struct sleepers *sleepers);
 
 #endif

@@ -65,6 +65,7 @@ enum record_type {
 /* More optional parts. */
 #define EVENT_SENDER (1U << 17)
 #define EVENT_SPAN (1U << 18)
+#define EVENT_PROVEN_SUM (1U << 19)
 
 #define THREAD_KERNEL (1U << 0)
 

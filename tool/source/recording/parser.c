@@ -221,6 +221,13 @@ static void take_attributes(struct parser *parser, struct bytes *in)
 	}
 }
 
+static struct longest take_longest(struct bytes *in, uint64_t span_ns)
+{
+	uint64_t before_end_ns = take_up_to(in, span_ns);
+
+	return (struct longest){ take_up_to(in, span_ns - before_end_ns), before_end_ns };
+}
+
 /* @before_ns is the time that its own counts from. */
 static void take_event(struct parser *parser, struct bytes *in, uint64_t before_ns)
 {
@@ -256,7 +263,12 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 	if (flags & EVENT_SENDER)
 		take_task(parser, in, &event->waker.sender);
 	if (flags & EVENT_SPAN && event->sampled && !event->on_cpu)
-		event->span_ns = take_up_to(in, event->time_ns - event->trimmed_ns);
+		event->span_ns = take_up_to(in, event_end_ns(event));
+	event->is_proven_sum = flags & EVENT_PROVEN_SUM && event->span_ns;
+	if (event->is_proven_sum) {
+		event->longest_sleep = take_longest(in, event->span_ns);
+		event->longest_runq = take_longest(in, event->span_ns);
+	}
 	in->broken |= (!event->on_cpu && !event->sampled &&
 		       event->weight_ns != event->duration_ns) ||
 		      event->time_ns < parser->time_ns;

@@ -229,6 +229,17 @@ static void note_recorded(struct replay *replay, const struct source *source)
 	}
 }
 
+static void note_stop(struct replay *replay, const struct source *source)
+{
+	uint64_t end_ns = source->begin_ns + source->input->parser.end.duration_ns;
+	const struct source *later, *last = replay->sources + replay->count - 1;
+
+	for (later = source + 1; later <= last && later->begin_ns <= end_ns; later++)
+		if (later->begin_ns == end_ns && later->boot == source->boot)
+			return;
+	replay->profile.stopped_ns = end_ns;
+}
+
 /* The time that --to asks for after the last recording is a gap too. */
 static void find_gaps(struct replay *replay)
 {
@@ -264,6 +275,7 @@ static void play(struct replay *replay, struct source *source)
 	if (source->next == RECORD_END) {
 		profile_end_add(&replay->end, &parser->end);
 		note_recorded(replay, source);
+		note_stop(replay, source);
 		replay->end_ns = max_u64(replay->end_ns, parser->start.time_ns + source->shift_ns +
 								 parser->end.duration_ns);
 		replay->done += source->input->size;

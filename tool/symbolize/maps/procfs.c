@@ -90,8 +90,6 @@ bool procfs_parse_status(const char *text, struct proc_status *status)
 								    status_number(state, "\nPid:", 0);
 	status->uid = status_number(state, "\nUid:", 1);
 	status->threads = status_number(state, "\nThreads:", 0);
-	status->switches = status_number(state, "\nvoluntary_ctxt_switches:", 0) +
-			   status_number(state, "\nnonvoluntary_ctxt_switches:", 0);
 	return true;
 }
 
@@ -110,13 +108,6 @@ bool procfs_status(uint32_t id, struct proc_status *status)
 
 	buffer_deinit(&text);
 	return found;
-}
-
-bool procfs_is_still_asleep(uint32_t tid, uint64_t switches)
-{
-	struct proc_status status;
-
-	return procfs_status(tid, &status) && status.state != 'R' && status.switches == switches;
 }
 
 bool procfs_is_refused(uint32_t id)

@@ -36,7 +36,6 @@ struct proc_status {
 	uint32_t inner_tid; /* the thread's own ID there */
 	uint32_t uid; /* the effective one */
 	uint32_t threads;
-	uint64_t switches;
 };
 
 bool procfs_parse_status(const char *text, struct proc_status *status);
@@ -45,8 +44,6 @@ bool procfs_parse_status(const char *text, struct proc_status *status);
 int procfs_read(uint32_t id, const char *name, struct buffer *text);
 /* Never waits for the target. */
 bool procfs_status(uint32_t id, struct proc_status *status);
-/* Whether the thread sleeps, and has not run since it had made so many switches. */
-bool procfs_is_still_asleep(uint32_t tid, uint64_t switches);
 /* Whether /proc refuses us the details of this process. It asks much the same as the module. */
 bool procfs_is_refused(uint32_t id);
 /* Every process, or every thread of one, in an array to free. */

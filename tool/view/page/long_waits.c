@@ -134,16 +134,18 @@ static void add_share(struct long_waits *waits, const struct share *share)
 
 void long_waits_add(struct long_waits *waits, const struct event *event, uint64_t bin_ns)
 {
-	struct share shares[2];
+	struct share shares[2], longest;
+	struct event wait;
 	size_t count, i;
 
-	if (event->sampled || event->on_cpu || event_is_dormant(event))
+	if (event_is_dormant(event))
 		return;
 	if (waits->slot_ns != bin_ns * BINS_IN_SLOT)
 		widen_slots(waits, bin_ns * BINS_IN_SLOT);
 	count = event_shares(event, WEIGHT_TOTAL, shares);
 	for (i = 0; i < count; i++)
-		add_share(waits, &shares[i]);
+		if (share_longest(&shares[i], &longest, &wait))
+			add_share(waits, &longest);
 }
 
 void long_waits_deinit(struct long_waits *waits)

@@ -72,7 +72,8 @@ struct levels {
 };
 
 static uint64_t add_finding(struct buffer *out, const struct report *report,
-			    const struct levels *levels, const struct sum *group)
+			    const struct levels *levels, const struct sum *group,
+			    uint64_t *unproven_ns)
 {
 	const struct sum *what = group->heaviest_part, *where = what->heaviest_part;
 	const char *cause = sum_string(&levels->groups, group, ATTRIBUTE_CAUSE);
@@ -97,6 +98,7 @@ static uint64_t add_finding(struct buffer *out, const struct report *report,
 	add_holder_and_limit(out, &report->lists[LIST_DETAILS],
 			     is_spread ? &levels->groups : &levels->objects, subject);
 	buffer_add_string(out, ".");
+	*unproven_ns = subject->unproven_ns;
 	return time_of(subject);
 }
 
@@ -169,7 +171,8 @@ static void add_time_on_no_cpu(struct buffer *out, const struct report *report,
 
 bool report_print_finding(struct report *report, const struct profile_end *end)
 {
-	uint64_t duration_ns = profile_recorded_ns(report->view.profile, end), found_ns = 0;
+	uint64_t duration_ns = profile_recorded_ns(report->view.profile, end), found_ns = 0,
+		 unproven_ns = 0;
 	struct buffer text = { 0 };
 	const struct sum *group;
 	struct levels levels;
@@ -181,12 +184,18 @@ bool report_print_finding(struct report *report, const struct profile_end *end)
 	group = choose_group(&levels.groups, duration_ns);
 	is_planned = group && is_planned_cause(sum_string(&levels.groups, group, ATTRIBUTE_CAUSE));
 	if (group) {
-		found_ns = add_finding(&text, report, &levels, group);
+		found_ns = add_finding(&text, report, &levels, group, &unproven_ns);
 		add_scale(&text, found_ns, duration_ns);
+		if (unproven_ns)
+			buffer_printf(&text, " %s of it " UNPROVEN_WORDS,
+				      human_time(unproven_ns).text);
 	} else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns)) {
 		buffer_add_string(&text, "That time was not recorded.");
 	} else {
 		add_no_finding(&text, report);
+		if (report->unproven_idle_ns)
+			buffer_printf(&text, " %s of the idle time " UNPROVEN_WORDS,
+				      human_time(report->unproven_idle_ns).text);
 	}
 	add_time_on_no_cpu(&text, report, duration_ns);
 	add_doubts(&text, report, found_ns, duration_ns);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The longest waits. One stall that holds up fifty threads takes one row. */
+#include <stdlib.h>
+
 #include "view/report/layout.h"
 #include "view/report/report.h"
 #include "view/report/words.h"
 
 /* Of waits that differ only in their time and thread. */
 #define MAX_ALIKE 3
+#define MAX_TIMEOUTS 16384
 #define CHAIN_INDENT 10
 #define LONG_TRACE_NS (23ULL * 3600 * NS_PER_S)
 
@@ -55,7 +58,7 @@ static size_t find_rival(struct report *report, struct long_wait *wait)
 	return count < report->view.options->top ? count : count - 1;
 }
 
-void report_note_long_wait(struct report *report, const struct long_wait *wait)
+static void add_to_list(struct report *report, const struct long_wait *wait)
 {
 	struct long_wait entry = *wait;
 	size_t i = find_rival(report, &entry);
@@ -67,6 +70,46 @@ void report_note_long_wait(struct report *report, const struct long_wait *wait)
 	for (; i && outranks(&entry, &report->longest[i - 1]); i--)
 		report->longest[i] = report->longest[i - 1];
 	report->longest[i] = entry;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct long_wait *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_u64(b->ns, a->ns) ?: compare_u64(a->begin_ns, b->begin_ns);
+}
+
+void report_flush_timeouts(struct report *report)
+{
+	struct long_wait **all = map_sorted(&report->timeouts, longest_first);
+	size_t i;
+
+	for (i = 0; i < report->timeouts.count; i++)
+		add_to_list(report, all[i]);
+	free(all);
+	map_clear(&report->timeouts);
+}
+
+/*
+ * A sum keeps only its longest sleep and its longest wait for a CPU. So of a thread's like timeouts, only
+ * the longest can be listed, and the list is the same whether or not they came as a sum.
+ */
+void report_note_long_wait(struct report *report, const struct long_wait *wait)
+{
+	const uint64_t key[] = { wait->thread.number, (uintptr_t)wait->cause,
+				 (uintptr_t)wait->object, (uintptr_t)wait->place,
+				 wait->ns < NS_PER_MS ? 0 : histogram_bucket_of(wait->ns) };
+	struct long_wait *longest;
+
+	if (!wait->is_timeout) {
+		add_to_list(report, wait);
+		return;
+	}
+	if (report->timeouts.count == MAX_TIMEOUTS)
+		report_flush_timeouts(report);
+	longest = map_get(&report->timeouts, key, sizeof(key), sizeof(*longest), NULL);
+	if (wait->ns > longest->ns || !longest->cause)
+		*longest = *wait;
 }
 
 static void describe(struct buffer *out, const struct long_wait *wait)

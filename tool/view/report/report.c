@@ -31,6 +31,7 @@ static void note_length(struct report *report, const struct share *share, const 
 		.object = is_sleep ? event->object : NULL,
 		.device = is_sleep ? event->device : NULL,
 		.place = place,
+		.is_timeout = event_is_timeout(event),
 		.open_start = event->open_start && (is_sleep || !event->sleep_ns),
 		.open_end = event->open_end && (!is_sleep || event->sleep_ns == event->weight_ns),
 	};
@@ -44,18 +45,22 @@ static void note_length(struct report *report, const struct share *share, const 
 static void add_listed(struct report *report, const struct share *share)
 {
 	const char *place = report_add_to_group(report, share);
+	struct share longest;
+	struct event wait;
 
 	time_sums_add(&report->over_time, share);
 	if (report->view.options->nr_keys)
 		add_to(report, LIST_BY, share);
-	if (!share->event->on_cpu && !share->event->sampled)
-		note_length(report, share, place);
+	if (share_longest(share, &longest, &wait))
+		note_length(report, &longest, place);
 }
 
 static void add_idle(struct report *report, const struct share *share)
 {
 	const struct event *event = share->event;
 
+	if (event_is_unproven_sum(event))
+		report->unproven_idle_ns += share->weights[WEIGHT_TOTAL];
 	/* No hint is about a kernel thread, which only a user of -k has come to see. */
 	if (event->kernel_thread)
 		report->list_ns[LIST_IDLE] += share->weights[WEIGHT_TOTAL];
@@ -90,13 +95,14 @@ static void add_dormant(struct report *report, const struct event *event)
 	*is_counted = true;
 }
 
-static void add_event(void *context, const struct event *event)
+static void report_event(struct view *view, const struct event *event)
 {
-	struct report *report = context;
+	struct report *report = (struct report *)view;
 	const struct view_options *options = report->view.options;
 	struct share shares[2];
 	size_t count, i;
 
+	see(report, &event->task);
 	if (event_is_dormant(event)) {
 		add_dormant(report, event);
 		return;
@@ -114,14 +120,6 @@ static void add_event(void *context, const struct event *event)
 	}
 }
 
-static void report_event(struct view *view, const struct event *event)
-{
-	struct report *report = (struct report *)view;
-
-	see(report, &event->task);
-	joiner_add(&report->joiner, event);
-}
-
 static void report_thread(struct view *view, const struct thread_totals *thread)
 {
 	struct report *report = (struct report *)view;
@@ -137,7 +135,6 @@ static void report_start(struct view *view, const struct profile_start *start)
 	size_t i;
 
 	report->idle = intern(CAUSE_IDLE);
-	report->joiner = (struct joiner){ add_event, report, view->profile };
 	for (i = 0; i < NR_LISTS; i++) {
 		sums_init(&lists[i], view->profile, view->options->weight);
 		lists[i].has_lengths = i < LIST_IDLE;
@@ -164,8 +161,8 @@ static void report_end(struct view *view, const struct profile_end *end)
 {
 	struct report *report = (struct report *)view;
 
-	joiner_flush(&report->joiner);
 	report_flush_groups(report);
+	report_flush_timeouts(report);
 	report_print(report, end);
 }
 
@@ -174,7 +171,6 @@ static void report_deinit(struct view *view)
 	struct report *report = (struct report *)view;
 	size_t i;
 
-	joiner_deinit(&report->joiner);
 	report_flush_groups(report);
 	for (i = 0; i < NR_LISTS; i++)
 		sums_deinit(&report->lists[i]);
@@ -182,6 +178,7 @@ static void report_deinit(struct view *view)
 	map_clear(&report->threads_seen);
 	map_clear(&report->pids_seen);
 	map_clear(&report->dormant_groups);
+	map_clear(&report->timeouts);
 	free(report->longest);
 }
 
@@ -189,7 +186,6 @@ const struct view_type report_view = {
 	.name = "report",
 	.help = "the finding in a sentence, and then the evidence",
 	.compares = true,
-	.summing = SUMS_OF_LIKE_SLEEPS,
 	.size = sizeof(struct report),
 	.start = report_start,
 	.event = report_event,

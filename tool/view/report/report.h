@@ -4,12 +4,15 @@
 #define VIEW_REPORT_REPORT_H
 
 #include "model/chain.h"
-#include "model/joiner.h"
 #include "model/time_sums.h"
 #include "view/view.h"
 
 /* The attributes that say what was waited for. */
 #define WHAT_KEYS ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE, ATTRIBUTE_OBJECT, ATTRIBUTE_DEVICE
+
+/* Follows "X of it" or "Some of it". */
+#define UNPROVEN_WORDS \
+	"is in sums of an earlier release, which did not prove their waits alike: the place, object and cause may be wrong."
 
 struct long_wait {
 	uint64_t begin_ns;
@@ -24,6 +27,7 @@ struct long_wait {
 	struct main_chain main; /* under --why; else zero */
 	bool open_start;
 	bool open_end;
+	bool is_timeout;
 	bool has_others; /* other threads of the same program waited with it */
 };
 
@@ -46,13 +50,13 @@ enum list {
 struct report {
 	struct view view;
 	const char *idle;
-	struct joiner joiner;
 	struct map threads_seen; /* by TID: whether it has been counted as dormant */
 	struct map pids_seen;
 	struct offcpu_totals totals;
 
 	struct sums lists[NR_LISTS];
 	uint64_t list_ns[NR_LISTS];
+	uint64_t unproven_idle_ns;
 	struct sums group_keys; /* it has no rows */
 	struct map groups;
 	struct time_sums over_time; /* what LIST_DETAILS has, by cause */
@@ -60,6 +64,7 @@ struct report {
 	struct map dormant_groups; /* by their sum: struct dormant_group */
 	struct long_wait *longest; /* in order */
 	size_t nr_longest;
+	struct map timeouts; /* those that are not in that list yet: see longest.c */
 };
 
 struct dormant_group {
@@ -80,6 +85,8 @@ const char *report_add_to_group(struct report *report, const struct share *share
 void report_flush_groups(struct report *report);
 
 void report_note_long_wait(struct report *report, const struct long_wait *wait);
+/* The list of the longest waits is complete only after this. */
+void report_flush_timeouts(struct report *report);
 
 void report_print(struct report *report, const struct profile_end *end);
 void report_print_deadlocks(struct report *report);

@@ -24,6 +24,7 @@ struct group {
 	uint64_t part_ns; /* of that part */
 	size_t nr_parts;
 	bool is_planned;
+	bool has_unproven_sum;
 };
 
 static struct link_key key_of(const struct link *link)
@@ -43,6 +44,7 @@ static void add_part(struct map *groups, const void *key, size_t size, const str
 	group->weight_ns += part->weight_ns;
 	group->instants += part->instants;
 	group->is_planned = part->is_planned && (group->is_planned || !group->nr_parts);
+	group->has_unproven_sum |= part->has_unproven_sum;
 	group->nr_parts++;
 	if (part->weight_ns > group->part_ns ||
 	    (part->weight_ns == group->part_ns && part->chain->id < group->chain->id)) {
@@ -63,6 +65,7 @@ static void add_to_places(struct map *places, const struct chain *chain)
 	key[i] = (struct link_key){ chain->links[root]->place };
 	add_part(places, key, (root + 2) * sizeof(*key),
 		 &(struct group){ chain->weight_ns, chain->instants, chain,
+				  .has_unproven_sum = chain->has_unproven_sum,
 				  .is_planned = is_planned_cause(cause) &&
 						(!root || chain->links[root]->unknown) });
 }
@@ -183,6 +186,8 @@ static void print_root(struct report *report, const struct group *root, uint64_t
 		buffer_printf(&note, "%s of it came this way, the rest by %zu other chain%s. ",
 			      percent(root->part_ns, root->weight_ns).text, root->nr_parts - 1,
 			      plural(root->nr_parts - 1, "s"));
+	if (root->has_unproven_sum)
+		buffer_add_string(&note, "Some of it " UNPROVEN_WORDS " ");
 	if (root->instants && root->instants < FEW_INSTANTS)
 		buffer_printf(&note, "It rests on only %s instant%s.",
 			      human_count(root->instants).text, plural(root->instants, "s"));

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A thread that wakes while its open wait is being read keeps its stack, object and cause."""
+
+import pytest
+
+from .service import ask, files, record
+
+pytestmark = pytest.mark.icount
+THREADS = 300
+
+
+@pytest.mark.each_kernel
+def test_timeouts_that_end_just_after_a_trace(guest):
+    # A timeout ends every 0.1 ms, so some end between the module's look and the reader's.
+    options = "--comm idle_ticks -m 1000 --interval 1s -o log/trace.offcpu"
+    record(guest, "sleep 2.2", f"started idle_ticks {THREADS} 20 40; usleep 100000", options)
+    for name in files(guest):
+        profile = ask(guest, "", f"log/{name}")
+        waits = [w for w in profile.waits if w.line.get("open_end") and w.tid != w.pid]
+        assert len(waits) > 0.9 * THREADS
+        for wait in waits:
+            assert "await_work" in wait.user and not wait.line["truncated"], wait
+            assert (wait.line["object"]["kind"], wait.line["cause"]) == ("pipe", "idle"), wait

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A wait that is open at the end of a recording is held back if the next recording starts at that very
+ * time. The wait's time moves with it, from its thread's totals in the one to those in the other. So each
+ * line of totals still adds up with the waits before it.
+ */
+#include <stdlib.h>
+
+#include "analysis/join.h"
+
+struct held_thread {
+	uint64_t order; /* first, for map_by_first_u64() */
+	uint32_t boot;
+	struct event *wait; /* a copy; NULL once it has been passed on */
+	struct thread_totals moved; /* what has been taken out of earlier totals */
+};
+
+static struct held_thread *find_thread(const struct joiner *joiner, uint32_t tid)
+{
+	uint64_t key = profile_key(joiner->step.profile, tid);
+
+	return joiner->threads.count ? map_find(&joiner->threads, &key, sizeof(key)) : NULL;
+}
+
+static void hold(struct joiner *joiner, const struct event *wait)
+{
+	uint64_t key = profile_key(joiner->step.profile, wait->task.tid);
+	struct held_thread *held = map_get(&joiner->threads, &key, sizeof(key), sizeof(*held),
+					   NULL);
+
+	/* Only recordings that overlap give a thread two open waits at one time. */
+	if (held->wait) {
+		joiner->step.next->event(joiner->step.next, wait);
+		return;
+	}
+	held->order = joiner->nr_held++;
+	held->boot = joiner->step.profile->boot;
+	held->wait = event_copy(wait);
+}
+
+static uint64_t move_up_to(uint64_t *to, uint64_t *from, uint64_t most)
+{
+	*to = min_u64(*from, most);
+	*from -= *to;
+	return *to;
+}
+
+/* Returns whether anything is left of @thread. */
+static bool move_wait_out(struct held_thread *held, struct thread_totals *thread)
+{
+	struct offcpu_totals *left = &thread->totals, *moved = &held->moved.totals;
+	const struct event *wait = held->wait;
+
+	held->moved = (struct thread_totals){ thread->task, thread->kernel_thread };
+	moved->traced_ns = move_up_to(&moved->sleep_ns, &left->sleep_ns, wait->sleep_ns) +
+			   move_up_to(&moved->runq_ns, &left->runq_ns, wait->weight_ns - wait->sleep_ns);
+	left->traced_ns -= moved->traced_ns;
+	move_up_to(&moved->waits, &left->waits, 1);
+	return left->traced_ns;
+}
+
+/* The item is of the end of a recording that another continues. */
+static void hold_or_pass(struct step *step, struct backlog_item *item)
+{
+	struct joiner *joiner = (struct joiner *)step;
+	struct held_thread *held;
+
+	if (item->event && event_is_cut(item->event)) {
+		hold(joiner, item->event);
+		return;
+	}
+	held = item->event ? NULL : find_thread(joiner, item->thread.task.tid);
+	if (!held || !held->wait || held->moved.totals.traced_ns || move_wait_out(held, &item->thread))
+		backlog_pass_item(step, item);
+}
+
+static void empty_backlog(struct joiner *joiner, bool is_continued)
+{
+	backlog_for_each(&joiner->backlog, &joiner->step,
+			 is_continued ? hold_or_pass : backlog_pass_item);
+	backlog_clear(&joiner->backlog);
+}
+
+/* The rest of the wait has no record. Events go on in time order, so the wait says how long ago it ended. */
+static void give_up_on(struct joiner *joiner, struct held_thread *held)
+{
+	struct event *wait = held->wait;
+
+	if (!wait)
+		return;
+	wait->trimmed_ns += joiner->time_ns - wait->time_ns;
+	wait->time_ns = joiner->time_ns;
+	joiner->step.next->event(joiner->step.next, wait);
+	event_destroy(wait);
+	held->wait = NULL;
+}
+
+static bool continues(const struct event *event, const struct event *earlier)
+{
+	return event->open_start && !event->sampled && event_begin_ns(event) == earlier->time_ns;
+}
+
+static void prepend(struct event *event, const struct event *earlier)
+{
+	event->open_start = earlier->open_start;
+	event->age_ns = earlier->age_ns;
+	event->duration_ns += earlier->duration_ns;
+	event->weight_ns += earlier->weight_ns;
+	event->sleep_cause = event->sleep_ns ? event->sleep_cause : earlier->sleep_cause;
+	event->sleep_ns += earlier->sleep_ns;
+}
+
+static void join_event(struct sink *sink, const struct event *event)
+{
+	struct joiner *joiner = (struct joiner *)sink;
+	struct held_thread *held;
+	struct event whole;
+
+	if (backlog_is_complete(&joiner->backlog, event))
+		empty_backlog(joiner, joiner->step.profile->stopped_ns != joiner->backlog.time_ns);
+	joiner->time_ns = event->time_ns;
+	held = event->role || event->on_cpu ? NULL : find_thread(joiner, event->task.tid);
+	if (held && held->wait && continues(event, held->wait)) {
+		whole = *event;
+		prepend(&whole, held->wait);
+		event = &whole;
+		event_destroy(held->wait);
+		held->wait = NULL;
+		/* Both recordings have counted it. */
+		held->moved.totals.waits = 0;
+	} else if (held) {
+		give_up_on(joiner, held);
+	}
+	backlog_add_event(&joiner->backlog, &joiner->step, event);
+}
+
+static void join_thread(struct sink *sink, const struct thread_totals *given)
+{
+	struct joiner *joiner = (struct joiner *)sink;
+	struct held_thread *held = find_thread(joiner, given->task.tid);
+	struct thread_totals thread = *given;
+
+	if (held) {
+		give_up_on(joiner, held);
+		totals_add(&thread.totals, &held->moved.totals);
+		map_remove(&joiner->threads, held);
+	}
+	backlog_add_thread(&joiner->backlog, &joiner->step, &thread);
+}
+
+/* Threads are left only if the last recording lacks their totals. */
+static void join_end(struct sink *sink, const struct profile_end *end)
+{
+	struct joiner *joiner = (struct joiner *)sink;
+	struct held_thread **all = map_sorted(&joiner->threads, map_by_first_u64);
+	struct sink *next = joiner->step.next;
+	size_t i;
+
+	empty_backlog(joiner, false);
+	for (i = 0; i < joiner->threads.count; i++) {
+		joiner->step.profile->boot = all[i]->boot;
+		give_up_on(joiner, all[i]);
+		if (all[i]->moved.totals.traced_ns)
+			next->thread(next, &all[i]->moved);
+	}
+	free(all);
+	joiner_deinit(joiner);
+	next->end(next, end);
+}
+
+struct sink *joiner_init(struct joiner *joiner, struct sink *next)
+{
+	*joiner = (struct joiner){ .nr_held = 0 };
+	step_init(&joiner->step, (struct sink){ NULL, join_event, join_thread, join_end }, next);
+	return &joiner->step.sink;
+}
+
+void joiner_deinit(struct joiner *joiner)
+{
+	struct held_thread *held;
+	size_t position = 0;
+
+	while ((held = map_next(&joiner->threads, &position)))
+		event_destroy(held->wait);
+	map_clear(&joiner->threads);
+	backlog_clear(&joiner->backlog);
+}

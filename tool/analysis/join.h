@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Joins the parts of a wait that spans several recordings, so that every later step sees one wait. */
+#ifndef ANALYSIS_JOIN_H
+#define ANALYSIS_JOIN_H
+
+#include "analysis/backlog.h"
+
+struct joiner {
+	struct step step;
+	struct backlog backlog;
+	struct map threads; /* by profile_key(): those with a wait that has been held back */
+	uint64_t nr_held;
+	uint64_t time_ns; /* of the last event */
+};
+
+struct sink *joiner_init(struct joiner *joiner, struct sink *next);
+void joiner_deinit(struct joiner *joiner);
+
+#endif
