@@ -65,7 +65,8 @@ static bool run(const char *input, size_t size)
 					    cause_table_add_builtin(&table));
 	size_t i;
 
-	expect(table.nr_causes <= MAX_CAUSES && table.nr_conditions <= MAX_CONDITIONS);
+	expect(table.nr_causes <= ARRAY_SIZE(table.causes) &&
+	       table.nr_conditions <= MAX_CONDITIONS);
 	for (i = 0; i < table.nr_rules; i++)
 		expect(table.rules[i].count &&
 		       table.rules[i].first + table.rules[i].count <= table.nr_conditions);

@@ -98,14 +98,18 @@ static bool parse_quota(char *text, char *v1_options)
 	const struct hierarchy hierarchy = { CGROUP, "", v1_options };
 	struct limits limits;
 	bool throttled;
+	bool is_sure;
 
 	write_next(v1_options ? CGROUP "/cpu.cfs_quota_us" : CGROUP "/cpu.max", &text);
 	write_next(CGROUP "/cpu.stat", &text);
 	limits_init(&limits, LIMIT_CPU, &hierarchy);
 	write_next(CGROUP "/cpu.stat", &text);
 	/* It ends in the future, which asks for a new reading. */
-	throttled = limits_find_hit(&limits, "/a/b", 1ULL << 62, (1ULL << 62) + NS_PER_S);
-	throttled |= !!limits_find_hit(&limits, "/", 0, now_ns() + NS_PER_S);
+	throttled = limits_find_cpu_hit(&limits, "/a/b",
+					&(struct runq){ 1, 1ULL << 62, (1ULL << 62) + NS_PER_S },
+					&is_sure);
+	throttled |= !!limits_find_cpu_hit(&limits, "/",
+					   &(struct runq){ 1, 0, now_ns() + NS_PER_S }, &is_sure);
 	limits_deinit(&limits);
 	return throttled;
 }
@@ -130,7 +134,7 @@ static bool parse_memory_limit(char *text)
 	write_next(CGROUP "/memory.events", &text);
 	limits_init(&limits, LIMIT_MEMORY, &hierarchy);
 	write_next(CGROUP "/memory.events", &text);
-	hit = limits_find_hit(&limits, "/a", 0, now_ns() + NS_PER_S);
+	hit = limits_find_memory_hit(&limits, "/a", 0, now_ns() + NS_PER_S);
 	limits_deinit(&limits);
 	return hit;
 }

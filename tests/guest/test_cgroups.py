@@ -8,7 +8,7 @@ import pytest
 from vm.guest import Guest
 
 from . import workloads
-from .outputs import Profile
+from .outputs import MS, Profile
 from .reader import Trace, refusal
 from .workloads import Gated
 
@@ -120,6 +120,27 @@ def test_quota_is_told_from_contention(guest: Guest, hierarchy: str) -> None:
     others.wait_for("in")
     profile = Trace(guest, "-u 2").finish()
     assert share_throttled(profile, "/shop/db") > 0.9 and share_throttled(profile, "/shopping") == 0
+
+
+@pytest.mark.icount
+@pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
+def test_contention_beside_throttling_is_not_called_throttling(guest: Guest, hierarchy: str):
+    enable(guest, "cpu")
+    # With its half of the CPU, the victim uses up its quota after 60 ms of each 100.
+    limit(guest, hierarchy, "/shop", 30)
+    guest.run(f"""
+        for group in shop shopping; do
+            sh -c "echo \\$$ >{ROOT}/$group/cgroup.procs; while :; do :; done" >/dev/null 2>&1 &
+            spinners="$spinners $!"
+        done
+        sleep 0.2; offcpu-read -u --threshold 0 --unwind none -o out.jsonl 0.35; kill $spinners
+    """)
+    waits = Profile(guest.read("out.jsonl").decode()).waits
+    causes = {True: set(), False: set()}
+    for wait in waits:
+        if wait.line.get("cgroup") == "/shop" and wait.state == "R" and not wait.open:
+            causes[wait.runq_ns > 20 * MS].add(wait.line["runq_cause"])
+    assert causes[True] == {"throttled"} and causes[False] - {"cpu"} == {"cpu-or-quota"}
 
 
 @pytest.mark.each_kernel("5.10", "6.12")

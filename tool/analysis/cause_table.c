@@ -48,6 +48,8 @@ const char *cause_table_spelling(const struct cause_table *table, const char *na
 		    !strncasecmp(line, name, strlen(name)))
 			return intern_n(line, strlen(name));
 	}
+	if (!strcasecmp(name, CAUSE_CPU_OR_QUOTA))
+		return intern(CAUSE_CPU_OR_QUOTA);
 	return intern(strcasecmp(name, CAUSE_OTHER) != 0 ? name : CAUSE_OTHER);
 }
 
@@ -58,7 +60,7 @@ static const char *add_cause(struct cause_table *table, const char *name)
 	name = cause_table_spelling(table, name);
 	while (i < table->nr_causes && table->causes[i] != name)
 		i++;
-	if (i == MAX_CAUSES)
+	if (i >= MAX_CAUSES)
 		return NULL;
 	table->causes[i] = name;
 	table->nr_causes = max_u64(table->nr_causes, i + 1);
@@ -242,8 +244,11 @@ int cause_table_add_builtin(struct cause_table *table)
 {
 	if (cause_table_add_text(table, "the built-in table", builtin_text, strlen(builtin_text)))
 		return -1;
-	return add_cause(table, CAUSE_OTHER) ? 0 :
-					       fail("there are too many causes; the limit is 64");
+	if (!add_cause(table, CAUSE_OTHER))
+		return fail("there are too many causes; the limit is 64");
+	if (!add_cause(table, CAUSE_CPU_OR_QUOTA))
+		table->causes[table->nr_causes++] = intern(CAUSE_CPU_OR_QUOTA);
+	return 0;
 }
 
 void cause_table_deinit(struct cause_table *table)

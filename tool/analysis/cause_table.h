@@ -7,6 +7,8 @@
 
 #define MAX_CAUSES 64
 #define MAX_CONDITIONS 1024
+/* A runq that a busy CPU or a quota may have caused. No rule gives it, and it is beyond the limit. */
+#define CAUSE_CPU_OR_QUOTA "cpu-or-quota"
 #define CAUSE_OTHER "other"
 
 struct condition {
@@ -27,7 +29,7 @@ struct cause_table {
 	size_t nr_conditions;
 	struct rule *rules;
 	size_t nr_rules;
-	const char *causes[MAX_CAUSES];
+	const char *causes[MAX_CAUSES + 1];
 	size_t nr_causes;
 };
 

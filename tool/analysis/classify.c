@@ -131,6 +131,8 @@ static void classify_event(struct sink *sink, const struct event *given)
 			causes = find_causes(classifier, given);
 		event.sleep_cause = causes->by_part[PART_SLEEP];
 		event.runq_cause = causes->by_part[event_other_part(&event)];
+		if (event.cpu_limit && !event.throttled && !strcmp(event.runq_cause, "cpu"))
+			event.runq_cause = intern(CAUSE_CPU_OR_QUOTA);
 	}
 	classifier->step.next->event(classifier->step.next, &event);
 }

@@ -48,7 +48,7 @@ const struct option_spec option_specs[] = {
 	{ 0, "focus", "RE", "only those with a frame that matches RE", set_focus },
 	{ 0, "ignore", "RE", "only those without one", set_ignore },
 	{ 0, "cause", "LIST",
-	  "only these causes: disk, fsync, page-fault,\nreclaim, lock, network, pipe, child, sleep, cpu,\nthrottled, stopped, idle, other, on-cpu",
+	  "only these causes: disk, fsync, page-fault,\nreclaim, lock, network, pipe, child, sleep, cpu,\nthrottled, cpu-or-quota, stopped, idle, other,\non-cpu",
 	  set_wanted_causes },
 	{ 0, "object", "GLOB",
 	  "only waits on this file, socket or lock, like\n'/var/lib/*' or 'tcp *:5432'; may be repeated",

@@ -10,11 +10,16 @@
 #define RESCAN_NS NS_PER_S
 /* Cgroups come and go without notice. */
 #define MAX_PATHS 100000
+/* The inode of the PID namespace that a machine boots with. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 void cgroups_init(struct cgroups *cgroups)
 {
 	const struct hierarchies *all = &cgroups->hierarchies;
+	struct stat status;
 
+	cgroups->sees_all_tasks = !stat("/proc/self/ns/pid", &status) &&
+				  status.st_ino == FIRST_PID_NAMESPACE;
 	hierarchies_init(&cgroups->hierarchies);
 	cgroups->members =
 		(struct members){ .naming = all->v1, .cpu = all->v1_cpu, .memory = all->v1_memory };
@@ -94,20 +99,23 @@ void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t ino
 	const char *v2 = v2_path(cgroups, inode, event->task.tid);
 	uint64_t runq_ns = scale(event->duration_ns, event->weight_ns - event->sleep_ns,
 				 event->weight_ns);
+	struct runq runq = { event->task.tid, event->time_ns - runq_ns, event->time_ns,
+			     cgroups->sees_all_tasks && event->state == OFFCPU_STATE_R &&
+				     !event->open_start && !event->preemptor.comm };
 
 	/* Where both are mounted, one of them is often unused. */
 	event->cgroup = v2;
 	if (member && member->path && (!v2 || !strcmp(v2, "/") || cgroups->prefers_v1))
 		event->cgroup = member->path;
-	event->cpu_limit = limits_find_hit(&cgroups->cpu_limits,
-					   member && cgroups->members.cpu ? member->cpu_path : v2,
-					   event->time_ns - runq_ns, event->time_ns);
-	event->throttled = event->cpu_limit;
+	event->cpu_limit = limits_find_cpu_hit(&cgroups->cpu_limits,
+					       member && cgroups->members.cpu ? member->cpu_path :
+										v2,
+					       &runq, &event->throttled);
 	/* Reclaim, and reading back what it dropped, are uninterruptible. */
 	if (event->state == OFFCPU_STATE_D || event->state == OFFCPU_STATE_IO)
-		event->memory_limit = limits_find_hit(&cgroups->memory_limits,
-						      member && cgroups->members.memory ?
-							      member->memory_path :
-							      v2,
-						      event_begin_ns(event), event->time_ns);
+		event->memory_limit = limits_find_memory_hit(&cgroups->memory_limits,
+							     member && cgroups->members.memory ?
+								     member->memory_path :
+								     v2,
+							     event_begin_ns(event), event->time_ns);
 }

@@ -15,6 +15,7 @@ struct cgroups {
 	struct limits memory_limits;
 	struct map paths; /* of version 2, by inode */
 	uint64_t scanned_ns;
+	bool sees_all_tasks; /* else a task of another PID namespace looks like an idle CPU */
 	bool prefers_v1;
 };
 

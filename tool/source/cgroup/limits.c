@@ -12,6 +12,7 @@
 #define POLL_NS NS_PER_S
 #define FORGET_NS (60 * NS_PER_S)
 #define DEFAULT_PERIOD_US 100000
+#define MAX_PERIOD_US 1000000
 #define NR_READINGS 128
 /* A shorter wait is ordinary wakeup latency, and any throttling nearby would seem to explain it. */
 #define MIN_RUNQ_NS NS_PER_MS
@@ -19,6 +20,7 @@
 struct reading {
 	uint64_t time_ns;
 	uint64_t counter;
+	uint64_t nr_throttled; /* the periods in which a quota ran out */
 };
 
 struct limit {
@@ -27,6 +29,8 @@ struct limit {
 	uint64_t used_ns;
 	struct reading *readings; /* a ring; NULL until a limit is seen */
 	uint64_t count;
+	uint64_t period_ns; /* of a quota; 0 if it is to be read again */
+	struct throttling *throttling; /* NULL until a quota is hit */
 };
 
 static bool read_in(const char *folder, const char *name, struct buffer *text)
@@ -52,16 +56,23 @@ static uint64_t read_number(const char *folder, const char *name, size_t index)
 	return number > 0 ? number : 0;
 }
 
+static uint64_t read_period_us(const char *folder, bool is_v1)
+{
+	uint64_t us = is_v1 ? read_number(folder, "cpu.cfs_period_us", 0) :
+			      read_number(folder, "cpu.max", 1);
+
+	return us && us <= MAX_PERIOD_US ? us : DEFAULT_PERIOD_US;
+}
+
 static const char *describe_cpu_limit(const char *folder, bool is_v1)
 {
 	const char *name = is_v1 ? "cpu.cfs_quota_us" : "cpu.max";
-	uint64_t quota = read_number(folder, name, 0), period;
+	uint64_t quota = read_number(folder, name, 0);
 
 	if (!quota)
 		return NULL;
-	period = is_v1 ? read_number(folder, "cpu.cfs_period_us", 0) : read_number(folder, name, 1);
 	return intern_printf("%s of %.3g CPUs", name,
-			     (double)quota / (double)(period ?: DEFAULT_PERIOD_US));
+			     (double)quota / (double)read_period_us(folder, is_v1));
 }
 
 static const char *describe_memory_limit(const char *folder, bool is_v1)
@@ -100,26 +111,27 @@ static uint64_t number_after(const char *text, const char *label)
 }
 
 /* Returns false if the cgroup has gone. */
-static bool read_counter(const struct limits *limits, const char *folder, uint64_t *counter)
+static bool read_counter(const struct limits *limits, const char *folder, struct reading *now)
 {
 	struct buffer text = { 0 };
 	bool found;
 
 	if (limits->kind == LIMIT_CPU) {
 		found = read_in(folder, "cpu.stat", &text);
-		*counter = number_after(buffer_string(&text), "\nthrottled_usec") * NS_PER_US +
-			   number_after(text.data, "\nthrottled_time");
+		now->counter = number_after(buffer_string(&text), "\nthrottled_usec") * NS_PER_US +
+			       number_after(text.data, "\nthrottled_time");
+		now->nr_throttled = number_after(text.data, "\nnr_throttled");
 	} else if (limits->hierarchy->options) {
 		found = read_in(folder, "memory.failcnt", &text);
 		/* Memory and swap together are charged first, so with equal limits only that fails. */
-		*counter = number_after(buffer_string(&text), "") +
-			   read_number(folder, "memory.memsw.failcnt", 0);
+		now->counter = number_after(buffer_string(&text), "") +
+			       read_number(folder, "memory.memsw.failcnt", 0);
 	} else {
 		/* Where the first exists, the second also counts the limits of the cgroups below. */
 		found = read_in(folder, "memory.events.local", &text) ||
 			read_in(folder, "memory.events", &text);
-		*counter = number_after(buffer_string(&text), "\nhigh") +
-			   number_after(text.data, "\nmax");
+		now->counter = number_after(buffer_string(&text), "\nhigh") +
+			       number_after(text.data, "\nmax");
 	}
 	buffer_deinit(&text);
 	return found;
@@ -135,9 +147,10 @@ static bool take_reading(const struct limits *limits, struct limit *limit)
 {
 	struct reading now = { now_ns() };
 
-	if (!read_counter(limits, map_key(limit), &now.counter))
+	if (!read_counter(limits, map_key(limit), &now))
 		return false;
 	*reading(limit, limit->count++) = now;
+	limit->period_ns = 0;
 	limit->description = describe_limit(limits, map_key(limit)) ?: limit->description;
 	return true;
 }
@@ -175,13 +188,19 @@ void limits_init(struct limits *limits, enum limit_kind kind, const struct hiera
 		walk_folders(hierarchy->mount, take_baseline, limits);
 }
 
+static void limit_deinit(struct limit *limit)
+{
+	free(limit->readings);
+	free(limit->throttling);
+}
+
 void limits_deinit(struct limits *limits)
 {
 	struct limit *limit;
 	size_t position = 0;
 
 	while ((limit = map_next(&limits->by_folder, &position)))
-		free(limit->readings);
+		limit_deinit(limit);
 	map_clear(&limits->by_folder);
 }
 
@@ -207,20 +226,22 @@ void limits_poll(struct limits *limits)
 		else
 			keep = now - limit->checked_ns < FORGET_NS;
 		if (!keep) {
-			free(limit->readings);
+			limit_deinit(limit);
 			map_remove(&limits->by_folder, limit);
 		}
 	}
 	free(all);
 }
 
-static bool was_hit(const struct limits *limits, struct limit *limit, uint64_t begin_ns,
-		    uint64_t end_ns)
+/* How much the counters rose between the readings that enclose a span. */
+static struct reading rise_around(const struct limits *limits, struct limit *limit,
+				  uint64_t begin_ns, uint64_t end_ns)
 {
+	const struct reading *first, *last;
 	uint64_t oldest, after, before;
 
 	if (!limit->readings)
-		return false;
+		return (struct reading){ 0 };
 	limit->used_ns = now_ns();
 	if (reading(limit, limit->count - 1)->time_ns < end_ns)
 		take_reading(limits, limit);
@@ -230,31 +251,60 @@ static bool was_hit(const struct limits *limits, struct limit *limit, uint64_t b
 		after--;
 	for (before = after; before > oldest && reading(limit, before)->time_ns > begin_ns;)
 		before--;
-	return reading(limit, after)->counter >=
-	       reading(limit, before)->counter +
-		       (limits->kind == LIMIT_CPU ? (end_ns - begin_ns) / 2 : 1);
+	first = reading(limit, before);
+	last = reading(limit, after);
+	return (struct reading){ .counter = last->counter - min_u64(first->counter, last->counter),
+				 .nr_throttled = last->nr_throttled -
+						 min_u64(first->nr_throttled, last->nr_throttled) };
 }
 
-const char *limits_find_hit(struct limits *limits, const char *path, uint64_t begin_ns,
-			    uint64_t end_ns)
+/* The innermost limit whose counter rose by @least around the span, or NULL. */
+static struct limit *find_hit(struct limits *limits, const char *path, uint64_t begin_ns,
+			      uint64_t end_ns, uint64_t least, struct reading *rise)
 {
+	char *folder = limits->hierarchy && path ? hierarchy_folder(limits->hierarchy, path) : NULL;
 	struct limit *limit;
-	char *folder;
-	bool hit;
 
-	if (!limits->hierarchy || !path ||
-	    (limits->kind == LIMIT_CPU && end_ns - begin_ns < MIN_RUNQ_NS))
-		return NULL;
-	folder = hierarchy_folder(limits->hierarchy, path);
 	if (!folder)
 		return NULL;
 	for (;;) {
 		limit = get_limit(limits, folder);
-		hit = was_hit(limits, limit, begin_ns, end_ns);
-		if (hit || strlen(folder) <= strlen(limits->hierarchy->mount))
+		*rise = rise_around(limits, limit, begin_ns, end_ns);
+		if (rise->counter >= least || strlen(folder) <= strlen(limits->hierarchy->mount))
 			break;
 		*strrchr(folder, '/') = '\0';
 	}
 	free(folder);
-	return hit ? limit->description : NULL;
+	return rise->counter >= least ? limit : NULL;
+}
+
+const char *limits_find_memory_hit(struct limits *limits, const char *path, uint64_t begin_ns,
+				   uint64_t end_ns)
+{
+	struct reading rise;
+	const struct limit *limit = find_hit(limits, path, begin_ns, end_ns, 1, &rise);
+
+	return limit ? limit->description : NULL;
+}
+
+const char *limits_find_cpu_hit(struct limits *limits, const char *path, const struct runq *runq,
+				bool *is_sure)
+{
+	uint64_t ns = runq->end_ns - runq->begin_ns;
+	struct reading rise;
+	struct limit *limit = ns < MIN_RUNQ_NS ? NULL :
+						 find_hit(limits, path, runq->begin_ns,
+							  runq->end_ns, ns / 2, &rise);
+
+	*is_sure = false;
+	if (!limit)
+		return NULL;
+	if (!limit->period_ns)
+		limit->period_ns = read_period_us(map_key(limit), limits->hierarchy->options) *
+				   NS_PER_US;
+	limit->throttling = limit->throttling ?: xzalloc(sizeof(*limit->throttling));
+	*is_sure = throttling_explains(limit->throttling, runq,
+				       rise.counter / max_u64(rise.nr_throttled, 1),
+				       limit->period_ns);
+	return limit->description;
 }

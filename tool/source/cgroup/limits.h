@@ -4,6 +4,7 @@
 #define SOURCE_CGROUP_LIMITS_H
 
 #include "source/cgroup/hierarchy.h"
+#include "source/cgroup/throttling.h"
 #include "util/map.h"
 
 enum limit_kind {
@@ -24,10 +25,13 @@ void limits_deinit(struct limits *limits);
 void limits_poll(struct limits *limits);
 
 /*
- * The limit of this cgroup, or of one above it, that was hit in this span: "memory.max 64 MB",
- * interned. Otherwise NULL. A CPU quota counts only if it throttled for most of the span.
+ * Both give the limit of this cgroup, or of one above it, that was hit around a wait, such as
+ * "memory.max of 64 MB", interned. Otherwise NULL.
  */
-const char *limits_find_hit(struct limits *limits, const char *path, uint64_t begin_ns,
-			    uint64_t end_ns);
+const char *limits_find_memory_hit(struct limits *limits, const char *path, uint64_t begin_ns,
+				   uint64_t end_ns);
+/* A quota counts if it throttled for half as long as @runq. *@is_sure says whether it caused that wait. */
+const char *limits_find_cpu_hit(struct limits *limits, const char *path, const struct runq *runq,
+				bool *is_sure);
 
 #endif

@@ -147,7 +147,7 @@ function drawLongest(view) {
 		if (index !== state.wait && !(view.shown[wait.row] && overlaps(wait, view.after.span)))
 			continue;
 		// Where a thread loses its CPU is chance.
-		const place = ["cpu", "throttled"].includes(valueIn("cause", wait.row)) ? [] : ["place"];
+		const place = ["cpu", "throttled", "cpu-or-quota"].includes(valueIn("cause", wait.row)) ? [] : ["place"];
 		const kind = ["program", "cause", "object", ...place].map((key) => valueIn(key, wait.row)).join("\n");
 		alike.set(kind, (alike.get(kind) || 0) + 1);
 		listed.push({ index, section: 2 * rank(causes[causeOfRow[wait.row]]) + (alike.get(kind) > MOST_ALIKE) });

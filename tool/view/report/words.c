@@ -57,6 +57,7 @@ void add_reason(struct buffer *out, const char *cause, const char *object, const
 		  "while it was stopped or frozen, on" },
 		{ "idle", "for work", "for work on" },
 		{ "cpu", "for a free CPU" },
+		{ "cpu-or-quota", "for a free CPU or for its cgroup's CPU quota" },
 		{ "throttled", "for its cgroup's CPU quota" },
 		{ "on-cpu", "on a CPU" },
 		{ "other", "for something that has no known cause", "for" },
@@ -97,8 +98,9 @@ void add_holder_and_limit(struct buffer *out, const struct sums *details, const 
 			  const struct sum *sum)
 {
 	const char *cause = sum_string(sums, sum, ATTRIBUTE_CAUSE), *limit = NULL;
-	enum attribute_id limit_id = strcmp(cause, "throttled") != 0 ? ATTRIBUTE_MEMORY_LIMIT :
-								       ATTRIBUTE_CPU_LIMIT;
+	enum attribute_id limit_id = !strcmp(cause, "throttled") || !strcmp(cause, "cpu-or-quota") ?
+					     ATTRIBUTE_CPU_LIMIT :
+					     ATTRIBUTE_MEMORY_LIMIT;
 	struct sum **sorted = sums_heaviest_first(details);
 	struct map holders = { 0 };
 	struct value holder;
