@@ -117,19 +117,16 @@ def stuck_target(guest: Guest) -> Iterator[Gated]:
 def get_stuck(guest: Guest, workload: Gated) -> None:
     workload.release()
     stuck = f"cat /proc/{workload.pid}/task/*/stat | grep -c ') D '"
-    guest.run(f"until [ $({stuck}) = 2 ]; do :; done")
+    # The workload's writers need idle CPUs.
+    guest.run(f"sleep 0.3; until [ $({stuck}) = 7 ]; do sleep 0.3; done")
 
 
 def check_stuck(guest: Guest, workload: Gated, profile: Profile) -> None:
     stuck = [wait for wait in profile.waits if wait.pid == workload.pid and wait.state == "D"]
-    fault, writer = sorted((w for w in stuck if "open_end" in w.line), key=lambda wait: wait.tid)
+    fault, *writers = sorted((w for w in stuck if "open_end" in w.line), key=lambda wait: wait.tid)
     assert fault.in_kernel("page_mkwrite") and "syscall" not in fault.line
-    assert writer.in_kernel("mprotect") and writer.line["syscall"] == "mprotect"
-    warns = str(workload.pid) in profile.stderr.partition("\n")[2]
-    # From 5.3 to 5.10, a reader that spins can pass a writer that went to sleep without spinning.
-    if guest.kernel.name != "6.12" and not warns and fault.user[:2] == ["dirty_page", "main"]:
-        pytest.skip("this kernel let the reader past the waiting writer, so nothing could block it")
-    assert warns
+    assert [w.in_kernel("mprotect") and w.line["syscall"] for w in writers] == ["mprotect"] * 6
+    assert str(workload.pid) in profile.stderr.partition("\n")[2]
     # The reader has ended, and whoever reads the target's memory still hangs.
     assert guest.start(f"exec cat /proc/{workload.pid}/cmdline").poll() is None
 

@@ -55,6 +55,11 @@ class Kernel:
     def release(self) -> str:
         return (self.kdir / "include/generated/utsrelease.h").read_text().split('"')[1]
 
+    @property
+    def version(self) -> tuple[int, int]:
+        major, minor = re.findall(r"\d+", self.release)[:2]
+        return int(major), int(minor)
+
     def has(self, option: str) -> bool:
         """Whether CONFIG_option is y."""
         config = (self.kdir / "include/generated/autoconf.h").read_text()

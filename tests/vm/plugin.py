@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from . import kernels
+from . import kernels, skips
 from .guest import Guest, boot
 from .kernels import Kernel
 from .qemu import Machine
@@ -80,8 +80,12 @@ def _machine(item: pytest.Item) -> Machine:
     return Machine(**marker.kwargs) if marker else USUAL
 
 
+def _kernel(item: pytest.Item) -> Kernel | None:
+    return item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
+
+
 def _kernel_name(item: pytest.Item) -> str:
-    kernel = item.callspec.params.get("kernel") if hasattr(item, "callspec") else None
+    kernel = _kernel(item)
     return kernel.name if kernel else ""
 
 
@@ -110,6 +114,27 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         number = numbers.setdefault(_group(item), len(numbers))
         item.add_marker(pytest.mark.xdist_group(str(number)))
+
+
+def _fail_unlisted_skip(report: pytest.TestReport | pytest.CollectReport, kernel: Kernel | None):
+    if not report.skipped:
+        return
+    # An expected failure counts as skipped too, and has no such tuple.
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "it is expected to fail"
+    if not skips.is_listed(reason.removeprefix("Skipped: "), kernel):
+        report.outcome = "failed"
+        report.longrepr = f"tests/vm/skips.py does not allow this skip here: {reason}"
+        vars(report).pop("wasxfail", None)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Iterator[None]:
+    _fail_unlisted_skip((yield).get_result(), _kernel(item))
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report() -> Iterator[None]:
+    _fail_unlisted_skip((yield).get_result(), None)
 
 
 @pytest.fixture(scope="session")

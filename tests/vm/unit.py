@@ -13,12 +13,11 @@ TIMEOUT_S = 300
 
 
 def outcomes(output: str, status: int) -> list[tuple[str, str]]:
-    """Each case's name and outcome. One that began and never ended has failed."""
+    """Each case's name and outcome. One that was skipped, or never ended, has failed."""
     cases = []
     for name, rest in re.findall(r"\[ RUN +\] ([^\n]+)(.*?)(?=\[ RUN |\Z)", output, re.DOTALL):
         end = re.search(r"\[ +(OK|SKIPPED|FAILED) +\]", rest)
-        outcome = {"OK": "passed", "SKIPPED": "skipped"}.get(end[1] if end else "", "failed")
-        cases.append((name, outcome))
+        cases.append((name, "passed" if end and end[1] == "OK" else "failed"))
     # A leak, for one, is reported after the last case has passed.
     if not cases or (status and all(outcome != "failed" for _, outcome in cases)):
         cases.append(("exit", "failed"))

@@ -4,14 +4,19 @@
  *
  * A write fault waits for the thaw with the lock held, and mprotect queues behind it.
  * Where faults lock only their VMA, mprotect waits for that with the mmap lock held.
+ *
+ * From Linux 5.3 to 5.10, a reader can pass a waiting writer until some writer has spun for the lock.
+ * A writer stops spinning if another task wants its CPU. So several try, one after the other.
  */
 #include <sys/mman.h>
 
 #include "workload.h"
 
 #define PAGE 4096
+#define NR_WRITERS 6
 
 static volatile char *page;
+static pthread_barrier_t all_ready;
 
 static FRAME void dirty_page(void)
 {
@@ -31,8 +36,14 @@ static int leader_is_stuck(void)
 
 static FRAME void *protect_page(void *arg)
 {
+	/* Once a writer waits, a page fault would block this thread before it gets to mprotect. */
+	leader_is_stuck();
+	sleep_for(MS);
+	mprotect((void *)page, PAGE, PROT_READ | PROT_WRITE);
+	pthread_barrier_wait(&all_ready);
 	while (!leader_is_stuck())
 		sleep_for(10 * MS);
+	sleep_for((long)arg * 20 * MS);
 	if (mprotect((void *)page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
 		err(1, "mprotect");
 	return arg;
@@ -41,7 +52,8 @@ static FRAME void *protect_page(void *arg)
 int main(int argc, char **argv)
 {
 	int fd = open(argv[argc - 1], O_RDWR | O_CREAT | O_TRUNC, 0600);
-	pthread_t protector;
+	pthread_t writers[NR_WRITERS];
+	long i;
 
 	if (fd < 0 || ftruncate(fd, PAGE))
 		err(1, "%s", argv[argc - 1]);
@@ -49,8 +61,12 @@ int main(int argc, char **argv)
 	if (page == MAP_FAILED || *page)
 		err(1, "mmap");
 	pass_gate();
-	protector = start_thread(protect_page, NULL);
+	pthread_barrier_init(&all_ready, NULL, NR_WRITERS + 1);
+	for (i = 0; i < NR_WRITERS; i++)
+		writers[i] = start_thread(protect_page, (void *)i);
+	pthread_barrier_wait(&all_ready);
 	dirty_page();
-	pthread_join(protector, NULL);
+	for (i = 0; i < NR_WRITERS; i++)
+		pthread_join(writers[i], NULL);
 	return 0;
 }
