@@ -26,6 +26,7 @@ BINARIES = {
 }
 # The compiler is a program that uses parking_lot.
 RUST_LIBRARIES = ("libstd-*.so", "librustc_driver-*.so")
+OLD_PACKAGES = ("openjdk-11-jre-headless", "libmariadbd-dev/bullseye")
 SYNCHRONIZER = "java.util.concurrent.locks.AbstractQueuedSynchronizer"
 JDK_CLASSES = (
     "java.lang.Thread", SYNCHRONIZER, f"{SYNCHRONIZER}$ConditionObject",
@@ -66,7 +67,7 @@ def test_each_function_in_a_rule_exists() -> None:
     # Older releases, whose names are still in use.
     with host.scratch() as folder:
         old = folder / "old"
-        debian.Suite("bullseye").unpack(["openjdk-11-jre-headless", "libmariadbd-dev"], old)
+        debian.Suite("bullseye").unpack(OLD_PACKAGES, old)
         [home] = old.glob("usr/lib/jvm/java-11-*")
         names |= methods(SYNCHRONIZER, "--system", home, "--module", "java.base")
         names |= functions(next(old.rglob("libmariadbd.a")))
