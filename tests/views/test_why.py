@@ -268,3 +268,23 @@ def test_equal_pids_of_two_hosts_are_not_linked(inputs):
     }
     assert "bystander fsync" not in chains_of(f"-i {inputs} -p 10")
     check_chains_add_up(reader.profile(f"-i {inputs} --why"))
+
+
+def test_middle_of_a_chain_that_is_too_long_is_unknown():
+    names = [f"{letter}-server" for letter in "abcdefghijklmnopqrst"]
+    tasks = [(100 + n, 100 + n, name) for n, name in enumerate(names)]
+    story = Story()
+    for n, task in enumerate(tasks[:-1]):
+        story.asks(task, 0, 1000 + (20 - n) / 100, "main ask", 8000 + n, tasks[n + 1])
+    story.waits(tasks[-1], 0, 1000, "main save", syscall="fsync", waker="hardirq")
+    arguments = f"-i {story.save('long.offcpu', 2000)} -p 100"
+    [chain] = reader.profile(f"--why {arguments}").lines("chain")
+    assert [link.get("reason", link["comm"]) for link in chain["links"]] == [
+        *names[:8], "too-many", *names[-7:]
+    ]
+    assert "over 11 more threads" in report_of(arguments)
+    assert "[unknown: too-many]" in reader.output(f"--why {arguments} -f -o x.html -o -")
+    edges = re.findall(r"(\S+) -> (\S+)$", report_of(f"{arguments} --top 20"), re.MULTILINE)
+    assert {edge for edge in edges if "h-server" in edge or "n-server" in edge} == {
+        ("g-server", "h-server"), ("h-server", "[unknown]"), ("n-server", "o-server")
+    }

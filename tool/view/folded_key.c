@@ -75,6 +75,11 @@ static const struct name_stack *names_of(struct profile *profile, struct stack *
 	return stack_store_names(&profile->stacks, stack_store_names_id(&profile->stacks, stack));
 }
 
+static const char *unknown_frame(const struct link *link)
+{
+	return intern_printf("[unknown: %s]", link->unknown);
+}
+
 /* The frames of the first link have been visited. A root's stack does not show that it is not asleep. */
 static void visit_links(struct profile *profile, const struct chain *chain,
 			const struct frame_visitor *visitor)
@@ -91,9 +96,11 @@ static void visit_links(struct profile *profile, const struct chain *chain,
 						       names_of(profile, event->user),
 						       names_of(profile, event->kernel) },
 				 visitor);
+		if (link->unknown && i + 1 < chain->count)
+			visit_name(visitor, unknown_frame(link));
 	}
 	if (link->unknown)
-		visit_name(visitor, intern_printf("[unknown: %s]", link->unknown));
+		visit_name(visitor, unknown_frame(link));
 	else if (link->share.part != PART_SLEEP)
 		visit_name(visitor, intern_printf("[%s]", link->share.cause));
 }

@@ -20,13 +20,16 @@ struct walk {
 	bool has_unproven_sum;
 };
 
-/* A chain that is too long keeps its start and its root. */
+/* A chain that is too long keeps its start and its root, and an unknown link stands for the rest. */
 static void add_link(struct walk *walk, const struct link *link, uint32_t tid)
 {
+	size_t middle = MAX_LINKS / 2, moved = MAX_LINKS - middle - 2;
+
 	if (walk->count == MAX_LINKS) {
 		walk->count--;
-		memmove(walk->links + MAX_LINKS / 2, walk->links + MAX_LINKS / 2 + 1,
-			(walk->count - MAX_LINKS / 2) * sizeof(void *));
+		walk->links[middle] = explanation_unknown(walk->explanation, NULL,
+							  UNKNOWN_TOO_MANY);
+		memmove(walk->links + middle + 1, walk->links + middle + 2, moved * sizeof(void *));
 	}
 	walk->tids[walk->count] = tid;
 	walk->links[walk->count++] = link;

@@ -53,7 +53,9 @@ static void add_chain(struct map *edges, struct map *running, const struct chain
 		key = (struct edge_key){ from,
 					 next->unknown ? intern(UNKNOWN_NODE) : link_name(next),
 					 !next->unknown };
-		add_weight(edges, &key, sizeof(key), chain->weight_ns);
+		/* The middle of a long chain is unknown too, and no edge leads out of that. */
+		if (!chain->links[i - 1]->unknown)
+			add_weight(edges, &key, sizeof(key), chain->weight_ns);
 	}
 	if (chain->links[root]->unknown)
 		return;

@@ -17,7 +17,8 @@ function findEdges(view) {
 			path.push(nodeOf(root.resource, false));
 		else if (root.thread)
 			path.at(-1).running.add(group);
-		path.slice(1).forEach((to, i) =>
+		// The middle of a long chain is unknown too, and no edge leads out of that.
+		path.slice(1).forEach((to, i) => path[i].isThread &&
 			get(edges, `${path[i].id} ${to.id}`, () => Object.assign(new Tally(), { from: path[i], to })).add(group));
 		all.add(group);
 	}

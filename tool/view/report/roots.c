@@ -157,7 +157,11 @@ void report_print_chain(struct report *report, const struct chain *chain, size_t
 	for (i = first; i <= root; i++) {
 		text.size = 0;
 		if (i == MAX_LINKS_SHOWN / 2 && skipped) {
-			buffer_printf(&text, "%zu more threads", skipped + 1);
+			buffer_printf(&text, "%s%zu more threads",
+				      root > MAX_LINKS / 2 && chain->links[MAX_LINKS / 2]->unknown ?
+					      "over " :
+					      "",
+				      skipped + 1);
 			i += skipped;
 		} else {
 			add_link(&text, chain->links[i], i || !root);
