@@ -9,7 +9,7 @@ offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hot
 	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o overdue.o \
 	spare.o parallelism.o \
 	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o held.o descriptor.o \
-		path.o socket.o unix.o faults.o) \
+		path.o socket.o unix.o faults.o block_io.o join.o) \
 	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o) \
 	compat/hotplug.o compat/tracepoint.o)
 offcpu-$(CONFIG_X86_64) += kmod/arch/x86/probe_clock.o

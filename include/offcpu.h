@@ -101,6 +101,8 @@ enum offcpu_state {
 #define OFFCPU_INFO_KNOWN_STACKS (1U << 7)
 /* The module knows OFFCPU_REPEATS and OFFCPU_SUM_LIKE_REPEATS. */
 #define OFFCPU_INFO_REPEATS (1U << 8)
+/* The module gives a waker's flags, and OFFCPU_FIELD_JOINED. */
+#define OFFCPU_INFO_WAKER_FLAGS (1U << 9)
 
 /* For all of one restricted user's traces together. */
 struct offcpu_user_limits {
@@ -417,6 +419,7 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_KNOWN_STACK = 25, /* struct offcpu_stack_id */
 	OFFCPU_FIELD_ORIGINAL, /* __u64: the number of a template; see "Repeats" below */
 	OFFCPU_FIELD_LONGEST, /* struct offcpu_longest */
+	OFFCPU_FIELD_JOINED, /* struct offcpu_task: the live thread whose exit clears the futex */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -467,11 +470,15 @@ enum offcpu_waker_kind {
 	OFFCPU_WAKER_HARDIRQ,
 };
 
+#define OFFCPU_WAKER_EXITING (1U << 0) /* the task was exiting */
+/* The waker was completing a request of a block device. Only on kernels that have io_uring. */
+#define OFFCPU_WAKER_BLOCK_IO (1U << 1)
+
 struct offcpu_waker {
 	__u64 time_ns;
 	struct offcpu_task task; /* for OFFCPU_WAKER_TASK; otherwise zero */
 	__u32 kind;
-	__u32 reserved;
+	__u32 flags; /* OFFCPU_WAKER_EXITING or _BLOCK_IO */
 };
 
 /* A value that the machine cannot give has no entry. */
@@ -573,9 +580,9 @@ enum offcpu_restarted {
 #define OFFCPU_FD_SENT_LAST (1U << 21)
 
 /*
- * A descriptor that the call names, or a member of its set. A call with two has its source first.
- * One that another thread closed during the wait is left out. So is the file that has taken its
- * number, unless that one has other references too or is a member of a poll() or select().
+ * A descriptor that the call names, or a member of its set. A call with two has its source first,
+ * and has both or neither. One that another thread closed during the wait is left out, and so is
+ * the file that has taken its number.
  *
  * The name starts as many bytes after the start of this structure as the field's detail says. It
  * is any bytes, and is not terminated. It is one of these:

@@ -196,12 +196,20 @@ static bool choose(const struct walk_table *table, struct interpreter_cpu *local
 	return READ_ONCE(table->count) == count;
 }
 
+/*
+ * glibc has the kernel clear a word of its thread block when the thread exits. That word was the TID,
+ * at a multiple of 16. From 2.43 it is another, at this offset on arm64.
+ */
+#define JOIN_STATE_OFFSET 0x428
+
 /* pthread_self(). Old kernels do not keep a thread pointer that fits 32 bits in the task. */
 static u64 thread_self(const struct offcpu_walk *walk, struct task_struct *task)
 {
 	unsigned long pointer = IS_ENABLED(CONFIG_X86) ? arch_thread_pointer(task) : 0;
+	unsigned long cleared = (unsigned long)task->clear_child_tid;
 
-	return pointer ?: (unsigned long)task->clear_child_tid - walk->thread.tid;
+	return pointer ?:
+			 cleared - (IS_ALIGNED(cleared, 16) ? walk->thread.tid : JOIN_STATE_OFFSET);
 }
 
 /* Other waits get no holder. It changes all the time, and would keep them from being repeats. */

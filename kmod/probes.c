@@ -179,6 +179,7 @@ static __always_inline u64 handle_waking(struct trace *trace, enum variant varia
 	WRITE_ONCE(thread->waker.time_ns, now);
 	kind = context == WAKEUP_FALLBACK_ELSEWHERE ? OFFCPU_WAKER_UNKNOWN : waker_kind(task);
 	thread->waker.kind = kind;
+	thread->waker.flags = waker_flags(kind);
 	identify(trace, variant, current, &thread->waker.task);
 	if (has_instants(trace, variant)) {
 		waker_note_edge(trace, thread, kind);
@@ -275,11 +276,19 @@ static int register_all(void)
 	err = compat_probes_register(probes, ARRAY_SIZE(probes));
 	if (err)
 		return err;
+	err = block_io_register();
+	if (err)
+		goto unregister_probes;
 	err = compat_waking_register(on_waking);
 	if (err)
-		compat_probes_unregister(probes, ARRAY_SIZE(probes));
-	else
-		capture_enable();
+		goto unregister_block_io;
+	capture_enable();
+	return 0;
+
+unregister_block_io:
+	block_io_unregister();
+unregister_probes:
+	compat_probes_unregister(probes, ARRAY_SIZE(probes));
 	return err;
 }
 
@@ -288,6 +297,7 @@ static void unregister_all(void)
 {
 	capture_disable();
 	compat_waking_unregister(on_waking);
+	block_io_unregister();
 	compat_probes_unregister(probes, ARRAY_SIZE(probes));
 }
 

@@ -56,7 +56,7 @@ static const struct offcpu_task *other_task(const struct wait *wait)
 /* What record_end_wait() would add. */
 static __always_inline void hash_details(struct hash *hash, const struct wait *wait)
 {
-	u32 waker = wait->has_waker ? wait->waker.kind + 1 : 0;
+	u32 waker = wait->has_waker ? (wait->waker.kind + 1) | wait->waker.flags << 8 : 0;
 	const struct offcpu_task *other = other_task(wait);
 
 	if (other) {
@@ -100,7 +100,6 @@ static __always_inline u64 hash_wait(const struct trace *trace, const struct wai
 	return hash.value;
 }
 
-/* The reader follows the workers of io_uring from wait to wait. */
 static __always_inline bool may_repeat(const struct wait *wait, const struct record *record,
 				       const struct collector *objects)
 {
@@ -108,7 +107,7 @@ static __always_inline bool may_repeat(const struct wait *wait, const struct rec
 		 ~(OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS | OFFCPU_WAIT_OPEN_START)) &&
 	       !record->is_unique && !(objects && objects->out.is_unique) &&
 	       plain_size(record) + (objects ? objects->out.size : 0) <= MAX_TEMPLATE_SIZE &&
-	       !(current->flags & PF_IO_WORKER) && !READ_ONCE(whole_records);
+	       !READ_ONCE(whole_records);
 }
 
 /* Takes the place of a hash that has not come again lately, and returns its slot. */

@@ -3,6 +3,7 @@
 #ifndef OFFCPU_WAKER_H
 #define OFFCPU_WAKER_H
 
+#include "objects/block_io.h"
 #include "trace.h"
 
 /* These are woken on the way out of an interrupt, after it has stopped counting as one. */
@@ -20,6 +21,16 @@ static __always_inline u32 waker_kind(const struct task_struct *sleeper)
 	if (waker_is_pending_softirq(sleeper))
 		return OFFCPU_WAKER_SOFTIRQ;
 	return likely(current->pid) ? OFFCPU_WAKER_TASK : OFFCPU_WAKER_UNKNOWN;
+}
+
+/* The OFFCPU_WAKER_* flags. */
+static __always_inline u32 waker_flags(u32 kind)
+{
+	if (block_io_is_completing())
+		return OFFCPU_WAKER_BLOCK_IO;
+	return unlikely(current->flags & PF_EXITING) && kind == OFFCPU_WAKER_TASK ?
+		       OFFCPU_WAKER_EXITING :
+		       0;
 }
 
 /* Replaces thread->waker.task by the sender of the softirq's packet. Returns whether there is one. */

@@ -239,3 +239,17 @@ void *probe = idt_setup_traps;
 #ifdef PROBE_EVENTS_EXCEPTIONS
 #include <trace/events/exceptions.h>
 #endif
+
+/* 4.12 to 5.15 */
+#ifdef PROBE_BLOCK_ERROR_INT
+#include <trace/events/block.h>
+void probe(void *, struct request *, int, unsigned int);
+CHECK_PROBE(block_rq_complete, probe);
+#endif
+
+/* 5.16 */
+#ifdef PROBE_BLOCK_ERROR_STATUS
+#include <trace/events/block.h>
+void probe(void *, struct request *, blk_status_t, unsigned int);
+CHECK_PROBE(block_rq_complete, probe);
+#endif

@@ -49,6 +49,12 @@
 #define NAPI_POLL_PARAMS struct napi_struct *napi
 #endif
 
+#ifdef HAS_BLOCK_ERROR_STATUS
+#define BLOCK_ERROR blk_status_t
+#else
+#define BLOCK_ERROR int
+#endif
+
 struct probe {
 	const char *name;
 	void *function;

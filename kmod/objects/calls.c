@@ -57,6 +57,7 @@ static const u8 native_calls[NR_CALLS] = {
 	[__NR_pselect6] = CALL_SELECT,
 	[__NR_epoll_pwait] = CALL_EPOLL,
 	[__NR_io_getevents] = CALL_ASYNC_IO,
+	[__NR_futex] = CALL_FUTEX,
 	[__NR_restart_syscall] = CALL_RESTART,
 	[NR_IO_URING_ENTER] = CALL_ASYNC_IO,
 	[NR_EPOLL_PWAIT2] = CALL_EPOLL,

@@ -21,6 +21,7 @@ enum call_kind {
 	CALL_ASYNC_IO,
 	CALL_SOCKETCALL,
 	CALL_RESTART,
+	CALL_FUTEX,
 };
 
 /* From 424 on, a call has the same number on every architecture. Old headers lack them. */

@@ -10,6 +10,7 @@
 #include "arguments.h"
 #include "compat/objects.h"
 #include "faults.h"
+#include "join.h"
 #include "objects.h"
 #include "record.h"
 #include "sleeper.h"
@@ -47,13 +48,14 @@ static void add_arguments(struct collector *collector, const struct offcpu_sysca
 
 static void add_block_io(struct collector *collector)
 {
-#ifdef CONFIG_TASK_IO_ACCOUNTING
-	const struct task_io_accounting *counts = &collector->task->ioac;
-	struct offcpu_block_io io = { counts->read_bytes, counts->write_bytes };
+	struct offcpu_block_io io = { 0 };
 
+#ifdef CONFIG_TASK_IO_ACCOUNTING
+	io.read_bytes = collector->task->ioac.read_bytes;
+	io.write_bytes = collector->task->ioac.write_bytes;
+#endif
 	record_add_field(&collector->out, OFFCPU_FIELD_BLOCK_IO, 0, &io, sizeof(io));
 	collector->out.is_unique = true;
-#endif
 }
 
 static __always_inline void begin_call(struct collector *collector,
@@ -70,13 +72,17 @@ static __always_inline void begin_call(struct collector *collector,
 		BUILD_BUG_ON(sizeof(collector->fields) < KSYM_SYMBOL_LEN);
 		restarted = calls_restarted(compat_restart_function(task),
 					    (char *)collector->fields);
-		call = restarted == OFFCPU_RESTARTED_POLL ? CALL_POLL : CALL_NONE;
+		call = restarted == OFFCPU_RESTARTED_POLL  ? CALL_POLL :
+		       restarted == OFFCPU_RESTARTED_FUTEX ? CALL_FUTEX :
+							     CALL_NONE;
 	}
 	add_arguments(collector, syscall, restarted);
 	/* Only the task itself replaces these two pointers, and it clears them as it exits. */
 	if (!is_blocked || arch_call_has_returned(task) || !task->files || !task->fs)
 		return;
-	if (call == CALL_NONE)
+	if (call == CALL_FUTEX)
+		join_add(collector);
+	if (call == CALL_NONE || call == CALL_FUTEX)
 		return;
 	collector->call = call;
 	collector->shares_files = atomic_read(&task->files->count) > 1;

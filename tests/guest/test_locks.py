@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from vm import debian, host
+
 from .outputs import MS
 from .reader import Trace
 from .summaries import first_screen
@@ -71,6 +73,45 @@ def test_join_can_close_a_cycle(guest):
     assert cycles(after(guest, "lock_cycle join &")) == [
         [("has-a", "lock_b"), ("has-b", "lock_c"), ("has-c", "thread has-a")]
     ]
+
+
+def check_joins(guest, program):
+    workload = Gated(guest, program)
+    trace = Trace(guest, f"--state S -p {workload.pid}")
+    workload.release()
+    workload.job.wait_for("hanging")
+    await_rest(guest, workload.pid)
+    profile = trace.stop()
+    conditions = [w for w in profile.under("on_shared_condition") if w.sleep_ns > 20 * MS]
+    assert [wait.line["cause"] for wait in conditions] == ["idle"] * 6
+    [ended], [timed, hanging] = profile.under("in_ended_join"), profile.under("in_open_join")
+    for wait in ended, timed, hanging:
+        assert (wait.line["cause"], wait.line["object"]["name"]) == ("child", "thread worker")
+    assert hanging.line["holder"]["comm"] == "worker"
+
+
+@pytest.mark.icount
+@pytest.mark.each_kernel("5.10", "6.12")
+def test_join_is_told_from_a_shared_condition_variable(guest):
+    check_joins(guest, "joins")
+
+
+@pytest.mark.slow
+@pytest.mark.icount
+@pytest.mark.only_on("6.12")
+@pytest.mark.parametrize("suite", ["bullseye", "sid"])
+def test_join_is_known_with_older_and_newer_c_libraries(guest, suite):
+    with host.scratch() as folder:
+        debian.Suite(suite).unpack(["libc6-dev"], folder / "root")
+        libraries = folder / "root/usr/lib/x86_64-linux-gnu"
+        # The host's libgcc wants one function that older libraries lack. Only exceptions call it.
+        host.run(
+            "gcc", "-O1", "-D_GNU_SOURCE", "-static", "-pthread", f"-B{libraries}",
+            f"-L{libraries}", "-Wl,--unresolved-symbols=ignore-all",
+            "-o", folder / "joins", host.TOP / "tests/workloads/joins.c",
+        )
+        guest.write("joins", (folder / "joins").read_bytes())
+    check_joins(guest, "./joins")
 
 
 @pytest.mark.icount

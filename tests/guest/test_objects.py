@@ -146,7 +146,9 @@ def test_open_wait_never_gets_the_file_that_took_its_descriptor(guest):
     guest.start("exec swap_descriptors hang").wait_for("hanging")
     profile = Trace(guest, "--comm swap_descriptor 0.2").finish()
     untouched = names_by_way(profile, "untouched")
-    assert [untouched[way] for way in WAYS if way != "in_poll"] == [["/tmp/own"] * 2] * 3
+    # No member of the large set is ready, so any of its pipes may stand for it.
+    assert [bool(name) for name in untouched.pop("in_poll")] == [True] * 2
+    assert list(untouched.values()) == [["/tmp/own"] * 2] * 3
     for way, names in names_by_way(profile, "swapped").items():
         assert len(names) == 5 and "/tmp/other" not in names, way
 
@@ -191,24 +193,39 @@ def test_page_fault_names_its_file_and_the_memory_limit(guest, cgroup):
 
 
 @pytest.mark.each_kernel("5.10", "6.12")
+@pytest.mark.machine(disk_iops=50)
 def test_io_uring_tells_direct_reads_from_waiting_for_a_client(guest):
     guest.run("dd if=/dev/zero of=/mnt/blocks bs=4k count=64; sync")
     if guest.run("ring_waits", status=None).status == 77:
         pytest.skip("this kernel has no io_uring")
-    if not guest.kernel.has("TASK_IO_ACCOUNTING"):
-        pytest.skip("this kernel does not count a thread's block I/O")
     profile = Trace(guest, "-- ring_waits /mnt/blocks").finish()
-    reads = sleeps(profile.under("read_block"))
-    # The first ones follow no record, of their own or of the worker that sends them on 5.10.
-    evident = [
-        wait for last, wait in zip(reads[2:], reads[3:])
-        if wait.duration_ns < 100 * MS
-        or not last.sampled and wait.time_ns - wait.duration_ns < last.time_ns + 2 * MS
-    ]
-    assert len(evident) > 6 and {wait.line["cause"] for wait in evident} == {"disk"}
+    reads = sleeps(profile.under("await_block"))
+    assert len(reads) > 6 and {wait.line["cause"] for wait in reads} == {"disk"}
     assert {wait.line["cause"] for wait in sleeps(profile.under("await_client"), 100 * MS)} == {
         "idle"
     }
+
+
+@pytest.mark.each_kernel("5.10", "6.12")
+@pytest.mark.machine(disk_iops=50)
+def test_copy_between_two_descriptors_names_the_side_that_waited(guest):
+    guest.load_drivers("fuse")
+    guest.run(
+        "for n in 1 2 3; do dd if=/dev/zero of=/mnt/cold$n bs=64k count=1; done; sync;"
+        " echo 1 >/proc/sys/vm/drop_caches"
+    )
+    profile = Trace(guest, "--threshold 0 -- transfers").finish()
+    expected = {
+        "from_fuse": "/fuse/slow", "from_disk": "/mnt/cold1", "from_disk_to_socket": "/mnt/cold3",
+        "to_disk": "/mnt/synced", "to_socket": "unix", "from_pipe": "/tmp/first",
+        "to_pipe": "/tmp/second",
+    }
+    for function, name in expected.items():
+        names = [wait.line["object"]["name"] for wait in sleeps(profile.under(function))]
+        assert names and all(name in found for found in names), (function, names)
+    # The destination is on the disk too, and may wait for its own metadata.
+    by_range = objects_of(sleeps(profile.under("from_disk_by_range")))
+    assert by_range - {("file", "/mnt/copy", "vda")} == {("file", "/mnt/cold2", "vda")}
 
 
 @pytest.mark.each_kernel("5.10", "6.1", "6.12")

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ring_waits PATH: waits in io_uring for direct reads of a file, and then for a client that never comes. */
+/*
+ * ring_waits PATH: waits in io_uring for direct reads of a file: one after the other, with pauses,
+ * and several at once. Then it waits for a client that never comes.
+ */
 #include <linux/io_uring.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -7,7 +10,7 @@
 
 #include "workload.h"
 
-#define READS 40
+#define READS 8
 #define READ_SIZE 4096
 
 static struct io_uring_params layout;
@@ -33,10 +36,10 @@ static __always_inline void submit_and_wait(long count)
 {
 	if (inline_syscall(SYS_io_uring_enter, ring, count, 1, IORING_ENTER_GETEVENTS, 0) < 0)
 		errx(1, "io_uring_enter failed");
-	*word(layout.cq_off.head) = *word(layout.cq_off.tail);
+	++*word(layout.cq_off.head);
 }
 
-static FRAME void read_block(int fd, long number)
+static void add_read(int fd, long number)
 {
 	static char block[READ_SIZE] __attribute__((aligned(READ_SIZE)));
 
@@ -45,7 +48,11 @@ static FRAME void read_block(int fd, long number)
 					   .off = number * READ_SIZE,
 					   .addr = (long)block,
 					   .len = READ_SIZE });
-	submit_and_wait(1);
+}
+
+static FRAME void await_block(long submitted)
+{
+	submit_and_wait(submitted);
 }
 
 static FRAME void await_client(int fd)
@@ -73,8 +80,17 @@ int main(int argc, char **argv)
 			IORING_OFF_SQES);
 	if (file < 0 || queues == MAP_FAILED || requests == MAP_FAILED || listen(listener, 1))
 		err(1, "setting up");
+	for (i = 0; i < 2 * READS; i++) {
+		add_read(file, i);
+		await_block(1);
+		if (i >= READS)
+			sleep_for(5 * MS);
+	}
+	/* Not next to each other, or the kernel would merge them. */
 	for (i = 0; i < READS; i++)
-		read_block(file, i);
+		add_read(file, 2L * i);
+	for (i = 0; i < READS; i++)
+		await_block(i ? 0 : READS);
 	await_client(listener);
 	return 0;
 }

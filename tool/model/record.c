@@ -38,6 +38,9 @@ static void take_object_field(struct decoded *out, const struct offcpu_field *he
 	case OFFCPU_FIELD_FAULT:
 		out->fault = bytes_take(field, sizeof(*out->fault));
 		break;
+	case OFFCPU_FIELD_JOINED:
+		out->joined = bytes_take(field, sizeof(*out->joined));
+		break;
 	case OFFCPU_FIELD_BLOCK_IO:
 		out->block_io = bytes_take(field, sizeof(*out->block_io));
 		break;

@@ -75,6 +75,7 @@ struct decoded {
 	const struct offcpu_set *set;
 	const uint64_t *fault;
 	const struct offcpu_block_io *block_io;
+	const struct offcpu_task *joined;
 	const struct offcpu_needs_memory *needs_memory;
 	const struct offcpu_task *holder;
 	bool needs_holder;

@@ -140,6 +140,8 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	event.time_ns = time_of(pipeline, header);
 	task_from_record(&event.task, &header->task);
 	event.process = record->process ? intern_comm(record->process) : event.task.comm;
+	event.kernel = kernel_stack(&pipeline->kernel, &record->kernel,
+				    event.on_cpu ? KERNEL_RUNNING : KERNEL_WAITED);
 	if (record->sample) {
 		event.weight_ns = record->sample->weight_ns;
 		event.parallelism = record->sample->parallelism;
@@ -152,8 +154,6 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 		describe_wait(pipeline, &event, record);
 	}
 	cgroups_describe(&pipeline->cgroups, &event, record->cgroup ? *record->cgroup : 0);
-	event.kernel = kernel_stack(&pipeline->kernel, &record->kernel,
-				    event.on_cpu ? KERNEL_RUNNING : KERNEL_WAITED);
 	event.user = user_stack(&pipeline->user, record);
 	if (pipeline->user.runtimes.count)
 		describe_by_runtime(pipeline, &event, record);

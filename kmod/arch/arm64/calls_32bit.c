@@ -35,6 +35,7 @@ const u8 arch_calls_32bit[NR_CALLS] = {
 	[228] = CALL_OTHER, /* fsetxattr */
 	[231] = CALL_OTHER, /* fgetxattr */
 	[239] = CALL_SENDFILE, /* sendfile64 */
+	[240] = CALL_FUTEX, /* futex */
 	[245] = CALL_ASYNC_IO, /* io_getevents */
 	[252] = CALL_EPOLL, /* epoll_wait */
 	[267] = CALL_OTHER, /* fstatfs64 */
@@ -74,6 +75,7 @@ const u8 arch_calls_32bit[NR_CALLS] = {
 	[417] = CALL_READ, /* recvmmsg_time64 */
 	[418] = CALL_WRITE, /* mq_timedsend_time64 */
 	[419] = CALL_READ, /* mq_timedreceive_time64 */
+	[422] = CALL_FUTEX, /* futex_time64 */
 	[NR_IO_URING_ENTER] = CALL_ASYNC_IO,
 	[NR_EPOLL_PWAIT2] = CALL_EPOLL,
 };

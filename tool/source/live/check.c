@@ -63,7 +63,7 @@ static void check_loaded(struct check *check)
 	else if (ioctl(fd, OFFCPU_IOC_INFO, &info) || info.abi_version != OFFCPU_ABI_VERSION)
 		say(check, PREVENTS, "module",
 		    "the loaded one does not fit this reader; run `sudo rmmod offcpu`");
-	else if (!(info.flags & OFFCPU_INFO_RECORDER))
+	else if (!(info.flags & OFFCPU_INFO_WAKER_FLAGS))
 		say(check, HINDERS, "module",
 		    "the loaded one is older than this reader; run `sudo rmmod offcpu`");
 	else

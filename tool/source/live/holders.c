@@ -104,14 +104,14 @@ static bool find_for_futex(struct holders *holders, const struct decoded *record
 {
 	const struct offcpu_task *waiter = &record->header->task;
 	struct futex_call futex = futex_call_of(record);
-	bool is_join = futex.use == FUTEX_USE_JOIN;
-	uint32_t id = is_join ? futex.value : 0;
+	uint32_t id;
 
-	if (mutex)
-		id = owner_of(mutex, record->syscall->flags & OFFCPU_REGS_32BIT);
 	holder->is_needed = !futex.has_timeout;
+	if (record->joined)
+		return identify(record->joined->tid, &holder->task);
+	id = mutex ? owner_of(mutex, record->syscall->flags & OFFCPU_REGS_32BIT) : 0;
 	return id && identify(translate(holders, waiter->tid, id), &holder->task) &&
-	       (holder->task.pid == waiter->pid || (!futex.is_private && !is_join));
+	       (holder->task.pid == waiter->pid || !futex.is_private);
 }
 
 /* Any thread of a process can release its file lock, or make it exit. */

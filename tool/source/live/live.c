@@ -128,7 +128,8 @@ static int fit_to_module(struct offcpu_config *module, const struct offcpu_info 
 		return fail("the loaded module is too old for --trigger; " LOAD_OURS);
 	if (module->instant_period_ns && !(info->flags & OFFCPU_INFO_CHAINS))
 		return fail("the loaded module is too old for --why; " LOAD_OURS);
-	if (info->flags & OFFCPU_INFO_OBJECTS)
+	/* From an older module's objects, a join would pass for a condition variable. */
+	if (info->flags & OFFCPU_INFO_WAKER_FLAGS)
 		module->flags |= OFFCPU_OBJECTS;
 	else
 		warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);

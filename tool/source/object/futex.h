@@ -16,7 +16,6 @@ enum futex_use {
 struct futex_call {
 	enum futex_use use;
 	uint64_t address;
-	uint32_t value; /* that the word had; for a join, the thread's ID */
 	bool is_private; /* to its process */
 	bool has_timeout;
 };

@@ -11,18 +11,7 @@
 #include "symbolize/name/syscall.h"
 #include "symbolize/name/variable.h"
 
-/* See is_block_io(). */
-#define MAX_LIKELY_IO_NS (100 * NS_PER_MS)
-#define MAX_GAP_NS (2 * NS_PER_MS)
-
 #define MAX_CACHED_NAMES 4096
-
-struct ring_wait {
-	uint64_t bytes;
-	uint64_t end_ns;
-	bool sampled;
-	uint64_t handed_over_ns; /* when it last woke one of the ring's workers */
-};
 
 static struct process *process_of(struct objects *objects, const struct decoded *record)
 {
@@ -117,7 +106,8 @@ static const char *name_descriptor(struct objects *objects, struct event *event,
 static const char *describe_descriptors(struct objects *objects, struct event *event,
 					const struct decoded *record)
 {
-	const struct descriptor *chosen = choose_descriptor(record, &event->evidence);
+	const struct descriptor *chosen = choose_descriptor(record, event->kernel,
+							    &event->evidence);
 
 	if (!chosen)
 		return NULL;
@@ -169,27 +159,23 @@ static const char *describe_child(struct objects *objects, const struct event *e
 	return objects->name.size ? "child" : NULL;
 }
 
-static const char *describe_join(struct objects *objects, struct event *event)
+static const char *describe_join(struct objects *objects, struct event *event,
+				 const struct decoded *record)
 {
-	const struct task *thread = event->holder.comm ? &event->holder : waking_task(event);
+	struct task thread = event->waker.task;
 
+	if (record->joined)
+		task_from_record(&thread, record->joined);
 	event->evidence = EVIDENCE_JOIN;
-	if (!thread || thread->pid != event->task.pid)
-		return NULL;
-	buffer_printf(&objects->name, "thread %s", thread->comm);
+	buffer_printf(&objects->name, "thread %s", thread.comm);
 	return "child";
 }
 
 static const char *describe_futex(struct objects *objects, struct event *event,
 				  const struct decoded *record, const struct futex_call *futex)
 {
-	const struct task *waker = waking_task(event);
-
-	/* Older C libraries join with a call that has no mark but the thread's ID. */
-	if (futex->use == FUTEX_USE_JOIN ||
-	    (!futex->is_private && waker && waker->tid == futex->value &&
-	     waker->pid == event->task.pid))
-		return describe_join(objects, event);
+	if (futex->use == FUTEX_USE_JOIN)
+		return describe_join(objects, event, record);
 	if (futex->use == FUTEX_USE_CONDITION)
 		event->evidence = EVIDENCE_CONDITION;
 	if (!name_variable(&objects->name, &objects->processes->binaries,
@@ -204,50 +190,24 @@ static bool is_ring_worker(const struct task *task)
 	return task->comm && starts_with(task->comm, "iou-wrk-");
 }
 
-/* PREEMPT_RT and the boot option threadirqs have them. */
-static bool is_interrupt_thread(const struct task *task)
-{
-	return task->comm && starts_with(task->comm, "irq/");
-}
-
 /*
- * A ring's requests are private to the kernel. What shows is that the thread has sent more to block
- * devices since its last record, and that an interrupt ended the wait. That I/O may have been over
- * before a long wait for something else, so a long wait counts only straight after an exact record.
+ * A ring's requests are private to the kernel, but the waker shows what has completed. Some requests
+ * end in a kernel worker, as writes that change metadata and reads through dm-crypt do. Such a
+ * waker counts only if the thread has sent more to block devices since its last recorded wait here.
  */
 static bool is_block_io(struct objects *objects, const struct event *event,
-			const struct offcpu_block_io *io)
+			const struct decoded *record)
 {
-	bool is_first;
-	struct ring_wait *kept = map_get(&objects->rings, &event->task.tid, sizeof(event->task.tid),
-					 sizeof(*kept), &is_first),
-			 last = *kept;
+	const struct task *waker = waking_task(event);
+	uint64_t *bytes = map_get(&objects->rings, &event->task.tid, sizeof(event->task.tid),
+				  sizeof(*bytes), NULL),
+		 before = *bytes;
 
-	*kept = (struct ring_wait){ io->read_bytes + io->write_bytes, event->time_ns,
-				    event->sampled, last.handed_over_ns };
-	if (!event->has_waker)
-		return false;
-	if (event->waker.kind == OFFCPU_WAKER_TASK && !is_interrupt_thread(&event->waker.task))
-		return is_ring_worker(&event->waker.task);
-	if (last.handed_over_ns && event->time_ns < last.handed_over_ns + MAX_LIKELY_IO_NS)
+	*bytes = record->block_io->read_bytes + record->block_io->write_bytes;
+	if (record->waker && record->waker->flags & OFFCPU_WAKER_BLOCK_IO)
 		return true;
-	if (is_first || kept->bytes == last.bytes)
-		return false;
-	return event->duration_ns < MAX_LIKELY_IO_NS ||
-	       (!last.sampled && event_begin_ns(event) < last.end_ns + MAX_GAP_NS);
-}
-
-/* The bytes that a worker sends count as its own. */
-static void note_ring_worker(struct objects *objects, const struct event *event)
-{
-	const uint32_t *tid = &event->waker.task.tid;
-	struct ring_wait *kept;
-
-	if (!event->has_waker || event->waker.kind != OFFCPU_WAKER_TASK ||
-	    !is_ring_worker(&event->task))
-		return;
-	kept = map_get(&objects->rings, tid, sizeof(*tid), sizeof(*kept), NULL);
-	kept->handed_over_ns = event->waker.time_ns;
+	return waker && (is_ring_worker(waker) ||
+			 (*bytes != before && waker->comm && starts_with(waker->comm, "kworker/")));
 }
 
 static bool waits_for_child(const struct decoded *record)
@@ -269,7 +229,7 @@ static const char *describe(struct objects *objects, struct event *event,
 		return describe_fault(objects, event, record);
 	if (record->nr_descriptors && !record->block_io)
 		return describe_descriptors(objects, event, record);
-	if (record->block_io && is_block_io(objects, event, record->block_io))
+	if (record->block_io && is_block_io(objects, event, record))
 		event->evidence = EVIDENCE_BLOCK_IO;
 	else if (record->set && !record->set->size && !record->set->flags &&
 		 !strstr(event->syscall ?: "", "epoll"))
@@ -293,7 +253,6 @@ void objects_describe(struct objects *objects, struct event *event, const struct
 		task_from_record(&event->holder, record->holder);
 		event->needs_holder = record->needs_holder;
 	}
-	note_ring_worker(objects, event);
 	objects->name.size = 0;
 	kind = describe(objects, event, record);
 	if (event->evidence)
@@ -308,7 +267,7 @@ void objects_describe(struct objects *objects, struct event *event, const struct
 
 void objects_forget_thread(struct objects *objects, uint32_t tid)
 {
-	struct ring_wait *kept = map_find(&objects->rings, &tid, sizeof(tid));
+	uint64_t *kept = map_find(&objects->rings, &tid, sizeof(tid));
 
 	if (kept)
 		map_remove(&objects->rings, kept);

@@ -6,6 +6,7 @@
 
 #include "model/event.h"
 #include "source/object/socket.h"
+#include "source/object/transfer.h"
 
 #define SERVING (OFFCPU_FD_LISTENING | OFFCPU_FD_ACCEPTED)
 #define ASKING (OFFCPU_FD_SENT_LAST | OFFCPU_FD_CONNECTING)
@@ -135,18 +136,8 @@ static const struct descriptor *choose_in_set(const struct decoded *record, cons
 	return best;
 }
 
-/* Of a source and a destination, as in sendfile(): a disk's file if the sleep is uninterruptible. */
-static const struct descriptor *choose_of_two(const struct decoded *record)
-{
-	const struct descriptor *source = &record->descriptors[0], *destination = source + 1;
-	bool from_file = S_ISREG(source->info->mode), to_file = S_ISREG(destination->info->mode);
-
-	if (from_file == to_file)
-		return NULL;
-	return from_file == (record->wait->state != OFFCPU_STATE_S) ? source : destination;
-}
-
-const struct descriptor *choose_descriptor(const struct decoded *record, const char **evidence)
+const struct descriptor *choose_descriptor(const struct decoded *record, const struct stack *kernel,
+					   const char **evidence)
 {
 	const struct descriptor *chosen = record->descriptors;
 
@@ -156,7 +147,7 @@ const struct descriptor *choose_descriptor(const struct decoded *record, const c
 	if (record->set)
 		return choose_in_set(record, evidence);
 	if (record->nr_descriptors > 1)
-		chosen = choose_of_two(record);
+		chosen = transfer_side(record->descriptors, kernel);
 	*evidence = chosen ? evidence_of(chosen->info) : NULL;
 	return chosen;
 }

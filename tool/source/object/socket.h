@@ -4,6 +4,7 @@
 #define SOURCE_OBJECT_SOCKET_H
 
 #include "model/record.h"
+#include "model/stack.h"
 
 /* Adds "tcp 10.0.0.5:5432" for a connection that was opened, and "tcp :80" for one that was accepted. */
 void socket_name(struct buffer *out, const struct descriptor *socket);
@@ -12,6 +13,7 @@ void socket_name(struct buffer *out, const struct descriptor *socket);
  * Chooses the descriptor that the wait was about, or NULL. Sets *@evidence to an EVIDENCE_*, or to
  * NULL if a wait for work and a wait for an answer would look the same.
  */
-const struct descriptor *choose_descriptor(const struct decoded *record, const char **evidence);
+const struct descriptor *choose_descriptor(const struct decoded *record, const struct stack *kernel,
+					   const char **evidence);
 
 #endif
