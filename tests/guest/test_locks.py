@@ -144,6 +144,15 @@ def test_file_lock_has_its_path_and_holder(guest, call):
 
 
 @pytest.mark.icount
+def test_process_that_left_its_flock_to_a_child_is_no_holder(guest):
+    profile = after(
+        guest, "lock_files flock:/tmp/a bequeath 100000 & lock_files 300 flock:/tmp/a &"
+    )
+    [wait] = profile.under("lock_file")
+    assert wait.line["object"]["name"] == "/tmp/a" and "holder" not in wait.line
+
+
+@pytest.mark.icount
 def test_deadlock_across_processes(guest):
     profile = after(
         guest,

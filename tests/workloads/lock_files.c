@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* lock_files STEP...: each step is "flock:PATH", "fcntl:PATH", or milliseconds to sleep. */
+/*
+ * lock_files STEP...: each step is "flock:PATH", "fcntl:PATH", milliseconds to sleep, or "bequeath",
+ * which leaves the open files to a child.
+ */
 #include <sys/file.h>
 
 #include "workload.h"
@@ -13,6 +16,16 @@ static FRAME void lock_file(const char *step)
 		err(1, "%s", step);
 }
 
+static void bequeath(void)
+{
+	int fd;
+
+	if (!start_process())
+		pause();
+	for (fd = STDERR_FILENO + 1; fd < 64; fd++)
+		close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	int i;
@@ -20,6 +33,8 @@ int main(int argc, char **argv)
 	for (i = 1; i < argc; i++) {
 		if (strchr(argv[i], ':'))
 			lock_file(argv[i]);
+		else if (!strcmp(argv[i], "bequeath"))
+			bequeath();
 		else
 			sleep_for(argument(argc, argv, i) * MS);
 	}

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requests that a lock blocks follow it, each marked with "->". */
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
 #include "source/live/file_locks.h"
+#include "symbolize/maps/procfs.h"
 
 struct file_lock {
 	bool is_request;
@@ -62,4 +64,39 @@ uint32_t file_lock_holder(const char *locks, uint32_t waiter, dev_t device, uint
 		}
 	}
 	return holder;
+}
+
+/* "lock:	1: FLOCK  ADVISORY  WRITE 812 fe:00:12 0 EOF" */
+static bool lists_lock(const char *fdinfo, dev_t device, uint64_t inode)
+{
+	static const char label[] = "\nlock:";
+	struct file_lock lock;
+
+	while ((fdinfo = strstr(fdinfo, label))) {
+		fdinfo += strlen(label);
+		if (parse_lock(fdinfo, &lock) && lock.device == device && lock.inode == inode)
+			return true;
+	}
+	return false;
+}
+
+bool file_lock_is_kept(uint32_t pid, dev_t device, uint64_t inode)
+{
+	struct buffer text = { 0 };
+	const struct dirent *entry;
+	bool is_kept = false;
+	char path[64];
+	DIR *folder;
+
+	snprintf(path, sizeof(path), "/proc/%u/fdinfo", pid);
+	folder = opendir(path);
+	while (folder && !is_kept && (entry = readdir(folder))) {
+		snprintf(path, sizeof(path), "fdinfo/%.16s", entry->d_name);
+		text.size = 0;
+		is_kept = !procfs_read(pid, path, &text) && lists_lock(text.data, device, inode);
+	}
+	if (folder)
+		closedir(folder);
+	buffer_deinit(&text);
+	return is_kept;
 }

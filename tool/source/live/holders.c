@@ -11,6 +11,7 @@
 #include "source/object/futex.h"
 #include "symbolize/maps/procfs.h"
 #include "symbolize/name/syscall.h"
+#include "util/deadline.h"
 #include "util/file.h"
 
 #define MUTEX_KIND_BITS 0x3ff
@@ -150,16 +151,45 @@ static bool find_child(struct holders *holders, const struct decoded *record, st
 				holder);
 }
 
+struct lock_check {
+	uint32_t pid;
+	dev_t device;
+	uint64_t inode;
+	bool is_kept;
+};
+
+static void check_lock(void *data)
+{
+	struct lock_check *check = data;
+
+	check->is_kept = file_lock_is_kept(check->pid, check->device, check->inode);
+}
+
+static bool keeps_flock(uint32_t pid, const struct offcpu_descriptor *file)
+{
+	struct lock_check *check = xzalloc(sizeof(*check));
+	bool is_kept;
+
+	*check = (struct lock_check){ pid, file->device, file->inode };
+	if (!deadline_run(check_lock, free, check, DEADLINE_MS))
+		return false;
+	is_kept = check->is_kept;
+	free(check);
+	return is_kept;
+}
+
 static bool find_for_file(struct holders *holders, const struct decoded *record,
 			  struct holder *holder)
 {
 	const struct offcpu_descriptor *file = record->descriptors[0].info;
+	uint32_t pid;
 
 	if (!holders->locks.data && read_file("/proc/locks", &holders->locks))
 		return false;
-	return identify_process(file_lock_holder(holders->locks.data, record->header->task.pid,
-						 file->device, file->inode),
-				holder);
+	pid = file_lock_holder(holders->locks.data, record->header->task.pid, file->device,
+			       file->inode);
+	return identify_process(pid, holder) &&
+	       (!syscall_is(record->syscall, "flock") || keeps_flock(pid, file));
 }
 
 bool holders_find(struct holders *holders, const struct decoded *record,
