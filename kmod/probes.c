@@ -10,6 +10,7 @@
 #include "compat/tracepoint.h"
 #include "identity.h"
 #include "instants.h"
+#include "objects/file_note.h"
 #include "parallelism.h"
 #include "probe_clock.h"
 #include "probes.h"
@@ -49,6 +50,8 @@ static __always_inline void switch_out(struct trace *trace, enum variant variant
 		identify(trace, variant, next, &thread->preemptor);
 	else if (unlikely(state == THREAD_DEAD))
 		capture_totals(trace, thread);
+	else
+		thread->file_note = file_note_take();
 }
 
 /*

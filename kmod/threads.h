@@ -59,11 +59,11 @@ struct thread {
 	bool was_read_asleep; /* read() has given its open wait, and it has not run since */
 
 	/* The last page fault that it began, with OFFCPU_OBJECTS. Written by the thread itself. */
-	struct {
-		unsigned long address;
-		unsigned long pc;
-		u32 handled; /* how many faults before it */
-	} fault;
+	unsigned long fault_address;
+	unsigned long fault_pc;
+	u32 faults_before;
+
+	u32 file_note; /* at its last sleep; see objects/file_note.h */
 } ____cacheline_aligned;
 
 /* A thread's last sleep that could be periodic. It passes from one interval's trace to the next. */

@@ -57,6 +57,8 @@ bool arch_user_syscall(struct task_struct *task, struct offcpu_syscall *syscall)
 unsigned long arch_thread_pointer(struct task_struct *task);
 /* Stores all six of a call's arguments, or returns false if the kernel has not saved them. */
 bool arch_user_arguments(struct task_struct *task, u64 *arguments);
+/* The low half of the first of them. For a thread that is in no system call, it is any number. */
+u32 arch_user_first_argument(struct task_struct *task);
 /* Whether the call is known to be over, with the thread on its way back to user mode. */
 bool arch_call_has_returned(struct task_struct *task);
 /* The address of the last page fault that ended in a signal. */

@@ -38,12 +38,17 @@ static enum memory_result get_memory(struct collector *collector, u64 first, u64
 	return copied ? MEMORY_COPIED : MEMORY_MISSING;
 }
 
+static bool add_file(struct collector *collector, int fd, const struct file *file, u32 wanted)
+{
+	return descriptor_add(collector, fd, file, descriptor_flags(collector, file, wanted));
+}
+
 static void add_one(struct collector *collector, int fd, u32 wanted)
 {
 	const struct file *file = held_file(collector, fd);
 
 	if (file)
-		descriptor_add(collector, fd, file, wanted);
+		add_file(collector, fd, file, wanted);
 }
 
 /* Both or neither: one alone would pass for the side that waited. */
@@ -53,8 +58,8 @@ static void add_pair(struct collector *collector, int source, int target)
 	u32 size = collector->out.size;
 
 	if (from && to &&
-	    !(descriptor_add(collector, source, from, OFFCPU_FD_READ) &&
-	      descriptor_add(collector, target, to, OFFCPU_FD_WRITE)))
+	    !(add_file(collector, source, from, OFFCPU_FD_READ) &&
+	      add_file(collector, target, to, OFFCPU_FD_WRITE)))
 		collector->out.size = size;
 }
 

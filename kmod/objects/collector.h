@@ -23,6 +23,7 @@ struct collector {
 	u64 switches;
 	struct path root; /* the task's; holds no reference, and is only compared */
 	bool shares_files;
+	u32 file_note;
 
 	bool is_capture; /* task is current, and interrupts are off */
 	bool has_memory; /* the reader has filled memory */

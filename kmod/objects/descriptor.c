@@ -69,7 +69,7 @@ static void describe(const struct collector *collector, const struct file *file,
 		path_describe(collector, file, out, (char *)(out + 1), room);
 }
 
-bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known)
+bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 flags)
 {
 	struct record *record = &collector->out;
 	struct offcpu_descriptor *out = record_next(record);
@@ -78,8 +78,7 @@ bool descriptor_add(struct collector *collector, int fd, const struct file *file
 	if (room < sizeof(*out) + MIN_NAME_ROOM)
 		return false;
 	room = min_t(u32, room - sizeof(*out), OFFCPU_MAX_NAME_SIZE);
-	*out = (struct offcpu_descriptor){ .fd = fd,
-					   .flags = descriptor_flags(collector, file, known) };
+	*out = (struct offcpu_descriptor){ .fd = fd, .flags = flags };
 	describe(collector, file, out, room);
 	padded = round_up(out->name_size, 8);
 	memset((char *)(out + 1) + out->name_size, 0, padded - out->name_size);

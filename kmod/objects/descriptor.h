@@ -11,7 +11,7 @@
  */
 u32 descriptor_flags(const struct collector *collector, const struct file *file, u32 known);
 
-/* Adds an OFFCPU_FIELD_DESCRIPTOR, or returns false if there is no room for it. */
-bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 known);
+/* Adds an OFFCPU_FIELD_DESCRIPTOR with the @flags from above, or returns false if there is no room. */
+bool descriptor_add(struct collector *collector, int fd, const struct file *file, u32 flags);
 
 #endif

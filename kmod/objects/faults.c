@@ -25,9 +25,9 @@ static __always_inline void note_fault(struct trace *trace, unsigned long addres
 
 	if (!thread)
 		return;
-	thread->fault.address = address;
-	thread->fault.pc = instruction_pointer(regs);
-	thread->fault.handled = count_handled(current);
+	thread->fault_address = address;
+	thread->fault_pc = instruction_pointer(regs);
+	thread->faults_before = count_handled(current);
 }
 
 /*
@@ -36,9 +36,9 @@ static __always_inline void note_fault(struct trace *trace, unsigned long addres
  */
 bool faults_find(const struct thread *thread, struct task_struct *task, u64 *address)
 {
-	*address = thread->fault.address;
-	return *address && thread->fault.handled == count_handled(task) &&
-	       thread->fault.pc == instruction_pointer(task_pt_regs(task)) &&
+	*address = thread->fault_address;
+	return *address && thread->faults_before == count_handled(task) &&
+	       thread->fault_pc == instruction_pointer(task_pt_regs(task)) &&
 	       *address != arch_signalled_address(task);
 }
 

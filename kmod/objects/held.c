@@ -4,6 +4,7 @@
 #include <linux/poll.h>
 
 #include "arch/kernel_stack.h"
+#include "file_note.h"
 #include "files.h"
 #include "held.h"
 #include "peek.h"
@@ -38,21 +39,26 @@ static struct frames frames_of(struct task_struct *task, const void *end)
 	return frames;
 }
 
-/* Calls on sockets may keep only the socket, which points back to its file. */
-static bool is_on_stack(struct task_struct *task, const struct file *file)
+static bool has_pointer(struct frames frames, const void *pointer)
 {
-	unsigned long first = (unsigned long)file, second = first, word;
-	struct frames frames = frames_of(task, arch_call_frames_end(task));
-
-	if (socket_of(file))
-		second = (unsigned long)file->private_data;
 	while (frames.end > frames.start) {
 		frames.end--;
-		word = READ_ONCE_NOCHECK(*frames.end) & ~FD_FLAGS;
-		if (word == first || word == second)
+		if ((READ_ONCE_NOCHECK(*frames.end) & ~FD_FLAGS) == (unsigned long)pointer)
 			return true;
 	}
 	return false;
+}
+
+static bool is_on_stack(const struct collector *collector, const struct file *file)
+{
+	struct frames frames = frames_of(collector->task, arch_call_frames_end(collector->task));
+
+	/* epoll_wait() keeps its epoll too. Its frame has many slots that it never writes. */
+	if (collector->call == CALL_EPOLL)
+		return has_pointer(frames, file) && has_pointer(frames, file->private_data);
+	/* Calls on sockets may keep only the socket, which points back to its file. */
+	return has_pointer(frames, file) ||
+	       (socket_of(file) && has_pointer(frames, file->private_data));
 }
 
 const struct file *held_file(const struct collector *collector, int fd)
@@ -62,7 +68,11 @@ const struct file *held_file(const struct collector *collector, int fd)
 	/* If the table is shared, the call has a reference beside the table's. */
 	if (!file || (collector->shares_files && file_count((struct file *)file) < 2))
 		return NULL;
-	return is_on_stack(collector->task, file) ? file : NULL;
+	/* A word on the stack may be an earlier call's. This test is exact, but covers only one sleep. */
+	if (collector->file_note && fd == (int)collector->arguments[0] &&
+	    collector->call != CALL_SOCKETCALL && file_note_of(file) != collector->file_note)
+		return NULL;
+	return is_on_stack(collector, file) ? file : NULL;
 }
 
 /* An earlier call may have left such a structure on the stack. Its entries are off their queues. */
@@ -80,20 +90,31 @@ static noinline __no_sanitize_address bool is_in_use(const struct poll_wqueues *
 	return true;
 }
 
-static const struct poll_wqueues *find_queues(struct task_struct *task)
+static __always_inline bool are_queues_of(const struct task_struct *task, const unsigned long *word)
+{
+	const struct poll_wqueues *queues = (const void *)word;
+
+	return READ_ONCE_NOCHECK(*(const unsigned long *)&queues->polling_task) ==
+		       (unsigned long)task &&
+	       is_in_use(queues);
+}
+
+/* All calls of one kind have them at one distance from the scheduler's frame, so that is tried first. */
+static const struct poll_wqueues *find_queues(struct task_struct *task, u32 *last_distance)
 {
 	struct frames frames = frames_of(task, task_pt_regs(task));
-	const struct poll_wqueues *queues;
+	long most = frames.end - frames.start - (long)(sizeof(struct poll_wqueues) / sizeof(long));
+	long distance = *last_distance;
 
-	for (;; frames.start++) {
-		queues = (const void *)frames.start;
-		if ((const void *)(queues + 1) > (const void *)frames.end)
-			return NULL;
-		if (READ_ONCE_NOCHECK(*(const unsigned long *)&queues->polling_task) ==
-			    (unsigned long)task &&
-		    is_in_use(queues))
-			return queues;
+	if (distance <= most && are_queues_of(task, frames.start + distance))
+		return (const void *)(frames.start + distance);
+	for (distance = 0; distance <= most; distance++) {
+		if (are_queues_of(task, frames.start + distance)) {
+			*last_distance = distance;
+			return (const void *)(frames.start + distance);
+		}
 	}
+	return NULL;
 }
 
 static void add_entries(struct polled *polled, const struct poll_table_entry *entry,
@@ -131,8 +152,9 @@ static void add_paged_entries(struct polled *polled, const struct poll_wqueues *
 
 void held_read_polled(struct collector *collector)
 {
-	const struct poll_wqueues *queues = find_queues(collector->task);
 	struct polled *polled = &collector->polled;
+	const struct poll_wqueues *queues =
+		find_queues(collector->task, &polled->distances[collector->call == CALL_SELECT]);
 
 	polled->count = 0;
 	polled->next = 0;

@@ -23,6 +23,7 @@ struct polled {
 	DECLARE_BITMAP(found, MAX_POLLED);
 	unsigned int count;
 	unsigned int next; /* where the next search starts */
+	u32 distances[2]; /* where the last poll(), and select(), had its queues on the stack */
 };
 
 /* The file of a call that names @fd in its arguments. NULL if @fd is no longer that file. */

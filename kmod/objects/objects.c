@@ -104,6 +104,7 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 	collector->task = task;
 	collector->is_capture = task == current;
 	collector->switches = sleeper_switches(task);
+	collector->file_note = thread->file_note;
 	collector->call = CALL_NONE;
 	collector->has_memory = false;
 	collector->out.size = 0;

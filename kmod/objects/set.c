@@ -17,7 +17,7 @@ static void insert(struct set *set, struct set_member member)
 	unsigned int i;
 
 	for (i = 0; i < set->count; i++)
-		if (set->best[i].fd == member.fd && set->best[i].known == member.known)
+		if (set->best[i].fd == member.fd && set->best[i].flags == member.flags)
 			return;
 	if (set->count < OFFCPU_MAX_DESCRIPTORS)
 		set->count++;
@@ -31,10 +31,9 @@ static void insert(struct set *set, struct set_member member)
 void set_consider(const struct collector *collector, struct set *set, int fd,
 		  const struct file *file, u32 known)
 {
-	struct set_member member = { .fd = fd, .known = known, .file = file };
+	u32 flags = descriptor_flags(collector, file, known);
 
-	member.rank = rank_of(descriptor_flags(collector, file, known));
-	insert(set, member);
+	insert(set, (struct set_member){ fd, flags, rank_of(flags), file });
 }
 
 void set_add(struct collector *collector, const struct set *set)
@@ -43,5 +42,5 @@ void set_add(struct collector *collector, const struct set *set)
 
 	record_add_field(&collector->out, OFFCPU_FIELD_SET, 0, &set->summary, sizeof(set->summary));
 	for (member = set->best; member < set->best + set->count; member++)
-		descriptor_add(collector, member->fd, member->file, member->known);
+		descriptor_add(collector, member->fd, member->file, member->flags);
 }

@@ -7,8 +7,8 @@
 
 struct set_member {
 	int fd;
-	u16 known; /* as for descriptor_flags() */
-	u16 rank;
+	u32 flags; /* from descriptor_flags() */
+	u32 rank;
 	const struct file *file; /* valid inside files_freeze() */
 };
 

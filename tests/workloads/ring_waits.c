@@ -80,6 +80,9 @@ int main(int argc, char **argv)
 			IORING_OFF_SQES);
 	if (file < 0 || queues == MAP_FAILED || requests == MAP_FAILED || listen(listener, 1))
 		err(1, "setting up");
+	/* A filesystem's first direct read also waits for a new kernel thread. */
+	add_read(file, 0);
+	submit_and_wait(1);
 	for (i = 0; i < 2 * READS; i++) {
 		add_read(file, i);
 		await_block(1);

@@ -98,6 +98,11 @@ bool arch_user_arguments(struct task_struct *task, u64 *arguments)
 	return true;
 }
 
+u32 arch_user_first_argument(struct task_struct *task)
+{
+	return task_pt_regs(task)->orig_x0;
+}
+
 /* The result replaces the first argument. Before a signal is handled, the call is forgotten. */
 bool arch_call_has_returned(struct task_struct *task)
 {

@@ -307,6 +307,13 @@ bool arch_user_arguments(struct task_struct *task, u64 *arguments)
 	return true;
 }
 
+u32 arch_user_first_argument(struct task_struct *task)
+{
+	const struct pt_regs *regs = task_pt_regs(task);
+
+	return is_32bit(task) ? regs->bx : regs->di;
+}
+
 /* Until the result is stored, ax has -ENOSYS, or on old kernels the call's number. */
 bool arch_call_has_returned(struct task_struct *task)
 {
