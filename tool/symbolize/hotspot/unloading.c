@@ -32,6 +32,9 @@ static void count_collections(struct unloading *unloading, const struct jvm *jvm
 	heap = jvm_word(jvm, jvm->at.collected_heap);
 	unloading->addresses[UNLOADED] = heap ? heap + jvm->at.collections : 0;
 	unloading->addresses[LOADED] = unloading->addresses[UNLOADED];
+	/* These two unload only in full collections, whose count is the word's upper half. */
+	if (heap && (jvm_flag(jvm, "UseSerialGC") || jvm_flag(jvm, "UseParallelGC")))
+		unloading->ignored = UINT32_MAX;
 }
 
 void unloading_init(struct unloading *unloading, const struct jvm *jvm)
@@ -63,9 +66,9 @@ void unloading_poll(struct unloading *unloading, const struct jvm *jvm)
 	if (!unloading->addresses[UNLOADED] ||
 	    !remote_read_words(jvm->remote, unloading->addresses, counts, ARRAY_SIZE(counts)))
 		return;
-	if (counts[UNLOADED] != unloading->counts[UNLOADED])
+	if ((counts[UNLOADED] ^ unloading->counts[UNLOADED]) & ~unloading->ignored)
 		unloading->unloaded_ns = now_ns();
-	if (counts[LOADED] != unloading->counts[LOADED])
+	if ((counts[LOADED] ^ unloading->counts[LOADED]) & ~unloading->ignored)
 		unloading->reused_ns = unloading->unloaded_ns;
 	memcpy(unloading->counts, counts, sizeof(counts));
 }

@@ -9,6 +9,7 @@
 struct unloading {
 	uint64_t addresses[2]; /* of the JVM's counts of classes: unloaded, and loaded */
 	uint64_t counts[2];
+	uint64_t ignored; /* bits of those words */
 	uint64_t unloaded_ns; /* when the first was last seen to grow */
 	uint64_t reused_ns; /* what is read now may be false of a record from before this */
 };
