@@ -50,7 +50,7 @@ static void classify_waits(const struct cause_table *table)
 	for (event.state = 0; event.state < OFFCPU_NR_STATES; event.state++) {
 		event.syscall = event.state % 2 ? "fsync" : NULL;
 		event.throttled = event.state == OFFCPU_STATE_D;
-		event.on_cpu = event.state == OFFCPU_STATE_T;
+		event.kind = event.state == OFFCPU_STATE_T ? KIND_SAMPLE : KIND_WAIT;
 		sink->event(sink, &event);
 	}
 	classifier_deinit(&classifier);

@@ -116,6 +116,21 @@ static void random_ending(struct generator *generator, struct event *event)
 	}
 }
 
+static void random_identity(struct generator *generator, struct identity *identity)
+{
+	size_t i;
+
+	identity->kind = chance(&generator->state, NR_IDENTITY_KINDS);
+	if (identity->kind == IDENTITY_INODE) {
+		identity->inode.number = number(generator, 64);
+		identity->inode.device = number(generator, 32);
+	} else if (identity->kind == IDENTITY_ADDRESS) {
+		identity->address = number(generator, 64);
+	}
+	for (i = 0; identity->kind == IDENTITY_ENDS && i < sizeof(identity->ends); i++)
+		((uint8_t *)identity->ends)[i] = number(generator, 8);
+}
+
 static void random_wait(struct generator *generator, struct event *event)
 {
 	event->state = chance(&generator->state, OFFCPU_NR_STATES);
@@ -131,9 +146,10 @@ static void random_wait(struct generator *generator, struct event *event)
 	event->age_ns = event->open_start ? number(generator, 40) : 0;
 	event->syscall = text_or_null(generator);
 	event->futex = flip(generator) ? number(generator, 64) : 0;
-	event->object = text_or_null(generator);
-	event->object_kind = text_or_null(generator);
-	event->device = text_or_null(generator);
+	event->object.name = text_or_null(generator);
+	event->object.kind = text_or_null(generator);
+	event->object.device = text_or_null(generator);
+	random_identity(generator, &event->object.identity);
 	event->evidence = text_or_null(generator);
 	event->memory_limit = text_or_null(generator);
 	event->cpu_limit = text_or_null(generator);
@@ -148,6 +164,7 @@ static void random_event(struct generator *generator, struct event *event)
 {
 	struct thread_totals *thread = any_thread(generator);
 
+	event->actor = thread->actor;
 	event->task = thread->task;
 	event->kernel_thread = thread->kernel_thread;
 	event->process = text(generator);
@@ -155,8 +172,8 @@ static void random_event(struct generator *generator, struct event *event)
 	event->cpu = number(generator, 10);
 	event->kernel = any_stack(generator);
 	event->user = any_stack(generator);
-	event->on_cpu = !chance(&generator->state, 4);
-	if (event->on_cpu) {
+	if (!chance(&generator->state, 4)) {
+		event->kind = KIND_SAMPLE;
 		event->weight_ns = 1 + number(generator, 24);
 		event->parallelism = number(generator, 4);
 		return;
@@ -190,10 +207,17 @@ static void random_end(struct generator *generator, struct profile_end *end)
 /* An event that only chains need. */
 static void give_role(struct generator *generator, struct event *event)
 {
-	event->role = event->on_cpu ? ROLE_STATE : 1 + chance(&generator->state, NR_ROLES - 1);
-	event->ran_on_ns = event->on_cpu ? number(generator, 30) : 0;
+	static const enum event_kind others[] = { KIND_WAITING, KIND_INSTANT, KIND_BIRTH,
+						  KIND_EXEC };
+
+	if (event->kind == KIND_SAMPLE) {
+		event->kind = KIND_RUNNING;
+		event->ran_on_ns = number(generator, 30);
+	} else {
+		event->kind = others[chance(&generator->state, ARRAY_SIZE(others))];
+	}
 	event->command = text_or_null(generator);
-	if (event->role == ROLE_BIRTH) {
+	if (event->kind == KIND_BIRTH) {
 		event->has_waker = true;
 		event->waker = (struct waker){ OFFCPU_WAKER_TASK, event->time_ns,
 					       any_thread(generator)->task };
@@ -204,14 +228,15 @@ static void make_sum(struct generator *generator, struct event *event)
 {
 	uint64_t runq_ns = event->weight_ns - event->sleep_ns;
 
-	event->span_ns = event->duration_ns;
-	event->is_proven_sum = event->span_ns && flip(generator);
-	if (!event->is_proven_sum)
+	event->kind = KIND_SUM;
+	event->sum = (struct event_sum){ event->duration_ns, flip(generator) };
+	if (!event->sum.is_proven)
 		return;
-	event->longest_sleep = (struct longest){ min_u64(event->sleep_ns, event->span_ns / 2),
-						 event->span_ns / 3 };
-	event->longest_runq = (struct longest){ min_u64(runq_ns, event->span_ns / 4),
-						event->span_ns / 5 };
+	event->sum.longest_sleep = (struct longest){
+		min_u64(event->sleep_ns, event->sum.span_ns / 2), event->sum.span_ns / 3
+	};
+	event->sum.longest_runq = (struct longest){ min_u64(runq_ns, event->sum.span_ns / 4),
+						    event->sum.span_ns / 5 };
 }
 
 static void add_for_chains(struct generator *generator, struct event *event)
@@ -220,7 +245,7 @@ static void add_for_chains(struct generator *generator, struct event *event)
 		event->waker.sender = any_thread(generator)->task;
 	if (flip(generator))
 		give_role(generator, event);
-	else if (event->sampled && !event->on_cpu && flip(generator))
+	else if (event->sampled && !event_is_on_cpu(event) && flip(generator))
 		make_sum(generator, event);
 }
 
@@ -240,6 +265,7 @@ static void make_profile(uint64_t seed, size_t nr_events, bool has_chains, struc
 	for (i = 0; i < NR_THREADS; i++) {
 		generator.threads[i].task = (struct task){ 10 + i / 2 * 2, 10 + i,
 							   text(&generator) };
+		generator.threads[i].actor = actors_get(&generator.profile.actors, 0, 10 + i);
 		generator.threads[i].kernel_thread = flip(&generator);
 	}
 	sink->start(sink, &generator.profile);

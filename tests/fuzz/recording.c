@@ -37,6 +37,8 @@ static const struct options *options_of(size_t index)
 		argc++;
 	if (!all[index].analysis.causes.nr_rules)
 		expect(!options_parse(&all[index], argc, lines[index]));
+	/* Every view is run, whatever the options name. */
+	all[index].analysis.digest.is_wanted = true;
 	all[index].analysis.replays = true;
 	return &all[index];
 }

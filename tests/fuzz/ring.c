@@ -307,7 +307,7 @@ static void check_event(struct sink *sink, const struct event *event)
 	expect(event->sleep_ns <= event->weight_ns && event->state < OFFCPU_NR_STATES);
 	expect(event->waker.kind <= OFFCPU_WAKER_HARDIRQ);
 	expect(strlen(event->task.comm) <= OFFCPU_COMM_SIZE);
-	expect(!event->object == !event->object_kind);
+	expect(!event->object.name == !event->object.kind);
 	expect(strlen(event->process) <= OFFCPU_COMM_SIZE);
 	check_stack(event->kernel, OFFCPU_MAX_KERNEL_FRAMES);
 	check_stack(event->user, MAX_FRAMES);

@@ -65,18 +65,23 @@ static void note_ending(struct view *view, const struct event *event)
 
 static void note_event(struct view *view, const struct event *event)
 {
+	size_t i;
+
 	buffer_add_string(&view->out, "\nevent");
 	NOTE(view, event->time_ns, TEXT(event->process), TEXT(event->cgroup), event->cpu,
-	     event->kernel_thread, event->weight_ns, event->on_cpu, event->parallelism,
-	     event->state, event->duration_ns, event->sleep_ns, event->trimmed_ns, event->age_ns,
-	     TEXT(event->syscall), event->futex, event->sampled, event->open_start, event->open_end,
-	     event->throttled);
-	NOTE(view, TEXT(event->object), TEXT(event->object_kind), TEXT(event->device),
+	     event->kernel_thread, event->weight_ns, event->kind,
+	     event->kind == KIND_SAMPLE ? event->parallelism : 0, event->state, event->duration_ns,
+	     event->sleep_ns, event->trimmed_ns, event->age_ns, TEXT(event->syscall), event->futex,
+	     event->sampled, event->open_start, event->open_end, event->throttled);
+	NOTE(view, TEXT(event->object.name), TEXT(event->object.kind), TEXT(event->object.device),
 	     TEXT(event->evidence), TEXT(event->memory_limit), TEXT(event->cpu_limit),
-	     event->needs_holder, event->span_ns);
-	NOTE(view, event->is_proven_sum, event->longest_sleep.ns,
-	     event->longest_sleep.before_end_ns, event->longest_runq.ns,
-	     event->longest_runq.before_end_ns);
+	     event->needs_holder, event->object.identity.kind);
+	for (i = 0; i < sizeof(event->object.identity.ends); i++)
+		NOTE(view, ((const uint8_t *)event->object.identity.ends)[i]);
+	if (event->kind == KIND_SUM)
+		NOTE(view, event->sum.span_ns, event->sum.is_proven, event->sum.longest_sleep.ns,
+		     event->sum.longest_sleep.before_end_ns, event->sum.longest_runq.ns,
+		     event->sum.longest_runq.before_end_ns);
 	note_task(view, &event->holder);
 	note_task(view, &event->task);
 	note_stack(view, event->kernel);

@@ -9,6 +9,7 @@ static void sampled_wait_has_been_runnable_only_since_its_wakeup(void **state)
 {
 	const struct view_options options = { .weight = WEIGHT_TOTAL };
 	const struct event event = { .time_ns = NS_PER_S,
+				     .actor = &(struct actor){ 0 },
 				     .task.comm = intern("app"),
 				     .process = intern("app"),
 				     .state = OFFCPU_STATE_S,

@@ -124,7 +124,7 @@ static uint64_t *balance(struct view *view, const struct task *task)
 static void book_event(struct view *view, const struct event *event)
 {
 	assert_true(event->sleep_ns <= event->weight_ns);
-	*balance(view, &event->task) += event->on_cpu ? 0 : event->weight_ns;
+	*balance(view, &event->task) += event_is_on_cpu(event) ? 0 : event->weight_ns;
 	weight_kept_ns += event->weight_ns;
 }
 

@@ -5,9 +5,10 @@
 struct sink *analysis_init(struct analysis *analysis, const struct analysis_config *config,
 			   struct sink *views)
 {
-	struct sink *next = selector_init(&analysis->selector, views, &config->selection,
-					  &config->labels, config->replays);
+	struct sink *next = digest_init(&analysis->digest, views, &config->digest);
 
+	next = selector_init(&analysis->selector, next, &config->selection, &config->labels,
+			     config->replays);
 	analysis->why = (struct why){ .selector = NULL };
 	if (config->why)
 		next = why_init(&analysis->why, &analysis->selector, views, config->follows_idle,
@@ -24,4 +25,5 @@ void analysis_deinit(struct analysis *analysis)
 	joiner_deinit(&analysis->joiner);
 	why_deinit(&analysis->why);
 	selector_deinit(&analysis->selector);
+	digest_deinit(&analysis->digest);
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All that lies between a source and the views: classifying, analysing and selecting, in that order.
- * Selecting comes last, so that a filter cannot hide a wait from an analysis that needs it.
+ * All that lies between a source and the views: classifying, analysing, selecting and judging, in that order.
+ * Selecting comes late, so that a filter cannot hide a wait from an analysis that needs it.
  */
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
 #include "analysis/classify.h"
+#include "analysis/digest/digest.h"
 #include "analysis/join.h"
 #include "analysis/locks.h"
 #include "analysis/select.h"
@@ -16,6 +17,7 @@ struct analysis_config {
 	struct cause_table causes;
 	struct selection selection;
 	struct labels labels;
+	struct digest_config digest;
 	bool replays; /* no module has applied the first part of the selection */
 	bool why;
 	bool follows_idle; /* idle waits get chains too */
@@ -29,6 +31,7 @@ struct analysis {
 		joiner; /* after locks, which need the waits that are open at each recording's end */
 	struct why why;
 	struct selector selector;
+	struct digest digest;
 };
 
 /* Returns the sink for the source. */

@@ -10,31 +10,26 @@ void backlog_add_event(struct backlog *backlog, struct step *step, const struct 
 		return;
 	}
 	backlog->time_ns = event->time_ns;
-	*APPEND(backlog->items, backlog->count) =
-		(struct backlog_item){ event_copy(event), .boot = step->profile->boot };
+	*APPEND(backlog->items, backlog->count) = (struct backlog_item){ event_copy(event) };
 }
 
 void backlog_add_thread(struct backlog *backlog, struct step *step,
 			const struct thread_totals *thread)
 {
 	if (backlog->count)
-		*APPEND(backlog->items, backlog->count) =
-			(struct backlog_item){ NULL, *thread, step->profile->boot };
+		*APPEND(backlog->items, backlog->count) = (struct backlog_item){ NULL, *thread };
 	else
 		step->next->thread(step->next, thread);
 }
 
-void backlog_for_each(const struct backlog *backlog, struct step *step,
-		      void (*take)(struct step *step, struct backlog_item *item))
+void backlog_drain(struct backlog *backlog, struct step *step,
+		   void (*take)(struct step *step, struct backlog_item *item))
 {
-	uint32_t boot = step->profile->boot;
 	size_t i;
 
-	for (i = 0; i < backlog->count; i++) {
-		step->profile->boot = backlog->items[i].boot;
+	for (i = 0; i < backlog->count; i++)
 		take(step, &backlog->items[i]);
-	}
-	step->profile->boot = boot;
+	backlog_clear(backlog);
 }
 
 void backlog_pass_item(struct step *step, struct backlog_item *item)

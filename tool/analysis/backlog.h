@@ -11,7 +11,6 @@
 struct backlog_item {
 	struct event *event; /* a copy; NULL if the item is a thread's totals */
 	struct thread_totals thread;
-	uint32_t boot;
 };
 
 /* A zeroed one is empty. */
@@ -24,7 +23,7 @@ struct backlog {
 /* Whether the end of a trace or interval has cut the wait short, and it has its exact length so far. */
 static inline bool event_is_cut(const struct event *event)
 {
-	return event->open_end && !event->sampled && !event->overdue;
+	return event->open_end && !event->sampled && event->kind != KIND_OVERDUE;
 }
 
 /* Whether @event comes after all that belongs in the backlog, which must then be emptied first. */
@@ -38,9 +37,9 @@ void backlog_add_event(struct backlog *backlog, struct step *step, const struct 
 void backlog_add_thread(struct backlog *backlog, struct step *step,
 			const struct thread_totals *thread);
 
-/* Calls @take on each item, with the profile's boot set to the item's. */
-void backlog_for_each(const struct backlog *backlog, struct step *step,
-		      void (*take)(struct step *step, struct backlog_item *item));
+/* Calls @take on each item, and empties the backlog. */
+void backlog_drain(struct backlog *backlog, struct step *step,
+		   void (*take)(struct step *step, struct backlog_item *item));
 /* One such function: it gives the item to the next step. */
 void backlog_pass_item(struct step *step, struct backlog_item *item);
 void backlog_clear(struct backlog *backlog);

@@ -7,9 +7,6 @@
 
 #define MAX_CAUSES 64
 #define MAX_CONDITIONS 1024
-/* A runq that a busy CPU or a quota may have caused. No rule gives it, and it is beyond the limit. */
-#define CAUSE_CPU_OR_QUOTA "cpu-or-quota"
-#define CAUSE_OTHER "other"
 
 struct condition {
 	enum attribute_id field;

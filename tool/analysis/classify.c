@@ -124,14 +124,14 @@ static void classify_event(struct sink *sink, const struct event *given)
 
 	event.kept_causes = NULL;
 	/* A chain that ends in a running thread has no other cause, and its stacks are ever new. */
-	if (event.role && event.on_cpu) {
+	if (event.kind == KIND_RUNNING) {
 		event.sleep_cause = event.runq_cause = intern(CAUSE_ON_CPU);
 	} else {
 		if (!causes || !causes->by_part[PART_SLEEP])
 			causes = find_causes(classifier, given);
 		event.sleep_cause = causes->by_part[PART_SLEEP];
 		event.runq_cause = causes->by_part[event_other_part(&event)];
-		if (event.cpu_limit && !event.throttled && !strcmp(event.runq_cause, "cpu"))
+		if (event.cpu_limit && !event.throttled && !strcmp(event.runq_cause, CAUSE_CPU))
 			event.runq_cause = intern(CAUSE_CPU_OR_QUOTA);
 	}
 	classifier->step.next->event(classifier->step.next, &event);

@@ -15,8 +15,7 @@ static void add_event(struct side *side, const struct event *real)
 	map_get(&side->programs, &event.process, sizeof(char *), 0, NULL);
 	if (event_is_estimate(&event))
 		side->sample_ns = max_u64(side->sample_ns, event.weight_ns);
-	count = event_is_dormant(&event) ? 0 :
-					   event_shares(&event, side->brief.sums.weight, shares);
+	count = event.is_dormant ? 0 : event_shares(&event, side->brief.sums.weight, shares);
 	for (i = 0; i < count; i++)
 		if (side->comparison->config->wants_idle ||
 		    strcmp(shares[i].cause, CAUSE_IDLE) != 0)
@@ -144,6 +143,7 @@ int comparison_read_baseline(struct comparison *comparison, const struct analysi
 	bool tries_ids = analysis->replays && (threads->pids.count || threads->tids.count);
 
 	config.replays = true;
+	config.digest.is_wanted = false;
 	config.labels.count = 0;
 	config.selection.from = comparison->config->from;
 	config.selection.to = comparison->config->to;

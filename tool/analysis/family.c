@@ -2,46 +2,56 @@
 /* A member stays one until its PID is born again, so orphans are kept. */
 #include "analysis/family.h"
 
-void family_add(struct family *family, uint32_t pid)
+static void set_member(struct family *family, uint64_t key, bool is_member)
 {
-	uint64_t key = family_key(family, pid);
+	*(bool *)map_get(&family->pids, &key, sizeof(key), sizeof(bool), NULL) = is_member;
+}
 
-	map_get(&family->pids, &key, sizeof(key), 0, NULL);
+void family_add(struct family *family, uint32_t host, uint32_t pid)
+{
+	set_member(family, host_key(host, pid), true);
 }
 
 void family_add_all(struct family *family, const struct family *other)
 {
+	const bool *is_member;
 	size_t position = 0;
-	const void *member;
 
-	while ((member = map_next(&other->pids, &position)))
-		map_get(&family->pids, map_key(member), sizeof(uint64_t), 0, NULL);
+	while ((is_member = map_next(&other->pids, &position)))
+		if (*is_member)
+			set_member(family, *(const uint64_t *)map_key(is_member), true);
 }
 
 void family_add_job(struct family *family, const struct profile_start *start)
 {
 	if (start->job_pid && start->job_is_running)
-		family_add(family, start->job_pid);
+		family_add(family, 0, start->job_pid);
 	else
 		family->awaited_pid = start->job_pid;
 }
 
+bool family_has(const struct family *family, uint32_t host, uint32_t pid)
+{
+	uint64_t key = host_key(host, pid), on_any = host_key(EVERY_HOST, pid);
+	const bool *is_member = map_find(&family->pids, &key, sizeof(key)) ?:
+					map_find(&family->pids, &on_any, sizeof(on_any));
+
+	return is_member && *is_member;
+}
+
 void family_note(struct family *family, const struct event *event)
 {
-	uint32_t pid = event->task.pid;
-	uint64_t key = family_key(family, pid);
-	void *member;
+	uint32_t host = event->actor->host, pid = event->task.pid;
 
-	if (event->role == ROLE_EXEC && !family->boot && pid == family->awaited_pid)
-		family_add(family, pid);
-	if (event->role != ROLE_BIRTH || event->task.tid != pid)
+	if (event->kind == KIND_EXEC && !host && pid == family->awaited_pid)
+		family_add(family, host, pid);
+	if (event->kind != KIND_BIRTH || event->task.tid != pid)
 		return;
-	member = map_find(&family->pids, &key, sizeof(key));
-	if (family_has(family, event->waker.task.pid))
-		family_add(family, pid);
+	if (family_has(family, host, event->waker.task.pid))
+		family_add(family, host, pid);
 	/* A birth that is open at its start is that of a process older than the trace. */
-	else if (member && !event->open_start)
-		map_remove(&family->pids, member);
+	else if (!event->open_start && family_has(family, host, pid))
+		set_member(family, host_key(host, pid), false);
 }
 
 void family_deinit(struct family *family)

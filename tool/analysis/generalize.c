@@ -65,22 +65,22 @@ static const char *without_numbers(struct profile *profile, const char *text)
 /* A peer's address and a port say which server it is, so they stay. */
 static bool is_address(const struct event *event)
 {
-	return event->object_kind && !strcmp(event->object_kind, "socket") &&
-	       !starts_with(event->object, "unix") && !strstr(event->object, ":[");
+	return event->object.kind && !strcmp(event->object.kind, "socket") &&
+	       !starts_with(event->object.name, "unix") && !strstr(event->object.name, ":[");
 }
 
 static const char *general_object(struct generalizer *generalizer, const struct event *event)
 {
 	struct profile *profile = &generalizer->profile;
-	const char *general = is_address(event) ? profile_object_name(profile, event->object) :
-						  without_numbers(profile, event->object);
+	const char *general = is_address(event) ? profile_object_name(profile, event->object.name) :
+						  without_numbers(profile, event->object.name);
 	bool added;
 	const char **real = map_get(&generalizer->real_names, &general, sizeof(general),
 				    sizeof(*real), &added);
 
 	if (added)
-		*real = profile_object_name(profile, event->object);
-	else if (strcmp(*real, event->object) != 0)
+		*real = profile_object_name(profile, event->object.name);
+	else if (strcmp(*real, event->object.name) != 0)
 		*real = general;
 	return general;
 }
@@ -176,8 +176,8 @@ struct event generalize(struct generalizer *generalizer, const struct event *eve
 	general.waker.task = general_task(generalizer, &event->waker.task, event->waker.task.comm);
 	general.waker.kernel = NULL;
 	general.waker.user = NULL;
-	if (event->object)
-		general.object = general_object(generalizer, event);
+	if (event->object.name)
+		general.object.name = general_object(generalizer, event);
 	if (event->cgroup)
 		general.cgroup = without_numbers(&generalizer->profile, event->cgroup);
 	return general;

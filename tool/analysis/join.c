@@ -10,23 +10,13 @@
 
 struct held_thread {
 	uint64_t order; /* first, for map_by_first_u64() */
-	uint32_t boot;
 	struct event *wait; /* a copy; NULL once it has been passed on */
 	struct thread_totals moved; /* what has been taken out of earlier totals */
 };
 
-static struct held_thread *find_thread(const struct joiner *joiner, uint32_t tid)
-{
-	uint64_t key = profile_key(joiner->step.profile, tid);
-
-	return joiner->threads.count ? map_find(&joiner->threads, &key, sizeof(key)) : NULL;
-}
-
 static void hold(struct joiner *joiner, const struct event *wait)
 {
-	uint64_t key = profile_key(joiner->step.profile, wait->task.tid);
-	struct held_thread *held = map_get(&joiner->threads, &key, sizeof(key), sizeof(*held),
-					   NULL);
+	struct held_thread *held = actor_map_get(&joiner->threads, wait->actor, sizeof(*held));
 
 	/* Only recordings that overlap give a thread two open waits at one time. */
 	if (held->wait) {
@@ -34,11 +24,10 @@ static void hold(struct joiner *joiner, const struct event *wait)
 		return;
 	}
 	held->order = joiner->nr_held++;
-	held->boot = joiner->step.profile->boot;
 	held->wait = event_copy(wait);
 }
 
-static uint64_t move_up_to(uint64_t *to, uint64_t *from, uint64_t most)
+static uint64_t move_up_to(__u64 *to, __u64 *from, uint64_t most)
 {
 	*to = min_u64(*from, most);
 	*from -= *to;
@@ -51,9 +40,10 @@ static bool move_wait_out(struct held_thread *held, struct thread_totals *thread
 	struct offcpu_totals *left = &thread->totals, *moved = &held->moved.totals;
 	const struct event *wait = held->wait;
 
-	held->moved = (struct thread_totals){ thread->task, thread->kernel_thread };
+	held->moved = (struct thread_totals){ thread->actor, thread->task, thread->kernel_thread };
 	moved->traced_ns = move_up_to(&moved->sleep_ns, &left->sleep_ns, wait->sleep_ns) +
-			   move_up_to(&moved->runq_ns, &left->runq_ns, wait->weight_ns - wait->sleep_ns);
+			   move_up_to(&moved->runq_ns, &left->runq_ns,
+				      wait->weight_ns - wait->sleep_ns);
 	left->traced_ns -= moved->traced_ns;
 	move_up_to(&moved->waits, &left->waits, 1);
 	return left->traced_ns;
@@ -69,16 +59,10 @@ static void hold_or_pass(struct step *step, struct backlog_item *item)
 		hold(joiner, item->event);
 		return;
 	}
-	held = item->event ? NULL : find_thread(joiner, item->thread.task.tid);
-	if (!held || !held->wait || held->moved.totals.traced_ns || move_wait_out(held, &item->thread))
+	held = item->event ? NULL : actor_map_find(&joiner->threads, item->thread.actor);
+	if (!held || !held->wait || held->moved.totals.traced_ns ||
+	    move_wait_out(held, &item->thread))
 		backlog_pass_item(step, item);
-}
-
-static void empty_backlog(struct joiner *joiner, bool is_continued)
-{
-	backlog_for_each(&joiner->backlog, &joiner->step,
-			 is_continued ? hold_or_pass : backlog_pass_item);
-	backlog_clear(&joiner->backlog);
 }
 
 /* The rest of the wait has no record. Events go on in time order, so the wait says how long ago it ended. */
@@ -110,20 +94,37 @@ static void prepend(struct event *event, const struct event *earlier)
 	event->sleep_ns += earlier->sleep_ns;
 }
 
-static void join_event(struct sink *sink, const struct event *event)
+/* Each interval of a running trace is a profile of its own. A wait that spans them keeps only its start. */
+static void note_start(struct joiner *joiner, struct event *event)
+{
+	uint64_t key = actor_key(event->actor), begin_ns = event_begin_ns(event);
+	const uint64_t *known = event->open_start ?
+					map_find(&joiner->starts[0], &key, sizeof(key)) :
+					NULL;
+
+	event->since_ns = known ? *known : begin_ns - min_u64(begin_ns, event->age_ns);
+	if (event_is_cut(event))
+		*(uint64_t *)map_get(&joiner->starts[1], &key, sizeof(key), sizeof(uint64_t),
+				     NULL) = event->since_ns;
+}
+
+static void join_event(struct sink *sink, const struct event *given)
 {
 	struct joiner *joiner = (struct joiner *)sink;
+	struct event whole = *given, *event = &whole;
 	struct held_thread *held;
-	struct event whole;
 
 	if (backlog_is_complete(&joiner->backlog, event))
-		empty_backlog(joiner, joiner->step.profile->stopped_ns != joiner->backlog.time_ns);
+		backlog_drain(&joiner->backlog, &joiner->step,
+			      joiner->step.profile->stopped_ns == joiner->backlog.time_ns ?
+				      backlog_pass_item :
+				      hold_or_pass);
 	joiner->time_ns = event->time_ns;
-	held = event->role || event->on_cpu ? NULL : find_thread(joiner, event->task.tid);
+	held = event->kind == KIND_WAIT || event->kind == KIND_SUM ?
+		       actor_map_find(&joiner->threads, event->actor) :
+		       NULL;
 	if (held && held->wait && continues(event, held->wait)) {
-		whole = *event;
-		prepend(&whole, held->wait);
-		event = &whole;
+		prepend(event, held->wait);
 		event_destroy(held->wait);
 		held->wait = NULL;
 		/* Both recordings have counted it. */
@@ -131,13 +132,14 @@ static void join_event(struct sink *sink, const struct event *event)
 	} else if (held) {
 		give_up_on(joiner, held);
 	}
+	note_start(joiner, event);
 	backlog_add_event(&joiner->backlog, &joiner->step, event);
 }
 
 static void join_thread(struct sink *sink, const struct thread_totals *given)
 {
 	struct joiner *joiner = (struct joiner *)sink;
-	struct held_thread *held = find_thread(joiner, given->task.tid);
+	struct held_thread *held = actor_map_find(&joiner->threads, given->actor);
 	struct thread_totals thread = *given;
 
 	if (held) {
@@ -156,15 +158,17 @@ static void join_end(struct sink *sink, const struct profile_end *end)
 	struct sink *next = joiner->step.next;
 	size_t i;
 
-	empty_backlog(joiner, false);
+	backlog_drain(&joiner->backlog, &joiner->step, backlog_pass_item);
 	for (i = 0; i < joiner->threads.count; i++) {
-		joiner->step.profile->boot = all[i]->boot;
 		give_up_on(joiner, all[i]);
 		if (all[i]->moved.totals.traced_ns)
 			next->thread(next, &all[i]->moved);
 	}
 	free(all);
-	joiner_deinit(joiner);
+	map_clear(&joiner->threads);
+	map_clear(&joiner->starts[0]);
+	joiner->starts[0] = joiner->starts[1];
+	joiner->starts[1] = (struct map){ 0 };
 	next->end(next, end);
 }
 
@@ -183,5 +187,7 @@ void joiner_deinit(struct joiner *joiner)
 	while ((held = map_next(&joiner->threads, &position)))
 		event_destroy(held->wait);
 	map_clear(&joiner->threads);
+	map_clear(&joiner->starts[0]);
+	map_clear(&joiner->starts[1]);
 	backlog_clear(&joiner->backlog);
 }

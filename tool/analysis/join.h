@@ -8,7 +8,9 @@
 struct joiner {
 	struct step step;
 	struct backlog backlog;
-	struct map threads; /* by profile_key(): those with a wait that has been held back */
+	struct map threads; /* by actor: those with a wait that has been held back */
+	/* By actor_key(): when the waits began that the last interval has cut, and those that this one has. */
+	struct map starts[2];
 	uint64_t nr_held;
 	uint64_t time_ns; /* of the last event */
 };

@@ -8,14 +8,17 @@
 #include "analysis/locks.h"
 
 struct waiter {
-	uint64_t tid; /* first, for map_by_first_u64() */
+	uint64_t key; /* its actor's; first, for map_by_first_u64() */
 	struct event *wait;
 	size_t walk; /* the number of the walk that came by first, or 0 */
 };
 
 static struct waiter *holder_of(const struct locks *locks, const struct waiter *waiter)
 {
-	return map_find(&locks->waiting, &waiter->wait->holder.tid, sizeof(uint32_t));
+	const struct event *wait = waiter->wait;
+
+	return actor_map_find(&locks->waiting, actors_find(&locks->step.profile->actors,
+							   wait->actor, wait->holder.tid));
 }
 
 /* Each of a series of recordings shows the same deadlock again. */
@@ -23,13 +26,11 @@ static void add_deadlock(struct locks *locks, const struct waiter *first)
 {
 	struct profile *profile = locks->step.profile;
 	const struct waiter *member = first;
-	struct deadlock deadlock = { .boot = locks->boot };
+	struct deadlock deadlock = { 0 };
 	bool is_new = false, added;
 
 	do {
-		const uint64_t key[] = { locks->boot, member->tid };
-
-		map_get(&locks->reported, key, sizeof(key), 0, &added);
+		map_get(&locks->reported, &member->key, sizeof(member->key), 0, &added);
 		is_new |= added;
 		*APPEND(deadlock.waits, deadlock.count) = event_copy(member->wait);
 		member = holder_of(locks, member);
@@ -70,14 +71,12 @@ static void note_waiting(struct locks *locks, const struct event *wait)
 {
 	struct waiter *waiter;
 
-	if (wait->time_ns != locks->time_ns || locks->step.profile->boot != locks->boot)
+	if (wait->time_ns != locks->time_ns)
 		find_cycles(locks);
-	locks->boot = locks->step.profile->boot;
 	locks->time_ns = wait->time_ns;
-	waiter = map_get(&locks->waiting, &wait->task.tid, sizeof(wait->task.tid), sizeof(*waiter),
-			 NULL);
+	waiter = actor_map_get(&locks->waiting, wait->actor, sizeof(*waiter));
 	event_destroy(waiter->wait);
-	*waiter = (struct waiter){ wait->task.tid, event_copy(wait) };
+	*waiter = (struct waiter){ actor_key(wait->actor), event_copy(wait) };
 }
 
 /* When a wait for a lock ends, the lock is free or has a new owner. The waker had it last. */

@@ -7,10 +7,9 @@
 
 struct locks {
 	struct step step;
-	struct map waiting; /* by TID: the waits that needed their holder at time_ns */
+	struct map waiting; /* by actor: the waits that needed their holder at time_ns */
 	uint64_t time_ns;
-	uint32_t boot; /* of those waits */
-	struct map reported; /* the boots and TIDs of the deadlocks so far */
+	struct map reported; /* the actors of the deadlocks so far */
 };
 
 struct sink *locks_init(struct locks *locks, struct sink *next);

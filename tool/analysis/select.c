@@ -31,20 +31,6 @@ static void resolve_window(struct selector *selector, const struct profile_start
 		selector->to_ns = max_u64(time_option_resolve(&selection->to, start, &after_ns), 1);
 }
 
-/* -p names a process in each boot, and each of those has descendants of its own. */
-static void enter_boot(struct selector *selector, uint32_t boot)
-{
-	const struct ids *pids = &selector->selection->threads.pids;
-	size_t i;
-
-	for (; selector->nr_boots <= boot; selector->nr_boots++) {
-		selector->family.boot = selector->nr_boots;
-		for (i = 0; i < pids->count; i++)
-			family_add(&selector->family, pids->items[i]);
-	}
-	selector->family.boot = boot;
-}
-
 static void select_start(struct sink *sink, struct profile *profile)
 {
 	struct selector *selector = (struct selector *)sink;
@@ -108,13 +94,13 @@ static bool has_wanted_object(struct selector *selector, const struct event *eve
 	bool *matches, added;
 	size_t i;
 
-	if (!globs->count || !event->object)
+	if (!globs->count || !event->object.name)
 		return !globs->count;
-	matches = map_get(&selector->by_object, &event->object, sizeof(event->object),
+	matches = map_get(&selector->by_object, &event->object.name, sizeof(event->object.name),
 			  sizeof(*matches), &added);
 	for (i = 0; added && i < globs->count; i++) {
-		if (fnmatch(globs->items[i], event->object, 0) &&
-		    strcmp(globs->items[i], event->object) != 0)
+		if (fnmatch(globs->items[i], event->object.name, 0) &&
+		    strcmp(globs->items[i], event->object.name) != 0)
 			continue;
 		*matches = true;
 		note_matched(selector, globs->items[i]);
@@ -160,10 +146,10 @@ static void clip_longest(struct longest *longest, const struct event *sum, struc
 /* The waits of a proven sum follow each other at once and at an even pace. */
 static bool lies_in_one_wait(const struct event *sum, struct span kept)
 {
-	uint64_t pace_ns = (uint64_t)((double)sum->span_ns / event_count(sum)) ?: 1;
+	uint64_t pace_ns = (uint64_t)((double)sum->sum.span_ns / event_count(sum)) ?: 1;
 	uint64_t begin_ns = event_span_begin_ns(sum);
 
-	return sum->is_proven_sum && kept.begin_ns > begin_ns && kept.end_ns < event_end_ns(sum) &&
+	return sum->sum.is_proven && kept.begin_ns > begin_ns && kept.end_ns < event_end_ns(sum) &&
 	       (kept.begin_ns - begin_ns) / pace_ns == (kept.end_ns - begin_ns) / pace_ns;
 }
 
@@ -178,19 +164,19 @@ static bool clip_sum(const struct selector *selector, struct event *sum)
 	if (kept.begin_ns >= kept.end_ns)
 		return false;
 	is_one_wait = lies_in_one_wait(sum, kept);
-	clip_longest(&sum->longest_sleep, sum, kept);
-	clip_longest(&sum->longest_runq, sum, kept);
-	sum->weight_ns = scale(sum->weight_ns, ns, sum->span_ns);
-	sum->sleep_ns = scale(sum->sleep_ns, ns, sum->span_ns);
-	sum->span_ns = ns;
+	clip_longest(&sum->sum.longest_sleep, sum, kept);
+	clip_longest(&sum->sum.longest_runq, sum, kept);
+	sum->weight_ns = scale(sum->weight_ns, ns, sum->sum.span_ns);
+	sum->sleep_ns = scale(sum->sleep_ns, ns, sum->sum.span_ns);
+	sum->sum.span_ns = ns;
 	sum->time_ns = min_u64(sum->time_ns, selector->to_ns);
 	sum->trimmed_ns = sum->time_ns - kept.end_ns;
 	sum->duration_ns = min_u64(sum->duration_ns, ns);
 	sum->waker.time_ns = min_u64(sum->waker.time_ns, kept.end_ns);
 	if (is_one_wait) {
 		sum->duration_ns = sum->weight_ns = sum->sleep_ns = ns;
-		sum->span_ns = sum->longest_runq.ns = 0;
-		sum->sampled = sum->is_proven_sum = sum->has_waker = false;
+		sum->kind = KIND_WAIT;
+		sum->sampled = sum->has_waker = false;
 		sum->open_start = sum->open_end = true;
 	}
 	return sum->weight_ns;
@@ -201,9 +187,9 @@ static bool clip_to_window(const struct selector *selector, struct event *event)
 {
 	uint64_t begin = event_begin_ns(event), end = begin + event->duration_ns, early;
 
-	if (event->span_ns)
+	if (event->kind == KIND_SUM)
 		return clip_sum(selector, event);
-	if (event->on_cpu || event->sampled || !event->duration_ns)
+	if (event_is_on_cpu(event) || event->sampled || !event->duration_ns)
 		return event->time_ns >= selector->from_ns && event->time_ns <= selector->to_ns;
 	if (end <= selector->from_ns || begin >= selector->to_ns ||
 	    selector->from_ns >= selector->to_ns)
@@ -247,7 +233,9 @@ static bool trim_to_causes(const struct selector *selector, struct event *event)
 	if (sleep_ns + rest_ns == event->weight_ns)
 		return wants_cause(selector, event_cause(event));
 	duration_ns = scale(event->duration_ns, sleep_ns + rest_ns, event->weight_ns);
-	event->trimmed_ns += sleep_ns && !event->span_ns ? event->duration_ns - duration_ns : 0;
+	event->trimmed_ns += sleep_ns && event->kind != KIND_SUM ?
+				     event->duration_ns - duration_ns :
+				     0;
 	event->duration_ns = duration_ns;
 	event->weight_ns = sleep_ns + rest_ns;
 	event->sleep_ns = sleep_ns;
@@ -263,11 +251,9 @@ static void drop_stacks(const struct selection *selection, struct stack **kernel
 		*user = &empty_stack;
 }
 
-static struct removed *removed_from(struct selector *selector, uint32_t tid)
+static struct removed *removed_from(struct selector *selector, const struct actor *actor)
 {
-	uint64_t key = profile_key(selector->step.profile, tid);
-
-	return map_get(&selector->by_tid, &key, sizeof(key), sizeof(struct removed), NULL);
+	return actor_map_get(&selector->by_actor, actor, sizeof(struct removed));
 }
 
 static bool has_thread_of(const struct selector *selector, const struct event *event)
@@ -281,18 +267,19 @@ static bool is_selected(struct selector *selector, const struct event *event)
 {
 	if (!selector->replays)
 		return true;
-	enter_boot(selector, selector->step.profile->boot);
 	if (!has_thread_of(selector, event))
 		return false;
-	removed_from(selector, event->task.tid)->thread_is_wanted = true;
+	removed_from(selector, event->actor)->thread_is_wanted = true;
 	return selection_has_wait(selector->selection, event);
 }
 
 bool selector_keeps(struct selector *selector, struct event *event)
 {
 	if (!is_selected(selector, event) || !has_wanted_object(selector, event) ||
-	    !has_wanted_frames(selector, event) || !clip_to_window(selector, event) ||
-	    (selector->selection->no_dormant && event_is_dormant(event)) ||
+	    !has_wanted_frames(selector, event) || !clip_to_window(selector, event))
+		return false;
+	event->is_dormant = event_looks_dormant(event);
+	if ((selector->selection->no_dormant && event->is_dormant) ||
 	    !trim_to_causes(selector, event))
 		return false;
 	drop_stacks(selector->selection, &event->kernel, &event->user);
@@ -307,9 +294,8 @@ static void select_event(struct sink *sink, const struct event *given)
 	uint64_t removed_ns;
 	bool kept;
 
-	if (event.role) {
-		enter_boot(selector, selector->step.profile->boot);
-		if (event.role == ROLE_EXEC || !(selector->selection->flags & OFFCPU_NO_CHILDREN))
+	if (event_is_for_chains(&event)) {
+		if (event.kind == KIND_EXEC || !(selector->selection->flags & OFFCPU_NO_CHILDREN))
 			family_note(&selector->family, &event);
 		return;
 	}
@@ -317,8 +303,8 @@ static void select_event(struct sink *sink, const struct event *given)
 	removed_ns = given->weight_ns - (kept ? event.weight_ns : 0);
 	note_comm(selector, event.task.comm);
 	note_comm(selector, event.process);
-	if (removed_ns && !event.on_cpu)
-		removed_from(selector, event.task.tid)->ns += removed_ns;
+	if (removed_ns && !event_is_on_cpu(&event))
+		removed_from(selector, event.actor)->ns += removed_ns;
 	if (!kept)
 		return;
 	selector->records++;
@@ -328,17 +314,16 @@ static void select_event(struct sink *sink, const struct event *given)
 static void select_thread(struct sink *sink, const struct thread_totals *given)
 {
 	struct selector *selector = (struct selector *)sink;
-	struct removed *removed = removed_from(selector, given->task.tid);
+	struct removed *removed = removed_from(selector, given->actor);
 	struct thread_totals thread = *given;
 
-	enter_boot(selector, selector->step.profile->boot);
 	note_comm(selector, thread.task.comm);
 	thread.totals.filtered_ns += removed->ns;
 	if (!selector->replays || removed->thread_is_wanted ||
 	    selection_has_thread(selector->selection, &selector->step.profile->start,
 				 &selector->family, &thread))
 		selector->step.next->thread(selector->step.next, &thread);
-	map_remove(&selector->by_tid, removed);
+	map_remove(&selector->by_actor, removed);
 }
 
 /* A deadlock stays whole if any of its threads is wanted in the window. */
@@ -348,7 +333,6 @@ static bool select_deadlock(struct selector *selector, const struct deadlock *de
 	bool wanted = false;
 	size_t i;
 
-	enter_boot(selector, deadlock->boot);
 	for (i = 0; i < deadlock->count; i++) {
 		wait = deadlock->waits[i];
 		shown = *wait;
@@ -378,7 +362,7 @@ static void forget_profile(struct selector *selector)
 {
 	map_clear(&selector->by_stack);
 	map_clear(&selector->by_object);
-	map_clear(&selector->by_tid);
+	map_clear(&selector->by_actor);
 }
 
 static void select_end(struct sink *sink, const struct profile_end *given)
@@ -402,11 +386,14 @@ struct sink *selector_init(struct selector *selector, struct sink *next,
 			   const struct selection *selection, const struct labels *labels,
 			   bool replays)
 {
+	size_t i;
+
 	*selector = (struct selector){ .selection = selection,
 				       .labels = labels,
 				       .replays = replays,
 				       .idle = intern(CAUSE_IDLE) };
-	enter_boot(selector, 0);
+	for (i = 0; i < selection->threads.pids.count; i++)
+		family_add(&selector->family, EVERY_HOST, selection->threads.pids.items[i]);
 	step_init(&selector->step,
 		  (struct sink){ select_start, select_event, select_thread, select_end }, next);
 	return &selector->step.sink;

@@ -14,9 +14,8 @@ struct selector {
 	struct map by_stack; /* which patterns each stack matches */
 	struct map by_object; /* whether each matches */
 	struct map matched; /* the names and globs of the selection that something has matched */
-	struct map by_tid;
+	struct map by_actor;
 	struct family family;
-	uint32_t nr_boots; /* whose families have the processes of -p */
 	const char *idle;
 	bool is_quiet; /* another selector warns of what matches nothing */
 	uint64_t records;

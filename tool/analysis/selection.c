@@ -55,8 +55,8 @@ const char *selection_find_comm(const struct selection *selection, const char *c
 }
 
 static bool has_task(const struct selection *selection, const struct profile_start *start,
-		     const struct family *family, const struct task *task, const char *process,
-		     bool kernel_thread)
+		     const struct family *family, const struct actor *actor,
+		     const struct task *task, const char *process, bool kernel_thread)
 {
 	if (selection->flags & (kernel_thread ? OFFCPU_NO_KERNEL_THREADS : OFFCPU_NO_USER_THREADS))
 		return false;
@@ -65,14 +65,16 @@ static bool has_task(const struct selection *selection, const struct profile_sta
 		return false;
 	return (!selection->threads.pids.count && !selection->threads.tids.count &&
 		!(selection->wants_job && start->job_pid)) ||
-	       family_has(family, task->pid) || ids_have(&selection->threads.tids, task->tid);
+	       family_has(family, actor->host, task->pid) ||
+	       ids_have(&selection->threads.tids, task->tid);
 }
 
 bool selection_has_thread(const struct selection *selection, const struct profile_start *start,
 			  const struct family *family, const struct thread_totals *thread)
 {
 	return !selection->threads.cpus.count && !cgroup_of(selection, start) &&
-	       has_task(selection, start, family, &thread->task, NULL, thread->kernel_thread);
+	       has_task(selection, start, family, thread->actor, &thread->task, NULL,
+			thread->kernel_thread);
 }
 
 static bool is_in_subtree(const char *path, const char *top)
@@ -94,7 +96,7 @@ static bool is_in_subtree(const char *path, const char *top)
 bool selection_has_thread_of(const struct selection *selection, const struct profile_start *start,
 			     const struct family *family, const struct event *event)
 {
-	return has_task(selection, start, family, &event->task, event->process,
+	return has_task(selection, start, family, event->actor, &event->task, event->process,
 			event->kernel_thread) &&
 	       (!selection->threads.cpus.count || ids_have(&selection->threads.cpus, event->cpu)) &&
 	       (!cgroup_of(selection, start) ||
@@ -103,7 +105,7 @@ bool selection_has_thread_of(const struct selection *selection, const struct pro
 
 bool selection_has_wait(const struct selection *selection, const struct event *event)
 {
-	if (event->on_cpu)
+	if (event_is_on_cpu(event))
 		return true;
 	return (!selection->states || selection->states >> event->state & 1) &&
 	       event->duration_ns >= selection->min_ns &&

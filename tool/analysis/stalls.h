@@ -13,7 +13,8 @@ struct stalls {
 	const struct strings *causes; /* of --cause, which count even if they are planned */
 
 	uint64_t first_ns; /* the start of the trace */
-	struct map open_waits[2]; /* by TID: of the last interval, and of this one */
+	/* The open waits that were found or are dormant, by actor and start: in the last interval, and in this. */
+	struct map settled[2];
 };
 
 struct stall {

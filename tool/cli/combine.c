@@ -84,6 +84,35 @@ static size_t count_outputs(const struct output_options *output, const struct vi
 	return found;
 }
 
+/* A format that has each property which any of the outputs has. */
+static struct view_type all_formats(const struct output_options *output)
+{
+	struct view_type all = { NULL };
+	size_t i = 0;
+
+	do {
+		all.streamed |= output_format(output, i)->streamed;
+		all.compares |= output_format(output, i)->compares;
+		all.shows_findings |= output_format(output, i)->shows_findings;
+	} while (++i < output->paths.count);
+	return all;
+}
+
+/* After the baseline, which can change a format. */
+static void complete_digest(struct options *options)
+{
+	const struct view_options *view = &options->output.view;
+
+	options->analysis.digest = (struct digest_config){
+		!options->shows_live && all_formats(&options->output).shows_findings,
+		view->weight,
+		view->keys,
+		view->nr_keys,
+		view->top,
+		view->wants_idle,
+	};
+}
+
 /* After the capture's own settings. */
 static int complete_why(const struct parser_state *state)
 {
@@ -144,17 +173,6 @@ static int check_window(const struct time_option *from, const struct time_option
 	return 0;
 }
 
-static bool any_output_compares(const struct output_options *output)
-{
-	size_t i = 0;
-
-	do {
-		if (output_format(output, i)->compares)
-			return true;
-	} while (++i < output->paths.count);
-	return false;
-}
-
 static int complete_baseline(const struct parser_state *state)
 {
 	const char *span = given(state, "baseline-from") ?: given(state, "baseline-to");
@@ -167,7 +185,7 @@ static int complete_baseline(const struct parser_state *state)
 				   span) :
 			      0;
 	options->output.compares = true;
-	if (!any_output_compares(&options->output))
+	if (!all_formats(&options->output).compares)
 		return fail("the format %s cannot show --baseline; use report, folded or flame",
 			    output_format(&options->output, 0)->name);
 	baseline->weight = view->weight;
@@ -305,17 +323,6 @@ static int complete_recorder(const struct parser_state *state)
 	return 0;
 }
 
-static bool any_output_lists_waits(const struct output_options *output)
-{
-	size_t i = 0;
-
-	do {
-		if (output_format(output, i)->streamed)
-			return true;
-	} while (++i < output->paths.count);
-	return false;
-}
-
 /* A sum gives the answers that its waits would. It is left off only where each wait needs its own line. */
 static void complete_repeats(struct options *options)
 {
@@ -325,7 +332,7 @@ static void complete_repeats(struct options *options)
 		return;
 	module->flags |= OFFCPU_REPEATS;
 	if (options->trigger.length_ns || options->shows_live ||
-	    !any_output_lists_waits(&options->output))
+	    !all_formats(&options->output).streamed)
 		module->flags |= OFFCPU_SUM_LIKE_REPEATS;
 }
 
@@ -343,6 +350,7 @@ int options_combine(const struct parser_state *state)
 	    config->threshold_ns > config->max_wait_ns)
 		return fail("%s is more than %s: that leaves no wait",
 			    given(state, "min-block-time"), given(state, "max-block-time"));
+	complete_digest(options);
 	options->analysis.replays = given(state, "input");
 	if (given(state, "input"))
 		options->action = ACTION_REPLAY;

@@ -45,7 +45,7 @@ static struct value get_user_frames(struct profile *profile, const struct share 
 
 static struct value get_state(struct profile *profile, const struct share *share)
 {
-	return of_string(share->event->on_cpu ? NULL : state_name(share->event->state));
+	return of_string(event_is_on_cpu(share->event) ? NULL : state_name(share->event->state));
 }
 
 static struct value get_cause(struct profile *profile, const struct share *share)
@@ -172,11 +172,11 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_CAUSE] = { "cause", GETTER(get_cause), BY, "cause", "cause" },
 	[ATTRIBUTE_SYSCALL] = { "syscall", MEMBER(syscall), RULES | BY, "syscall" },
 	[ATTRIBUTE_CGROUP] = { "cgroup", MEMBER(cgroup), BY, "cgroup", "cgroup" },
-	[ATTRIBUTE_OBJECT_KIND] = { "kind", MEMBER(object_kind), RULES | BY | RECORDED | OF_SLEEP,
+	[ATTRIBUTE_OBJECT_KIND] = { "kind", MEMBER(object.kind), RULES | BY | RECORDED | OF_SLEEP,
 				    "object.kind" },
-	[ATTRIBUTE_OBJECT] = { "object", MEMBER(object), RULES | BY | RECORDED | OF_SLEEP,
+	[ATTRIBUTE_OBJECT] = { "object", MEMBER(object.name), RULES | BY | RECORDED | OF_SLEEP,
 			       "object.name", "object" },
-	[ATTRIBUTE_DEVICE] = { "device", MEMBER(device), RULES | BY | RECORDED | OF_SLEEP,
+	[ATTRIBUTE_DEVICE] = { "device", MEMBER(object.device), RULES | BY | RECORDED | OF_SLEEP,
 			       "object.device" },
 	[ATTRIBUTE_EVIDENCE] = { "evidence", MEMBER(evidence), RULES | BY | RECORDED | OF_SLEEP,
 				 "evidence" },

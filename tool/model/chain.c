@@ -103,13 +103,13 @@ const struct main_chain *explanation_main_chain(const struct explanation *explan
 
 	if (!explanation)
 		return NULL;
-	main = map_find(&explanation->last_sleeps, &event->task.tid, sizeof(event->task.tid));
+	main = actor_map_find(&explanation->last_sleeps, event->actor);
 	return main && main->end_ns == event->time_ns ? main : NULL;
 }
 
-void explanation_forget_thread(struct explanation *explanation, uint32_t tid)
+void explanation_forget_thread(struct explanation *explanation, const struct actor *actor)
 {
-	void *last = map_find(&explanation->last_sleeps, &tid, sizeof(tid));
+	void *last = actor_map_find(&explanation->last_sleeps, actor);
 
 	if (last)
 		map_remove(&explanation->last_sleeps, last);
@@ -168,6 +168,7 @@ void explanation_deinit(struct explanation *explanation)
 	map_clear(&explanation->last_sleeps);
 	sums_deinit(&explanation->link_keys);
 	free(explanation->by_id);
+	free(explanation->roots);
 	free(explanation->steps);
 	*explanation = (struct explanation){ NULL };
 }

@@ -56,6 +56,23 @@ struct path_step {
 	const char *place;
 };
 
+/* From the start of the first to the end of the last. */
+static inline uint64_t steps_span_ns(const struct path_step *steps, size_t count)
+{
+	return steps[count - 1].end_ns - steps[0].end_ns + steps[0].duration_ns;
+}
+
+/* Chains that are alike in some way. */
+struct chain_group {
+	uint64_t weight_ns;
+	uint64_t instants;
+	const struct chain *chain; /* the heaviest of its heaviest part */
+	uint64_t part_ns; /* of that part */
+	size_t nr_parts;
+	bool is_planned;
+	bool has_unproven_sum;
+};
+
 struct explanation {
 	struct profile *profile;
 	bool no_kernel_stacks, no_user_stacks; /* in links */
@@ -64,9 +81,12 @@ struct explanation {
 	struct map chains; /* by their links */
 	struct chain **by_id; /* at index ID - 1 */
 	uint64_t weight_ns; /* of all chains */
-	struct map last_sleeps; /* by TID: struct main_chain, of its last long sleep */
+	struct map last_sleeps; /* by actor: struct main_chain, of its last long sleep */
 
-	struct path_step *steps; /* the critical path, in time order; complete at the end */
+	/* These are complete at the end. */
+	struct chain_group *roots; /* the chains by their root cause, the most interesting first */
+	size_t nr_roots;
+	struct path_step *steps; /* the critical path, in time order */
 	size_t nr_steps;
 };
 
@@ -85,7 +105,7 @@ struct chain *explanation_chain(struct explanation *explanation, const struct li
 /* Of the sleep of the event that has just come. NULL if it has none, or @explanation is NULL. */
 const struct main_chain *explanation_main_chain(const struct explanation *explanation,
 						const struct event *event);
-void explanation_forget_thread(struct explanation *explanation, uint32_t tid);
+void explanation_forget_thread(struct explanation *explanation, const struct actor *actor);
 /* In an array of explanation->chains.count, to free. Some may have no weight. */
 struct chain **explanation_heaviest_first(const struct explanation *explanation);
 

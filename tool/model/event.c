@@ -74,7 +74,7 @@ const char *waker_name(const struct waker *waker)
 	return kinds[waker->kind] ?: waker->task.comm;
 }
 
-bool event_is_dormant(const struct event *event)
+bool event_looks_dormant(const struct event *event)
 {
 	if (!event->open_start || !event->open_end || event->sampled || !event->sleep_ns ||
 	    event->sleep_ns != event->weight_ns)
@@ -82,8 +82,7 @@ bool event_is_dormant(const struct event *event)
 	if (!strcmp(event->sleep_cause, CAUSE_IDLE))
 		return true;
 	return event->state != OFFCPU_STATE_D && event->state != OFFCPU_STATE_IO &&
-	       event->state != OFFCPU_STATE_T && strcmp(event->sleep_cause, CAUSE_LOCK) != 0 &&
-	       strcmp(event->sleep_cause, "stopped") != 0 &&
+	       event->state != OFFCPU_STATE_T && !cause_has(event->sleep_cause, TRAIT_TROUBLE) &&
 	       !event_has_evidence(event, EVIDENCE_ANSWER) &&
 	       !event_has_evidence(event, EVIDENCE_ROOM);
 }

@@ -3,15 +3,11 @@
 #ifndef MODEL_EVENT_H
 #define MODEL_EVENT_H
 
+#include "model/actor.h"
+#include "model/cause.h"
+#include "model/object.h"
 #include "model/stack.h"
 #include "offcpu.h"
-
-#define CAUSE_IDLE "idle"
-#define CAUSE_LOCK "lock"
-#define CAUSE_ON_CPU "on-cpu"
-#define CAUSE_UNKNOWN "unknown"
-/* No event has it, but views that can hide causes show dormant threads under it. */
-#define CAUSE_DORMANT "dormant"
 
 /* What the object and the call's arguments show. Recordings and tables of causes hold these words. */
 #define EVIDENCE_REQUEST "request" /* it listens, or reads from a connection that it accepted */
@@ -58,14 +54,17 @@ struct context {
 	uint32_t values[OFFCPU_NR_CONTEXTS];
 };
 
-/* Events that only chains need. They stop before the views. Recordings hold these numbers. */
-enum chain_role {
-	ROLE_NONE,
-	ROLE_STATE, /* a wait or a sample that covers an instant, and counts in no total */
-	ROLE_INSTANT, /* of no thread; its weight is the time that it stands for */
-	ROLE_BIRTH, /* waker.task made the thread */
-	ROLE_EXEC,
-	NR_ROLES
+enum event_kind {
+	KIND_WAIT, /* one wait, or if it is sampled, the short waits that it stands for */
+	KIND_SUM, /* like waits; it counts as sampled, and its duration is their mean */
+	KIND_SAMPLE, /* of a thread on a CPU */
+	KIND_OVERDUE, /* only under --trigger: an early notice of a wait, which comes again */
+	/* Only chains need the rest. They count in no total, and stop before the views. */
+	KIND_WAITING, /* a wait that covers an instant */
+	KIND_RUNNING, /* a thread on a CPU at an instant */
+	KIND_INSTANT, /* of no thread; its weight is the time that it stands for */
+	KIND_BIRTH, /* waker.task made the thread */
+	KIND_EXEC,
 };
 
 struct longest {
@@ -73,57 +72,57 @@ struct longest {
 	uint64_t before_end_ns; /* from its end to the sum's */
 };
 
-/* A wait, or an on-CPU sample. */
+struct event_sum {
+	uint64_t span_ns; /* its waits are spread over this much time, up to its end */
+	bool is_proven; /* older recordings have sums whose waits only had equal registers */
+	struct longest longest_sleep, longest_runq; /* of a proven one */
+};
+
 struct event {
+	enum event_kind kind;
+	uint32_t cpu;
 	uint64_t time_ns; /* its end */
-	struct task task;
+	const struct actor *actor;
+	struct task task; /* the actor's IDs and name at that time */
 	const char *process; /* the name of the process's first thread */
 	const char *cgroup; /* or NULL */
-	uint32_t cpu;
 	bool kernel_thread;
 	uint64_t weight_ns;
 	struct stack *kernel; /* never NULL; see stack.h for how long they last */
 	struct stack *user;
 
-	bool on_cpu;
-	uint32_t parallelism; /* 0 if it was not counted */
+	union {
+		struct event_sum sum; /* KIND_SUM */
+		uint32_t parallelism; /* KIND_SAMPLE; 0 if it was not counted */
+		uint64_t ran_on_ns; /* KIND_RUNNING: how long it kept running after time_ns */
+	};
+	const char *command; /* of KIND_EXEC, or NULL */
 
-	enum chain_role role;
-	uint64_t ran_on_ns; /* of a sample in ROLE_STATE: it kept running this long after time_ns */
-	const char *command; /* in ROLE_EXEC, or NULL */
-	const struct chain *chain; /* of a piece, or NULL: see struct sink */
-	/* Of a piece: the length of the sleep or runq that it was cut from. Otherwise 0. */
-	uint64_t whole_ns;
+	/* Only a part of a wait that --why has cut out has these two. See struct sink. */
+	const struct chain *chain;
+	uint64_t whole_ns; /* the length of the sleep or runq that it was cut from */
 
+	/* The rest is of the kinds that are waits. */
 	enum offcpu_state state;
 	uint64_t duration_ns;
 	uint64_t sleep_ns; /* of the weight; the rest is runq */
 	uint64_t trimmed_ns; /* a filter has cut this much off its end, without changing time_ns */
 	uint64_t age_ns; /* at the start of the trace; 0 if unknown */
-	/*
-	 * If this is not 0, the event is a sum of like waits, which are spread over this much time up to
-	 * its end. A sum is marked as sampled too, and its duration is the mean of its waits.
-	 */
-	uint64_t span_ns;
-	struct longest longest_sleep, longest_runq; /* of a proven sum */
+	uint64_t since_ns; /* when it began, also if that was in an earlier interval */
 	const char *syscall; /* or NULL */
 	uint64_t futex; /* or 0 */
 	bool sampled;
-	bool is_proven_sum; /* older recordings have sums whose waits only had equal registers */
 	bool open_start;
 	bool open_end;
-	bool overdue; /* only under --trigger: an early notice of a wait, which comes again */
+	bool is_dormant; /* from the selector on: see event_looks_dormant() */
 	bool throttled; /* its runq was spent waiting for its cgroup's quota */
 	bool has_waker;
 	struct waker waker;
 	struct task preemptor; /* no comm for none */
 	struct context context[2]; /* at switch-out, and at switch-in */
 
-	/* What the thread slept on. Each is NULL if it is not known. */
-	const char *object; /* its name */
-	const char *object_kind;
-	const char *device; /* of a file */
-	const char *evidence; /* an EVIDENCE_* */
+	struct object object; /* what the thread slept on */
+	const char *evidence; /* an EVIDENCE_*, or NULL */
 	struct task holder; /* no comm for none */
 	bool needs_holder; /* when the trace ended, only the holder could end this wait */
 	/* The limits of its cgroup that were hit during the wait, or NULL. */
@@ -136,6 +135,21 @@ struct event {
 	struct causes *kept_causes;
 };
 
+static inline bool event_is_on_cpu(const struct event *event)
+{
+	return event->kind == KIND_SAMPLE || event->kind == KIND_RUNNING;
+}
+
+static inline bool event_is_for_chains(const struct event *event)
+{
+	return event->kind >= KIND_WAITING;
+}
+
+static inline bool event_is_proven_sum(const struct event *event)
+{
+	return event->kind == KIND_SUM && event->sum.is_proven;
+}
+
 static inline bool event_is_open(const struct event *event)
 {
 	return event->open_start || event->open_end;
@@ -144,12 +158,12 @@ static inline bool event_is_open(const struct event *event)
 /* Whether chance has a part in its weight. */
 static inline bool event_is_estimate(const struct event *event)
 {
-	return (event->sampled && !event->is_proven_sum) || event->on_cpu;
+	return (event->sampled && !event_is_proven_sum(event)) || event_is_on_cpu(event);
 }
 
 static inline bool event_is_unproven_sum(const struct event *event)
 {
-	return event->span_ns && !event->is_proven_sum;
+	return event->kind == KIND_SUM && !event->sum.is_proven;
 }
 
 /* A sum comes some time after its end, and a filter can cut a wait short. */
@@ -166,7 +180,7 @@ static inline uint64_t event_begin_ns(const struct event *event)
 /* Of a sum. */
 static inline uint64_t event_span_begin_ns(const struct event *event)
 {
-	return event_end_ns(event) - event->span_ns;
+	return event_end_ns(event) - event->sum.span_ns;
 }
 
 /* The time of its wakeup, or its end if it has none. */
@@ -199,7 +213,7 @@ static inline const char *event_cause(const struct event *event)
 /* How many waits it stands for. */
 static inline double event_count(const struct event *event)
 {
-	if (event->on_cpu)
+	if (event_is_on_cpu(event))
 		return 0;
 	if (event->whole_ns)
 		return (double)event->weight_ns / (double)event->whole_ns;
@@ -217,7 +231,7 @@ static inline bool event_has_evidence(const struct event *event, const char *evi
  * Whether it is a sleep through the whole profile that shows no sign of trouble. Most threads of a
  * machine are in one. Needs the event's causes.
  */
-bool event_is_dormant(const struct event *event);
+bool event_looks_dormant(const struct event *event);
 /* Of an idle sleep: whether a wait for an answer would look just the same. */
 bool event_may_await_answer(const struct event *event);
 
@@ -232,6 +246,7 @@ const char *waker_kind_name(enum offcpu_waker_kind kind);
 const char *waker_name(const struct waker *waker);
 
 struct thread_totals {
+	const struct actor *actor;
 	struct task task;
 	bool kernel_thread;
 	struct offcpu_totals totals;

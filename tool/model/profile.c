@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/profile.h"
+#include "model/finding.h"
 
 #define MAX_OBJECT_NAMES_SIZE (32U << 20)
 #define NAME_OVERHEAD 64
@@ -121,7 +121,11 @@ void profile_deinit(struct profile *profile)
 	while (profile->nr_deadlocks)
 		deadlock_deinit(&profile->deadlocks[--profile->nr_deadlocks]);
 	free(profile->deadlocks);
+	while (profile->nr_findings)
+		free(profile->findings[--profile->nr_findings].text);
+	free(profile->findings);
 	free(profile->gaps);
+	map_clear(&profile->actors.by_key);
 	map_clear(&profile->object_names);
 	map_clear(&profile->descriptor_names);
 	timelines_deinit(&profile->timelines);

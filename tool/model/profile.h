@@ -73,7 +73,6 @@ void profile_end_add(struct profile_end *sum, const struct profile_end *more);
 struct deadlock {
 	struct event **waits; /* copies */
 	size_t count;
-	uint32_t boot; /* as in struct profile */
 };
 
 void deadlock_deinit(struct deadlock *deadlock);
@@ -99,11 +98,7 @@ struct span profile_window(const struct profile_start *start, const struct profi
  */
 struct profile {
 	struct profile_start start;
-	/*
-	 * Recordings can come from several hosts or boots, each with PIDs of its own. This is the number
-	 * of the one whose event or thread is passing by now. The first is 0.
-	 */
-	uint32_t boot;
+	struct actors actors;
 	struct stack_store stacks;
 	struct map places; /* see place.h */
 	struct timelines timelines; /* of the events that an analysis has put there */
@@ -118,14 +113,11 @@ struct profile {
 	/* What the analyses have found. It is complete at the end. */
 	struct deadlock *deadlocks;
 	size_t nr_deadlocks;
+	struct finding *findings; /* in the order of their rank; only with a digest */
+	size_t nr_findings;
+	struct digest *digest; /* or NULL; its analysis owns it */
 	struct explanation *explanation; /* under --why, or NULL; its analysis owns it */
 };
-
-/* A PID or TID of the current boot, as a key that no other boot has. */
-static inline uint64_t profile_key(const struct profile *profile, uint32_t id)
-{
-	return (uint64_t)profile->boot << 32 | id;
-}
 
 #define OTHER_OBJECTS "[other objects]"
 

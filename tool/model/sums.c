@@ -76,7 +76,7 @@ void sum_add_share(const struct sums *sums, struct sum *sum, const struct share 
 	if (!sums->has_lengths)
 		return;
 	histogram_add(&sum->lengths, share->weights[WEIGHT_TOTAL], share->count);
-	sum->lengths.max_ns = max_u64(sum->lengths.max_ns, share_longest_in_sum(share)->ns);
+	sum->lengths.max_ns = max_u64(sum->lengths.max_ns, share_longest_in_sum(share).ns);
 }
 
 void sum_add_sum(const struct sums *sums, struct sum *sum, const struct sum *part)

@@ -113,9 +113,9 @@ struct span share_span(const struct share *share)
 	uint64_t begin_ns = share->part == PART_SLEEP ? event_begin_ns(event) :
 							event_sleep_end_ns(event);
 
-	if (event->span_ns)
+	if (event->kind == KIND_SUM)
 		return (struct span){ event_span_begin_ns(event), event_end_ns(event) };
-	if (event->sampled || event->on_cpu)
+	if (event->sampled || event_is_on_cpu(event))
 		return (struct span){ event->time_ns, event->time_ns };
 	return (struct span){ begin_ns, begin_ns + share->weights[WEIGHT_TOTAL] };
 }
@@ -152,7 +152,7 @@ void time_sums_add_event(struct time_sums *time_sums, const struct event *event)
 	struct share shares[2];
 	size_t count = event_shares(event, time_sums->sums.weight, shares), i;
 
-	if (event_is_dormant(event))
+	if (event->is_dormant)
 		shares[0].cause = intern(CAUSE_DORMANT);
 	for (i = 0; i < count; i++)
 		time_sums_add(time_sums, &shares[i]);

@@ -15,16 +15,16 @@ struct timeline {
 	size_t count;
 };
 
-static void drop_oldest(struct timelines *timelines, uint64_t tid)
+static void drop_oldest(struct timelines *timelines, uint64_t key)
 {
-	struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));
+	struct timeline *timeline = map_find(&timelines->by_key, &key, sizeof(key));
 	struct entry *oldest = &timeline->entries[timeline->first++];
 
 	timelines->dropped_until_ns = oldest->time_ns;
 	event_destroy(oldest->event);
 	if (timeline->first == timeline->count) {
 		free(timeline->entries);
-		map_remove(&timelines->by_tid, timeline);
+		map_remove(&timelines->by_key, timeline);
 	} else if (timeline->first > timeline->count / 2) {
 		timeline->count -= timeline->first;
 		memmove(timeline->entries, oldest + 1, timeline->count * sizeof(*oldest));
@@ -32,19 +32,21 @@ static void drop_oldest(struct timelines *timelines, uint64_t tid)
 	}
 }
 
-void timelines_add(struct timelines *timelines, uint64_t tid, const struct event *event)
+void timelines_add(struct timelines *timelines, uint64_t key, const struct event *event)
 {
 	size_t slot = timelines->added++ % MAX_TIMELINE_EVENTS;
 	struct timeline *timeline;
 
 	if (timelines->added > MAX_TIMELINE_EVENTS)
-		drop_oldest(timelines, timelines->tids[slot]);
+		drop_oldest(timelines, timelines->keys[slot]);
 	else
-		timelines->tids = grow_array(timelines->tids, slot, sizeof(*timelines->tids));
-	timelines->tids[slot] = tid;
-	timeline = map_get(&timelines->by_tid, &tid, sizeof(tid), sizeof(*timeline), NULL);
-	*APPEND(timeline->entries, timeline->count) =
-		(struct entry){ event->time_ns + event->ran_on_ns, event_copy(event) };
+		timelines->keys = grow_array(timelines->keys, slot, sizeof(*timelines->keys));
+	timelines->keys[slot] = key;
+	timeline = map_get(&timelines->by_key, &key, sizeof(key), sizeof(*timeline), NULL);
+	*APPEND(timeline->entries, timeline->count) = (struct entry){
+		event->time_ns + (event->kind == KIND_RUNNING ? event->ran_on_ns : 0),
+		event_copy(event)
+	};
 }
 
 /* The index of the first event that ends at @time_ns or later. */
@@ -57,19 +59,19 @@ static size_t index_of(const struct timeline *timeline, uint64_t time_ns)
 			 first;
 }
 
-const struct event *timelines_find(const struct timelines *timelines, uint64_t tid,
+const struct event *timelines_find(const struct timelines *timelines, uint64_t key,
 				   uint64_t time_ns)
 {
-	const struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));
+	const struct timeline *timeline = map_find(&timelines->by_key, &key, sizeof(key));
 	size_t index = timeline ? index_of(timeline, time_ns) : 0;
 
 	return timeline && index < timeline->count ? timeline->entries[index].event : NULL;
 }
 
-const struct event *timelines_find_before(const struct timelines *timelines, uint64_t tid,
+const struct event *timelines_find_before(const struct timelines *timelines, uint64_t key,
 					  uint64_t time_ns, size_t age)
 {
-	const struct timeline *timeline = map_find(&timelines->by_tid, &tid, sizeof(tid));
+	const struct timeline *timeline = map_find(&timelines->by_key, &key, sizeof(key));
 	size_t index = timeline ? index_of(timeline, time_ns) : 0;
 
 	return timeline && index - timeline->first > age ?
@@ -82,12 +84,12 @@ void timelines_deinit(struct timelines *timelines)
 	struct timeline *timeline;
 	size_t position = 0;
 
-	while ((timeline = map_next(&timelines->by_tid, &position))) {
+	while ((timeline = map_next(&timelines->by_key, &position))) {
 		while (timeline->count > timeline->first)
 			event_destroy(timeline->entries[--timeline->count].event);
 		free(timeline->entries);
 	}
-	map_clear(&timelines->by_tid);
-	free(timelines->tids);
+	map_clear(&timelines->by_key);
+	free(timelines->keys);
 	*timelines = (struct timelines){ { 0 } };
 }

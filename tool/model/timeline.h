@@ -11,27 +11,27 @@
 
 /* A zeroed one is empty. */
 struct timelines {
-	struct map by_tid;
-	uint64_t *tids; /* a ring: whose each event is, the oldest first */
+	struct map by_key;
+	uint64_t *keys; /* a ring: whose each event is, the oldest first */
 	uint64_t added;
 	uint64_t dropped_until_ns; /* events that ended up to this time may be gone */
 };
 
-/* The timeline of what ran on a CPU. No thread has such an ID. */
-#define TIMELINE_OF_CPU(cpu) ((cpu) | 1U << 31)
-/* The timeline of a thread's sums, which overlap its other events. */
-#define TIMELINE_OF_SUMS(tid) ((tid) | 1U << 30)
+/* Keys. A thread's sums have a timeline of their own, because they overlap its other events. */
+#define TIMELINE_OF(actor) ((uint64_t)(actor)->id)
+#define TIMELINE_OF_SUMS(actor) ((actor)->id | 1ULL << 62)
+#define TIMELINE_OF_CPU(actor, cpu) (host_key((actor)->host, cpu) | 1ULL << 63)
 
-/* Keeps a copy in the timeline @tid, a profile_key(), whose events must come in time order. */
-void timelines_add(struct timelines *timelines, uint64_t tid, const struct event *event);
+/* Keeps a copy in the timeline @key, whose events must come in time order. */
+void timelines_add(struct timelines *timelines, uint64_t key, const struct event *event);
 /*
  * The thread's first event that ends at @time_ns or later, or NULL. It lasts until the next event
  * is added.
  */
-const struct event *timelines_find(const struct timelines *timelines, uint64_t tid,
+const struct event *timelines_find(const struct timelines *timelines, uint64_t key,
 				   uint64_t time_ns);
 /* Of its events that end before @time_ns: the last for an @age of 0, and so on back. Or NULL. */
-const struct event *timelines_find_before(const struct timelines *timelines, uint64_t tid,
+const struct event *timelines_find_before(const struct timelines *timelines, uint64_t key,
 					  uint64_t time_ns, size_t age);
 void timelines_deinit(struct timelines *timelines);
 

@@ -17,9 +17,9 @@ struct share event_whole(const struct event *event)
 	whole.weights[WEIGHT_SLEEP] = event->sleep_ns;
 	whole.weights[WEIGHT_COUNT] =
 		(uint64_t)((whole.count < MAX_COUNT ? whole.count : MAX_COUNT) * WEIGHT_OF_ONE);
-	if (event->on_cpu)
+	if (event->kind == KIND_SAMPLE)
 		whole.weights[WEIGHT_LATENCY] = event->weight_ns / (event->parallelism ?: 1);
-	else
+	else if (event->kind != KIND_RUNNING)
 		whole.weights[WEIGHT_RUNQ] = event->weight_ns - event->sleep_ns;
 	return whole;
 }
@@ -54,19 +54,20 @@ size_t event_shares(const struct event *event, enum weight weight, struct share 
 bool share_longest(const struct share *share, struct share *longest, struct event *wait)
 {
 	const struct event *event = share->event;
-	const struct longest *part = share_longest_in_sum(share);
+	struct longest part = share_longest_in_sum(share);
 
 	*longest = *share;
-	if (!part->ns)
-		return !event->sampled && !event->on_cpu;
+	if (!part.ns)
+		return !event->sampled && !event_is_on_cpu(event);
 	*wait = *event;
-	wait->time_ns = event_end_ns(event) - part->before_end_ns;
-	wait->duration_ns = wait->weight_ns = part->ns;
-	wait->sleep_ns = share->part == PART_SLEEP ? part->ns : 0;
-	wait->waker.time_ns = wait->time_ns - part->ns + wait->sleep_ns;
-	wait->trimmed_ns = wait->span_ns = 0;
-	wait->longest_sleep.ns = wait->longest_runq.ns = 0;
-	wait->sampled = wait->is_proven_sum = false;
+	wait->time_ns = event_end_ns(event) - part.before_end_ns;
+	wait->duration_ns = wait->weight_ns = part.ns;
+	wait->sleep_ns = share->part == PART_SLEEP ? part.ns : 0;
+	wait->waker.time_ns = wait->time_ns - part.ns + wait->sleep_ns;
+	wait->since_ns = wait->time_ns - part.ns;
+	wait->kind = KIND_WAIT;
+	wait->trimmed_ns = 0;
+	wait->sampled = false;
 	*longest = event_whole(wait);
 	longest->cause = share->cause;
 	return true;

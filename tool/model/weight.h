@@ -39,7 +39,7 @@ struct causes {
 /* The part of the event that is not its sleep. */
 static inline enum part event_other_part(const struct event *event)
 {
-	return event->on_cpu ? PART_ON_CPU : event->throttled ? PART_THROTTLED : PART_RUNQ;
+	return event_is_on_cpu(event) ? PART_ON_CPU : event->throttled ? PART_THROTTLED : PART_RUNQ;
 }
 
 /* One part of an event, which has one cause. It is what gets added up. */
@@ -56,11 +56,14 @@ size_t event_shares(const struct event *event, enum weight weight, struct share 
 /* Both parts together, under the event's main cause. */
 struct share event_whole(const struct event *event);
 
-/* The longest wait in this part of a sum. Its length is 0 for any other share. */
-static inline const struct longest *share_longest_in_sum(const struct share *share)
+/* The longest wait in this part of a proven sum. Its length is 0 for any other share. */
+static inline struct longest share_longest_in_sum(const struct share *share)
 {
-	return share->part == PART_SLEEP ? &share->event->longest_sleep :
-					   &share->event->longest_runq;
+	const struct event_sum *sum = &share->event->sum;
+
+	if (!event_is_proven_sum(share->event))
+		return (struct longest){ 0 };
+	return share->part == PART_SLEEP ? sum->longest_sleep : sum->longest_runq;
 }
 
 /*

@@ -41,7 +41,7 @@ static void announce(const struct trigger *trigger, const struct event *wait,
 		   human_timestamp(profile_realtime(&trigger->start, stall->begin_ns), "%F %T",
 				   true)
 			   .text,
-		   stall->cause, wait->object ? " " : "", wait->object ?: "");
+		   stall->cause, wait->object.name ? " " : "", wait->object.name ?: "");
 }
 
 static void on_selected_event(struct sink *sink, const struct event *event)
@@ -67,7 +67,7 @@ static void on_selected_thread(struct sink *sink, const struct thread_totals *th
 
 static void on_event(struct sink *sink, const struct event *event)
 {
-	if (!event->overdue)
+	if (event->kind != KIND_OVERDUE)
 		raw_view.event(((struct trigger *)sink)->recorder, event);
 }
 
@@ -200,6 +200,7 @@ struct sink *trigger_init(struct trigger *trigger, const struct trigger_config *
 		.outputs = outputs,
 	};
 	trigger->live_config.only_records = true;
+	trigger->live_config.digest.is_wanted = false;
 	return analysis_init(&trigger->analysis, &trigger->live_config, &trigger->sink);
 }
 

@@ -74,9 +74,10 @@ static inline void describe_length(struct event *event, const struct offcpu_wait
 {
 	event->state = wait->state;
 	event->duration_ns = wait->duration_ns;
-	event->role = wait->flags & OFFCPU_WAIT_FOR_CHAINS ? ROLE_STATE : ROLE_NONE;
-	event->overdue = wait->flags & OFFCPU_WAIT_OVERDUE;
-	event->weight_ns = event->role || event->overdue ? wait->duration_ns : wait->weight_ns;
+	event->kind = wait->flags & OFFCPU_WAIT_FOR_CHAINS ? KIND_WAITING :
+		      wait->flags & OFFCPU_WAIT_OVERDUE	   ? KIND_OVERDUE :
+							     KIND_WAIT;
+	event->weight_ns = event->kind == KIND_WAIT ? wait->weight_ns : wait->duration_ns;
 	event->sleep_ns = scale(event->weight_ns, wait->sleep_ns, wait->duration_ns);
 	event->sampled = wait->flags & OFFCPU_WAIT_SAMPLED;
 	event->open_start = wait->flags & OFFCPU_WAIT_OPEN_START;
@@ -110,6 +111,11 @@ static uint64_t time_of(struct pipeline *pipeline, const struct offcpu_record *h
 	return pipeline->time_ns;
 }
 
+static const struct actor *actor_of(struct pipeline *pipeline, const struct offcpu_record *header)
+{
+	return actors_get(&pipeline->objects.profile->actors, 0, header->task.tid);
+}
+
 /* After the event has its user stack. */
 static void describe_by_runtime(struct pipeline *pipeline, struct event *event,
 				const struct decoded *record)
@@ -117,8 +123,8 @@ static void describe_by_runtime(struct pipeline *pipeline, struct event *event,
 	const char *lock = user_stacks_find_lock(&pipeline->user, event, record);
 
 	if (lock) {
-		event->object_kind = intern("lock");
-		event->object = profile_object_name(pipeline->objects.profile, lock);
+		event->object.kind = intern("lock");
+		event->object.name = profile_object_name(pipeline->objects.profile, lock);
 	}
 	user_stacks_name_thread(&pipeline->user, &event->task);
 	user_stacks_name_thread(&pipeline->user, &event->waker.task);
@@ -133,7 +139,7 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	struct event event = {
 		.cpu = header->cpu,
 		.kernel_thread = header->flags & OFFCPU_RECORD_KERNEL_THREAD,
-		.on_cpu = record->sample || record->running,
+		.actor = actor_of(pipeline, header),
 		.syscall = record->syscall ? syscall_name(record->syscall) : NULL,
 	};
 
@@ -141,12 +147,13 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	task_from_record(&event.task, &header->task);
 	event.process = record->process ? intern_comm(record->process) : event.task.comm;
 	event.kernel = kernel_stack(&pipeline->kernel, &record->kernel,
-				    event.on_cpu ? KERNEL_RUNNING : KERNEL_WAITED);
+				    event_is_on_cpu(&event) ? KERNEL_RUNNING : KERNEL_WAITED);
 	if (record->sample) {
+		event.kind = KIND_SAMPLE;
 		event.weight_ns = record->sample->weight_ns;
 		event.parallelism = record->sample->parallelism;
 	} else if (record->running) {
-		event.role = ROLE_STATE;
+		event.kind = KIND_RUNNING;
 		event.ran_on_ns =
 			min_u64(max_u64(record->running->until_ns, event.time_ns) - event.time_ns,
 				UINT32_MAX);
@@ -157,7 +164,7 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 	event.user = user_stack(&pipeline->user, record);
 	if (pipeline->user.runtimes.count)
 		describe_by_runtime(pipeline, &event, record);
-	pipeline->records += !event.overdue;
+	pipeline->records += event.kind != KIND_OVERDUE;
 	pipeline->sink->event(pipeline->sink, &event);
 	if (record->wait && record->template)
 		templates_add(&pipeline->templates, &event, record, &pipeline->user);
@@ -224,9 +231,9 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 static struct longest longest_within(const struct event *sum, uint64_t most_ns, uint64_t ns,
 				     uint64_t end_ns)
 {
-	uint64_t before_ns = min_u64(event_end_ns(sum) - end_ns, sum->span_ns);
+	uint64_t before_ns = min_u64(event_end_ns(sum) - end_ns, sum->sum.span_ns);
 
-	return (struct longest){ min_u64(min_u64(ns, most_ns), sum->span_ns - before_ns),
+	return (struct longest){ min_u64(min_u64(ns, most_ns), sum->sum.span_ns - before_ns),
 				 before_ns };
 }
 
@@ -243,19 +250,19 @@ static void take_sum(struct pipeline *pipeline, const struct decoded *record,
 	event.cpu = record->header->cpu;
 	last_ns = min_u64(sum->last_ns, event.time_ns);
 	event.trimmed_ns = event.time_ns - last_ns;
-	event.span_ns = last_ns - min_u64(sum->first_ns, last_ns - !!last_ns);
+	event.sum.span_ns = last_ns - min_u64(sum->first_ns, last_ns - !!last_ns);
 	event.weight_ns = sum->sleep_ns + sum->runq_ns;
 	event.sleep_ns = sum->sleep_ns;
-	event.duration_ns = min_u64(event.weight_ns / (sum->count ?: 1), event.span_ns);
+	event.duration_ns = min_u64(event.weight_ns / (sum->count ?: 1), event.sum.span_ns);
 	event.waker.time_ns = last_ns;
-	event.sampled = event.is_proven_sum = true;
-	event.open_start = event.open_end = event.overdue = event.throttled = false;
+	event.sampled = event.sum.is_proven = true;
+	event.open_start = event.open_end = event.throttled = false;
 	event.cpu_limit = event.memory_limit = NULL;
-	event.role = ROLE_NONE;
-	event.longest_sleep = longest_within(&event, sum->sleep_ns, longest->sleep_ns,
-					     longest->sleep_end_ns);
-	event.longest_runq = longest_within(&event, sum->runq_ns, longest->runq_ns,
-					    longest->runq_end_ns);
+	event.kind = KIND_SUM;
+	event.sum.longest_sleep = longest_within(&event, sum->sleep_ns, longest->sleep_ns,
+						 longest->sleep_end_ns);
+	event.sum.longest_runq = longest_within(&event, sum->runq_ns, longest->runq_ns,
+						longest->runq_end_ns);
 	pass_like(pipeline, template, &event, last_ns);
 }
 
@@ -291,6 +298,7 @@ static const char *command_of(struct pipeline *pipeline, const struct decoded *r
 static void take_marker(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct event event = { .time_ns = time_of(pipeline, record->header),
+			       .actor = actor_of(pipeline, record->header),
 			       .kernel_thread = record->header->flags & OFFCPU_RECORD_KERNEL_THREAD,
 			       .kernel = &empty_stack,
 			       .user = &empty_stack,
@@ -299,15 +307,15 @@ static void take_marker(struct pipeline *pipeline, const struct decoded *record)
 	task_from_record(&event.task, &record->header->task);
 	event.process = event.task.comm;
 	if (record->instant) {
-		event.role = ROLE_INSTANT;
+		event.kind = KIND_INSTANT;
 		event.weight_ns = min_u64(record->instant->period_ns, OFFCPU_MAX_INSTANT_PERIOD_NS);
 	} else if (record->parent) {
-		event.role = ROLE_BIRTH;
+		event.kind = KIND_BIRTH;
 		event.has_waker = true;
 		event.waker = (struct waker){ OFFCPU_WAKER_TASK, event.time_ns };
 		task_from_record(&event.waker.task, record->parent);
 	} else {
-		event.role = ROLE_EXEC;
+		event.kind = KIND_EXEC;
 		event.command = command_of(pipeline, record);
 	}
 	pipeline->sink->event(pipeline->sink, &event);
@@ -316,6 +324,7 @@ static void take_marker(struct pipeline *pipeline, const struct decoded *record)
 static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct thread_totals thread = {
+		.actor = actor_of(pipeline, record->header),
 		.kernel_thread = record->header->flags & OFFCPU_RECORD_KERNEL_THREAD,
 		.totals = *record->totals,
 	};

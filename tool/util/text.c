@@ -208,3 +208,12 @@ size_t text_fit(const char *text, size_t *columns)
 	*columns = used;
 	return done;
 }
+
+struct short_string percent(uint64_t part, uint64_t whole)
+{
+	double value = whole ? 100.0 * (double)part / (double)whole : 0;
+	struct short_string result;
+
+	snprintf(result.text, sizeof(result.text), "%.*f%%", value < 99.95, value);
+	return result;
+}

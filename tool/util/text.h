@@ -29,6 +29,8 @@ struct short_string {
 /* "41.2 ms" and "1,234". */
 struct short_string human_time(uint64_t ns);
 struct short_string human_count(uint64_t count);
+/* "41.2%" */
+struct short_string percent(uint64_t part, uint64_t whole);
 /* In local time, by a format of strftime(); with @ms, milliseconds follow it. */
 struct short_string human_timestamp(uint64_t realtime_ns, const char *format, bool ms);
 

@@ -74,7 +74,6 @@ static void flame_event(struct view *view, const struct event *event)
 	struct flame *flame = (struct flame *)view;
 
 	add_event(flame, event);
-	report_view.event(flame->report, event);
 }
 
 static void flame_piece(struct view *view, const struct event *piece)
@@ -87,7 +86,6 @@ static void flame_thread(struct view *view, const struct thread_totals *thread)
 	struct flame *flame = (struct flame *)view;
 
 	totals_add(&flame->totals, &thread->totals);
-	report_view.thread(flame->report, thread);
 }
 
 /* The report's first paragraph. */
@@ -225,6 +223,7 @@ const struct view_type flame_view = {
 	.help = "one offline page: over time, flame graph and tables",
 	.whole_file = true,
 	.compares = true,
+	.shows_findings = true,
 	.size = sizeof(struct flame),
 	.start = flame_start,
 	.event = flame_event,

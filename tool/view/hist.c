@@ -45,9 +45,9 @@ static void hist_event(struct view *view, const struct event *event)
 
 	for (i = 0; i < count; i++) {
 		ns = shares[i].weights[WEIGHT_TOTAL];
-		if (event->on_cpu)
+		if (event_is_on_cpu(event))
 			hist->on_cpu_ns += ns;
-		else if (event_is_dormant(event))
+		else if (event->is_dormant)
 			hist->dormant_ns += ns;
 		else if (!strcmp(shares[i].cause, CAUSE_IDLE) && !hist->view.options->wants_idle)
 			hist->idle_ns += ns;

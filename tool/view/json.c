@@ -126,10 +126,10 @@ static void add_longest(struct buffer *out, const char *key, const struct event 
 
 static void add_sum(struct buffer *out, const struct event *sum)
 {
-	add_number(out, "span_ns", sum->span_ns);
-	add_flag(out, "proven", sum->is_proven_sum);
-	add_longest(out, "longest_sleep", sum, &sum->longest_sleep);
-	add_longest(out, "longest_runq", sum, &sum->longest_runq);
+	add_number(out, "span_ns", sum->sum.span_ns);
+	add_flag(out, "proven", sum->sum.is_proven);
+	add_longest(out, "longest_sleep", sum, &sum->sum.longest_sleep);
+	add_longest(out, "longest_runq", sum, &sum->sum.longest_runq);
 }
 
 static void add_wait(struct view *view, const struct event *event)
@@ -144,7 +144,7 @@ static void add_wait(struct view *view, const struct event *event)
 	add_number(out, "sleep_ns", event->sleep_ns);
 	add_number(out, "runq_ns", event->weight_ns - event->sleep_ns);
 	add_bool(out, "sampled", event->sampled);
-	if (event->span_ns)
+	if (event->kind == KIND_SUM)
 		add_sum(out, event);
 	add_bool(out, "open", event_is_open(event));
 	add_flag(out, "open_start", event->open_start);
@@ -203,15 +203,15 @@ static void json_event(struct view *view, const struct event *event)
 {
 	struct buffer *out = &view->out;
 
-	open_line(out, event->on_cpu ? "cpu" : "wait");
+	open_line(out, event_is_on_cpu(event) ? "cpu" : "wait");
 	add_number(out, "time_ns", event->time_ns);
 	add_task(out, &event->task);
 	add_number(out, "cpu", event->cpu);
-	if (event->on_cpu)
+	if (event_is_on_cpu(event))
 		add_number(out, "weight_ns", event->weight_ns);
 	else
 		add_wait(view, event);
-	if (event->parallelism)
+	if (event->kind == KIND_SAMPLE && event->parallelism)
 		add_number(out, "parallelism", event->parallelism);
 	add_attributes(view, event_whole(event), "");
 	add_string(out, "process", event->process != event->task.comm ? event->process : NULL);

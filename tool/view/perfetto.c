@@ -244,7 +244,7 @@ static void describe_share(struct perfetto *perfetto, const struct share *share)
 
 	/* On a timeline, "cpu" would read as running. */
 	name_event(perfetto, part_names[share->part],
-		   strcmp(share->cause, "cpu") != 0 ? share->cause : "waiting for a CPU");
+		   strcmp(share->cause, CAUSE_CPU) != 0 ? share->cause : "waiting for a CPU");
 	add_argument(perfetto, "weight_ns", ARGUMENT_NUMBER, share->weights[WEIGHT_TOTAL]);
 	add_stack_argument(perfetto, event->kernel, event->user);
 	add_string_argument(perfetto, "kind",
@@ -258,8 +258,8 @@ static void describe_share(struct perfetto *perfetto, const struct share *share)
 	}
 	add_string_argument(perfetto, "state", state_name(event->state));
 	add_string_argument(perfetto, "syscall", event->syscall);
-	add_string_argument(perfetto, "object", event->object);
-	add_string_argument(perfetto, "device", event->device);
+	add_string_argument(perfetto, "object", event->object.name);
+	add_string_argument(perfetto, "device", event->object.device);
 	add_string_argument(perfetto, "holder", event->holder.comm);
 }
 
@@ -275,12 +275,12 @@ static void perfetto_event(struct view *view, const struct event *event)
 		add_wakeup(perfetto, &event->waker, &slices);
 	for (i = 0; i < slices.count; i++) {
 		describe_share(perfetto, &slices.shares[i]);
-		finish_event(perfetto, event->on_cpu ? TYPE_INSTANT : TYPE_BEGIN, track->uuid,
-			     slices.spans[i].begin_ns);
+		finish_event(perfetto, event_is_on_cpu(event) ? TYPE_INSTANT : TYPE_BEGIN,
+			     track->uuid, slices.spans[i].begin_ns);
 		/* On a slice's beginning, an arrow could end before it starts. */
 		if (slices.has_arrow && i + 1 == slices.count)
 			add_flow(perfetto, EVENT_FLOW_END);
-		if (!event->on_cpu)
+		if (!event_is_on_cpu(event))
 			finish_event(perfetto, TYPE_END, track->uuid, slices.spans[i].end_ns);
 		perfetto->event.size = 0;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes a recording. A string or a stack is written once, just before its first use. */
+#include <endian.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -26,7 +27,7 @@ struct writer {
 	struct buffer body;
 	uint64_t time_ns; /* of the last event */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
-	uint32_t boot; /* of the last event or thread */
+	uint32_t host; /* of the last event or thread */
 	uint32_t crc;
 	size_t unchecked;
 };
@@ -201,17 +202,20 @@ static uint64_t flags_of(const struct event *event)
 	return (event->has_waker ? EVENT_WAKER : 0) |
 	       (event->has_waker && event->waker.kernel ? EVENT_WAKER_STACKS : 0) |
 	       (event->preemptor.comm ? EVENT_PREEMPTOR : 0) | (event->futex ? EVENT_FUTEX : 0) |
-	       (event->age_ns ? EVENT_AGE : 0) | (event->parallelism ? EVENT_PARALLELISM : 0) |
+	       (event->age_ns ? EVENT_AGE : 0) |
+	       (event->kind == KIND_SAMPLE && event->parallelism ? EVENT_PARALLELISM : 0) |
 	       (event->context[0].known || event->context[1].known ? EVENT_CONTEXT : 0) |
 	       (event->trimmed_ns ? EVENT_TRIMMED : 0) | (event->sampled ? EVENT_SAMPLED : 0) |
 	       (event->open_start ? EVENT_OPEN_START : 0) | (event->open_end ? EVENT_OPEN_END : 0) |
-	       (event->on_cpu ? EVENT_ON_CPU : 0) |
+	       (event_is_on_cpu(event) ? EVENT_ON_CPU : 0) |
 	       (event->kernel_thread ? EVENT_KERNEL_THREAD : 0) |
 	       (event->throttled ? EVENT_THROTTLED : 0) |
 	       (count_attributes(event) ? EVENT_ATTRIBUTES : 0) |
 	       (event->holder.comm ? EVENT_HOLDER : 0) |
-	       (event->waker.sender.comm ? EVENT_SENDER : 0) | (event->span_ns ? EVENT_SPAN : 0) |
-	       (event->is_proven_sum ? EVENT_PROVEN_SUM : 0) |
+	       (event->waker.sender.comm ? EVENT_SENDER : 0) |
+	       (event->kind == KIND_SUM ? EVENT_SPAN : 0) |
+	       (event_is_proven_sum(event) ? EVENT_PROVEN_SUM : 0) |
+	       (event->object.identity.kind ? EVENT_IDENTITY : 0) |
 	       (event->needs_holder ? EVENT_NEEDS_HOLDER : 0);
 }
 
@@ -223,6 +227,27 @@ static void put_context(struct buffer *body, const struct context *context)
 	for (i = 0; i < OFFCPU_NR_CONTEXTS; i++)
 		if (context->known >> i & 1)
 			PUT(body, context->values[i]);
+}
+
+static void put_socket_end(struct buffer *body, const struct socket_end *end)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, end->address, sizeof(halves));
+	PUT(body, be64toh(halves[0]), be64toh(halves[1]), end->port);
+}
+
+static void put_identity(struct buffer *body, const struct identity *identity)
+{
+	PUT(body, identity->kind);
+	if (identity->kind == IDENTITY_INODE) {
+		PUT(body, identity->inode.device, identity->inode.number);
+	} else if (identity->kind == IDENTITY_ENDS) {
+		put_socket_end(body, &identity->ends[0]);
+		put_socket_end(body, &identity->ends[1]);
+	} else {
+		PUT(body, identity->address);
+	}
 }
 
 static void put_optional(struct writer *writer, const struct event *event, uint64_t flags)
@@ -258,34 +283,41 @@ static void put_optional(struct writer *writer, const struct event *event, uint6
 	if (flags & EVENT_SENDER)
 		put_task(writer, &event->waker.sender);
 	if (flags & EVENT_SPAN)
-		PUT(body, event->span_ns);
+		PUT(body, event->sum.span_ns);
 	if (flags & EVENT_PROVEN_SUM)
-		PUT(body, event->longest_sleep.before_end_ns, event->longest_sleep.ns,
-		    event->longest_runq.before_end_ns, event->longest_runq.ns);
+		PUT(body, event->sum.longest_sleep.before_end_ns, event->sum.longest_sleep.ns,
+		    event->sum.longest_runq.before_end_ns, event->sum.longest_runq.ns);
+	if (flags & EVENT_IDENTITY)
+		put_identity(body, &event->object.identity);
 }
 
-static void put_boot(struct writer *writer)
+static void put_host(struct writer *writer, const struct actor *actor)
 {
-	if (writer->boot == writer->view.profile->boot)
+	if (writer->host == actor->host)
 		return;
-	writer->boot = writer->view.profile->boot;
-	PUT(&writer->body, writer->boot);
+	writer->host = actor->host;
+	PUT(&writer->body, writer->host);
 	finish_record(writer, RECORD_BOOT);
 }
 
 static void raw_event(struct view *view, const struct event *event)
 {
+	static const enum chain_role roles[] = {
+		[KIND_WAITING] = ROLE_STATE,   [KIND_RUNNING] = ROLE_STATE,
+		[KIND_INSTANT] = ROLE_INSTANT, [KIND_BIRTH] = ROLE_BIRTH,
+		[KIND_EXEC] = ROLE_EXEC,
+	};
 	struct writer *writer = (struct writer *)view;
 	uint64_t flags = flags_of(event),
 		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
 
-	put_boot(writer);
+	put_host(writer, event->actor);
 	bound_tables(writer);
 	writer->time_ns += step;
 	/* A reader that skips the events for chains must still get the others' times right. */
-	if (event->role) {
-		PUT(body, event->role, event->ran_on_ns);
+	if (event_is_for_chains(event)) {
+		PUT(body, roles[event->kind], event->kind == KIND_RUNNING ? event->ran_on_ns : 0);
 	} else {
 		step = writer->time_ns - writer->plain_time_ns;
 		writer->plain_time_ns = writer->time_ns;
@@ -299,7 +331,7 @@ static void raw_event(struct view *view, const struct event *event)
 	put_stack(writer, event->kernel);
 	put_stack(writer, event->user);
 	put_optional(writer, event, flags);
-	finish_record(writer, event->role ? RECORD_CHAIN_EVENT : RECORD_EVENT);
+	finish_record(writer, event_is_for_chains(event) ? RECORD_CHAIN_EVENT : RECORD_EVENT);
 	if (writer->unchecked > CHECK_EVERY)
 		put_check(writer);
 }
@@ -309,7 +341,7 @@ static void raw_thread(struct view *view, const struct thread_totals *thread)
 	const struct offcpu_totals *totals = &thread->totals;
 	struct writer *writer = (struct writer *)view;
 
-	put_boot(writer);
+	put_host(writer, thread->actor);
 	bound_tables(writer);
 	PUT(&writer->body, thread->kernel_thread ? THREAD_KERNEL : 0);
 	put_task(writer, &thread->task);

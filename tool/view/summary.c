@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds up all that was traced, and explains what is missing from it. */
+#include <stdlib.h>
+
 #include "util/text.h"
 #include "view/advice.h"
 #include "view/jobs.h"
@@ -9,7 +11,7 @@ struct summary {
 	struct view view;
 	struct offcpu_totals totals;
 	struct profile_end end;
-	struct map tids; /* of this interval */
+	struct actor_set threads; /* of this interval */
 	uint64_t most_threads;
 	uint64_t intervals;
 	uint64_t recorded_ns; /* between --from and --to */
@@ -25,10 +27,10 @@ static void summary_event(struct view *view, const struct event *event)
 {
 	struct summary *summary = (struct summary *)view;
 
-	summary->samples += event->on_cpu;
-	*(event->on_cpu ? &summary->sampled_ns : &summary->waited_ns) += event->weight_ns;
+	summary->samples += event_is_on_cpu(event);
+	*(event_is_on_cpu(event) ? &summary->sampled_ns : &summary->waited_ns) += event->weight_ns;
 	advice_add(&summary->advice, event, view->start.has_waker_stacks);
-	if (event->parallelism)
+	if (event->kind == KIND_SAMPLE && event->parallelism)
 		jobs_add_sample(&summary->jobs, event, view->start.system_wide);
 }
 
@@ -36,7 +38,7 @@ static void summary_thread(struct view *view, const struct thread_totals *thread
 {
 	struct summary *summary = (struct summary *)view;
 
-	map_get(&summary->tids, &thread->task.tid, sizeof(thread->task.tid), 0, NULL);
+	actor_set_add(&summary->threads, thread->actor);
 	totals_add(&summary->totals, &thread->totals);
 	if (view->start.has_parallelism && view->start.system_wide)
 		jobs_add_thread(&summary->jobs, thread);
@@ -177,7 +179,7 @@ static void summary_end(struct view *view, const struct profile_end *end)
 	uint64_t whole_ns = profile_whole_ns(view->profile, end);
 
 	summary->intervals++;
-	summary->most_threads = max_u64(summary->most_threads, summary->tids.count);
+	summary->most_threads = max_u64(summary->most_threads, summary->threads.count);
 	profile_end_add(&summary->end, end);
 	summary->end.duration_ns -= end->duration_ns - whole_ns;
 	summary->recorded_ns += profile_recorded_ns(view->profile, end);
@@ -192,7 +194,8 @@ static void summary_end(struct view *view, const struct profile_end *end)
 	add_trace_advice(summary);
 	explain_emptiness(summary, end->duration_ns);
 	advice_write(&summary->advice, &view->out);
-	map_clear(&summary->tids);
+	free(summary->threads.flags);
+	summary->threads = (struct actor_set){ 0 };
 	jobs_clear(&summary->jobs);
 }
 
@@ -200,7 +203,8 @@ static void summary_deinit(struct view *view)
 {
 	struct summary *summary = (struct summary *)view;
 
-	map_clear(&summary->tids);
+	free(summary->threads.flags);
+	summary->threads = (struct actor_set){ 0 };
 	jobs_clear(&summary->jobs);
 	advice_deinit(&summary->advice);
 }

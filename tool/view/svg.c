@@ -4,7 +4,6 @@
 
 #include "model/chain.h"
 #include "util/text.h"
-#include "view/colours.h"
 #include "view/folded_key.h"
 #include "view/report/layout.h"
 #include "view/tree.h"
@@ -45,7 +44,7 @@ static void add_event(struct view *view, const struct event *event)
 	struct share shares[2];
 	size_t count = event_shares(event, svg->leaves.weight, shares), i;
 
-	if (event_is_dormant(event))
+	if (event->is_dormant)
 		shares[0].cause = intern(CAUSE_DORMANT);
 	for (i = 0; i < count; i++)
 		sums_add(&svg->leaves, &shares[i]);

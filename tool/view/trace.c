@@ -92,7 +92,7 @@ static void add_details(struct trace *trace, const struct event *event)
 
 	open_object(out, "args");
 	add_number(out, "cpu", event->cpu);
-	add_string(out, "state", event->on_cpu ? NULL : state_name(event->state));
+	add_string(out, "state", event_is_on_cpu(event) ? NULL : state_name(event->state));
 	add_string(out, "syscall", event->syscall);
 	add_string(out, "preempted_by", event->preemptor.comm);
 	add_flag(out, "sampled", event->sampled);
@@ -105,19 +105,19 @@ static void add_slice(struct trace *trace, const struct event *event, const stru
 {
 	struct buffer *out = &trace->view.out;
 
-	open_entry(trace, event->on_cpu ? "i" : "X", share->cause, &event->task, begin_ns);
+	open_entry(trace, event_is_on_cpu(event) ? "i" : "X", share->cause, &event->task, begin_ns);
 	add_string(out, "cat",
-		   event->on_cpu	     ? "sample" :
+		   event_is_on_cpu(event)    ? "sample" :
 		   share->part == PART_SLEEP ? "sleep" :
 					       "runq");
-	if (event->on_cpu)
+	if (event_is_on_cpu(event))
 		add_string(out, "s", "t");
 	else
 		add_microseconds(out, "dur", end_ns - begin_ns);
 	add_details(trace, event);
 	if (share->part == PART_SLEEP) {
-		add_string(out, "object", event->object);
-		add_string(out, "device", event->device);
+		add_string(out, "object", event->object.name);
+		add_string(out, "device", event->object.device);
 		add_string(out, "holder", event->holder.comm);
 	}
 	add_number(out, "weight_ns", share->weights[WEIGHT_TOTAL]);

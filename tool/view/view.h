@@ -56,6 +56,7 @@ struct view_type {
 	bool whole_file; /* two of them cannot follow each other in one stream */
 	bool cumulative; /* one view takes all intervals, and one file holds the latest */
 	bool unfiltered; /* under --why it gets what struct sink calls so, and nothing else */
+	bool shows_findings; /* it needs the profile's digest */
 	bool compares; /* it shows --baseline */
 	/* It needs a regular file, and a folder with this added to its name. */
 	const char *folder_suffix;

@@ -15,7 +15,7 @@
 
 struct job_thread {
 	struct task task;
-	const char *command;
+	const struct actor *actor;
 	uint64_t owed_ns; /* of short waits, which have found no room on its path yet */
 	uint64_t exit_number; /* or 0 */
 	size_t count;
@@ -45,20 +45,27 @@ static void forget_paths(struct job_thread *thread)
 
 	for (i = 0; i < PATHS_KEPT; i++)
 		path_put(thread->recent[i].path);
-	*thread = (struct job_thread){ { 0 } };
+	*thread = (struct job_thread){ .actor = thread->actor };
+}
+
+/* The job is that of the first recording's host. */
+static struct actor *actor_of(const struct critical_path *critical, uint32_t tid)
+{
+	return actors_get(&critical->profile->actors, 0, tid);
 }
 
 static struct job_thread *find_thread(const struct critical_path *critical, uint32_t tid)
 {
-	return map_find(&critical->threads, &tid, sizeof(tid));
+	return actor_map_find(&critical->threads, actor_of(critical, tid));
 }
 
 /* A thread that is older than the profile starts with it. */
 static struct job_thread *get_thread(struct critical_path *critical, const struct task *task)
 {
-	struct job_thread *thread = map_get(&critical->threads, &task->tid, sizeof(task->tid),
-					    sizeof(*thread), NULL);
+	const struct actor *actor = actor_of(critical, task->tid);
+	struct job_thread *thread = actor_map_get(&critical->threads, actor, sizeof(*thread));
 
+	thread->actor = actor;
 	if (!thread->count) {
 		thread->task = *task;
 		set_path(thread, critical->profile->start.time_ns, NULL);
@@ -69,7 +76,7 @@ static struct job_thread *get_thread(struct critical_path *critical, const struc
 static struct path_step step_of(const struct job_thread *thread, uint64_t begin_ns, uint64_t end_ns,
 				const char *cause)
 {
-	return (struct path_step){ end_ns, end_ns - begin_ns, thread->task, thread->command,
+	return (struct path_step){ end_ns, end_ns - begin_ns, thread->task, thread->actor->command,
 				   cause };
 }
 
@@ -101,7 +108,7 @@ static uint64_t weigh(struct critical_path *critical, struct job_thread *thread,
 	const struct instants *instants = critical->instants;
 	uint64_t room_ns = event_end_ns(wait) - known_until(thread), ns;
 
-	if (!wait->sampled || wait->span_ns)
+	if (!wait->sampled || wait->kind == KIND_SUM)
 		return min_u64(wait->weight_ns, room_ns);
 	thread->owed_ns += instants_weight(instants, instants_after(instants, event_begin_ns(wait)),
 					   instants_after(instants, wait->time_ns));
@@ -121,7 +128,7 @@ static void add_wait(struct critical_path *critical, const struct event *wait)
 	if (end_ns < known_until(thread))
 		return;
 	thread->task = wait->task;
-	if (!waker || waker->tid == wait->task.tid || !family_has(&critical->job, waker->pid) ||
+	if (!waker || waker->tid == wait->task.tid || !family_has(&critical->job, 0, waker->pid) ||
 	    !path_at(find_thread(critical, waker->tid), woken_ns, &path)) {
 		ns = weigh(critical, thread, wait);
 		if (!ns)
@@ -130,8 +137,8 @@ static void add_wait(struct critical_path *critical, const struct event *wait)
 		woken_ns = begin_ns + scale(ns, wait->sleep_ns, wait->weight_ns);
 		path_at(thread, begin_ns, &path);
 		step = step_of(thread, begin_ns, woken_ns, wait->sleep_cause);
-		step.object = wait->object;
-		step.device = wait->device;
+		step.object = wait->object.name;
+		step.device = wait->object.device;
 		step.place = place_of(critical->profile, wait->user, wait->kernel);
 		path = path_extend(path, &step);
 	}
@@ -143,13 +150,11 @@ static void add_birth(struct critical_path *critical, const struct event *birth)
 {
 	struct job_thread *parent = get_thread(critical, &birth->waker.task);
 	struct job_thread *child = get_thread(critical, &birth->task);
-	const char *command = parent->command;
 	struct path *path = NULL;
 
 	path_at(parent, birth->time_ns, &path);
 	forget_paths(child);
 	child->task = birth->task;
-	child->command = command;
 	set_path(child, birth->time_ns, path);
 }
 
@@ -165,16 +170,16 @@ static void add_exec(struct critical_path *critical, const struct event *exec)
 	if (starts_job || path_at(thread, exec->time_ns, &path))
 		set_path(thread, exec->time_ns, path);
 	thread->task = exec->task;
-	thread->command = exec->command;
 }
 
 void critical_path_add(struct critical_path *critical, const struct event *event)
 {
-	if (event->on_cpu || !family_has(&critical->job, event->task.pid))
+	if (event_is_on_cpu(event) ||
+	    !family_has(&critical->job, event->actor->host, event->task.pid))
 		return;
-	if (event->role == ROLE_BIRTH)
+	if (event->kind == KIND_BIRTH)
 		add_birth(critical, event);
-	else if (event->role == ROLE_EXEC)
+	else if (event->kind == KIND_EXEC)
 		add_exec(critical, event);
 	else
 		add_wait(critical, event);

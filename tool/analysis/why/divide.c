@@ -36,7 +36,7 @@ static struct event cut_piece(const struct event *wait, enum part part, uint64_t
 {
 	struct event piece = *wait;
 
-	piece.role = ROLE_NONE;
+	piece.kind = KIND_WAIT;
 	piece.time_ns = end_ns;
 	piece.trimmed_ns = 0;
 	piece.duration_ns = end_ns - begin_ns;
@@ -130,9 +130,8 @@ static void divide_exact(struct divider *divider, const struct wait_part *span)
 		note_weight(&weights, &main, chain, end_ns - begin_ns);
 	}
 	if (is_sleep)
-		*(struct main_chain *)map_get(&divider->explanation->last_sleeps,
-					      &span->wait->task.tid, sizeof(uint32_t), sizeof(main),
-					      NULL) = main;
+		*(struct main_chain *)actor_map_get(&divider->explanation->last_sleeps,
+						    span->wait->actor, sizeof(main)) = main;
 	map_clear(&weights);
 }
 
@@ -186,7 +185,7 @@ static void divide(struct divider *divider, struct wait_part *span)
 
 	span->first = instants_after(divider->instants, span->begin_ns);
 	span->end = instants_after(divider->instants, span->end_ns);
-	if (wait->role)
+	if (event_is_for_chains(wait))
 		span->weight_ns = 0;
 	if (is_sleep && !divider->follows_idle && !strcmp(wait->sleep_cause, CAUSE_IDLE))
 		give(divider, cut_piece(wait, PART_SLEEP, span->begin_ns, span->end_ns), NULL,
@@ -218,12 +217,12 @@ void divider_add(struct divider *divider, const struct event *wait, const struct
 {
 	uint64_t begin_ns = event_begin_ns(kept), woken_ns = event_sleep_end_ns(kept);
 
-	if (kept->on_cpu || event_is_dormant(kept) || !kept->duration_ns) {
-		if (!kept->role)
+	if (event_is_on_cpu(kept) || kept->is_dormant || !kept->duration_ns) {
+		if (!event_is_for_chains(kept))
 			divider->views->piece(divider->views, kept);
 		return;
 	}
-	if (kept->span_ns) {
+	if (kept->kind == KIND_SUM) {
 		give_part_of_sum(divider, kept, PART_SLEEP, kept->sleep_ns);
 		give_part_of_sum(divider, kept, event_other_part(kept),
 				 kept->weight_ns - kept->sleep_ns);

@@ -3,6 +3,7 @@
  * A thread that sleeps at the instant leads to the task that will wake it, at that same instant.
  * Every state needs a record as its proof: a thread with none is unknown, and never taken to be running.
  */
+#include "analysis/resolve/resolver.h"
 #include "analysis/why/follow.h"
 
 /* A queue for a lock is followed through each of its threads. */
@@ -14,14 +15,14 @@ struct walk {
 	uint64_t time_ns;
 	uint64_t until_ns;
 	const struct link *links[MAX_LINKS];
-	uint32_t tids[MAX_LINKS];
+	const struct actor *sleepers[MAX_LINKS]; /* of those links, or NULL */
 	size_t count;
 	const struct event *last_sleep;
 	bool has_unproven_sum;
 };
 
 /* A chain that is too long keeps its start and its root, and an unknown link stands for the rest. */
-static void add_link(struct walk *walk, const struct link *link, uint32_t tid)
+static void add_link(struct walk *walk, const struct link *link, const struct actor *sleeper)
 {
 	size_t middle = MAX_LINKS / 2, moved = MAX_LINKS - middle - 2;
 
@@ -31,28 +32,27 @@ static void add_link(struct walk *walk, const struct link *link, uint32_t tid)
 							  UNKNOWN_TOO_MANY);
 		memmove(walk->links + middle + 1, walk->links + middle + 2, moved * sizeof(void *));
 	}
-	walk->tids[walk->count] = tid;
+	walk->sleepers[walk->count] = sleeper;
 	walk->links[walk->count++] = link;
 }
 
 static void add_unknown(struct walk *walk, const struct task *task, const char *reason)
 {
-	add_link(walk, explanation_unknown(walk->explanation, task, reason), 0);
+	add_link(walk, explanation_unknown(walk->explanation, task, reason), NULL);
 }
 
 static bool covers(const struct event *event, uint64_t time_ns)
 {
-	if (event->role == ROLE_BIRTH)
+	if (event->kind == KIND_BIRTH)
 		return true;
-	if (event->span_ns)
+	if (event->kind == KIND_SUM)
 		return event_span_begin_ns(event) < time_ns && time_ns <= event_end_ns(event);
-	return event->on_cpu ? event->time_ns <= time_ns : event_begin_ns(event) < time_ns;
+	return event_is_on_cpu(event) ? event->time_ns <= time_ns : event_begin_ns(event) < time_ns;
 }
 
-static const struct event *find(const struct walk *walk, uint32_t tid)
+static const struct event *find(const struct walk *walk, uint64_t timeline)
 {
-	const struct profile *profile = walk->explanation->profile;
-	const struct event *event = timelines_find(&profile->timelines, profile_key(profile, tid),
+	const struct event *event = timelines_find(&walk->explanation->profile->timelines, timeline,
 						   walk->time_ns);
 
 	return event && covers(event, walk->time_ns) ? event : NULL;
@@ -61,18 +61,18 @@ static const struct event *find(const struct walk *walk, uint32_t tid)
 /* Who had the CPU that it got in the end. That can change at any instant. */
 static void add_runnable(struct walk *walk, const struct event *given)
 {
-	const struct event *running = find(walk, TIMELINE_OF_CPU(given->cpu));
+	const struct event *running = find(walk, TIMELINE_OF_CPU(given->actor, given->cpu));
 	struct event wait = *given;
 
 	if (running)
 		wait.preemptor = running->task;
 	walk->until_ns = walk->time_ns;
-	add_link(walk, explanation_link(walk->explanation, &wait, event_other_part(&wait)), 0);
+	add_link(walk, explanation_link(walk->explanation, &wait, event_other_part(&wait)), NULL);
 }
 
 static bool is_in_same_queue(const struct event *one, const struct event *other)
 {
-	return one && one->process == other->process && one->object == other->object &&
+	return one && one->process == other->process && one->object.name == other->object.name &&
 	       one->sleep_cause == other->sleep_cause && !strcmp(one->sleep_cause, CAUSE_LOCK);
 }
 
@@ -86,31 +86,19 @@ static bool only_passes_on(const struct event *sleep)
 /* Returns the task to go on with, or NULL. */
 static const struct task *add_sleep(struct walk *walk, const struct event *sleep)
 {
-	const struct task *waker = event_waking_task(sleep);
+	const struct task *next;
 
 	walk->until_ns = min_u64(walk->until_ns, event_sleep_end_ns(sleep));
 	if (walk->count && only_passes_on(sleep))
 		return NULL;
 	if (!is_in_same_queue(walk->last_sleep, sleep))
 		add_link(walk, explanation_link(walk->explanation, sleep, PART_SLEEP),
-			 sleep->task.tid);
+			 sleep->actor);
 	walk->last_sleep = sleep;
-	if (waker)
-		return waker;
-	/* A wait for Python's GIL times out every 5 ms, and starts again. */
-	if (sleep->holder.comm && !strcmp(sleep->sleep_cause, CAUSE_LOCK))
-		return &sleep->holder;
-	if (sleep->has_waker || !sleep->open_end) {
-		if (!sleep->has_waker || sleep->waker.kind == OFFCPU_WAKER_UNKNOWN)
-			add_unknown(walk, NULL, UNKNOWN_NO_WAKER);
-		return NULL;
-	}
-	if (sleep->holder.comm)
-		return &sleep->holder;
-	/* Nothing has ended it yet, but these can only be waiting for a timer or a disk. */
-	if (strcmp(sleep->sleep_cause, "sleep") != 0 && sleep->state != OFFCPU_STATE_IO)
-		add_unknown(walk, NULL, UNKNOWN_OPEN);
-	return NULL;
+	if (!resolve(sleep, walk->time_ns, &next))
+		add_unknown(walk, NULL,
+			    sleep->open_end && !sleep->has_waker ? UNKNOWN_OPEN : UNKNOWN_NO_WAKER);
+	return next;
 }
 
 /*
@@ -124,8 +112,7 @@ static const struct event *last_turn(const struct walk *walk, const struct event
 	size_t age;
 
 	for (age = 0; age < MAX_LOOK_BACK; age++) {
-		later = timelines_find_before(&profile->timelines,
-					      profile_key(profile, idle->task.tid),
+		later = timelines_find_before(&profile->timelines, TIMELINE_OF(idle->actor),
 					      event_sleep_end_ns(walk->last_sleep) + 1, age);
 		if (!later || later == idle || later->time_ns < walk->time_ns)
 			break;
@@ -138,30 +125,31 @@ static const struct event *last_turn(const struct walk *walk, const struct event
 
 static bool is_idle_at(const struct event *event, uint64_t time_ns)
 {
-	return !event->on_cpu && event->sleep_ns && !strcmp(event->sleep_cause, CAUSE_IDLE) &&
-	       (event->span_ns || time_ns <= event_sleep_end_ns(event));
+	return !event_is_on_cpu(event) && event->sleep_ns &&
+	       !strcmp(event->sleep_cause, CAUSE_IDLE) &&
+	       (event->kind == KIND_SUM || time_ns <= event_sleep_end_ns(event));
 }
 
 static const struct task *add_event(struct walk *walk, const struct event *event)
 {
-	if (event->role == ROLE_BIRTH) {
+	if (event->kind == KIND_BIRTH) {
 		walk->until_ns = min_u64(walk->until_ns, event->time_ns);
 		return &event->waker.task;
 	}
 	if (walk->last_sleep && is_idle_at(event, walk->time_ns)) {
-		walk->until_ns = min_u64(walk->until_ns, event->span_ns ?
+		walk->until_ns = min_u64(walk->until_ns, event->kind == KIND_SUM ?
 								 walk->time_ns :
 								 event_sleep_end_ns(event));
 		event = last_turn(walk, event);
 	}
-	if (event->on_cpu) {
+	if (event_is_on_cpu(event)) {
 		walk->until_ns = min_u64(walk->until_ns, event->time_ns + event->ran_on_ns);
-		add_link(walk, explanation_link(walk->explanation, event, PART_ON_CPU), 0);
-	} else if (event->span_ns) {
+		add_link(walk, explanation_link(walk->explanation, event, PART_ON_CPU), NULL);
+	} else if (event->kind == KIND_SUM) {
 		/* The thread's other events lie between the waits of a sum. */
 		walk->until_ns = walk->time_ns;
 		walk->has_unproven_sum = event_is_unproven_sum(event);
-		add_link(walk, explanation_link(walk->explanation, event, PART_SLEEP), 0);
+		add_link(walk, explanation_link(walk->explanation, event, PART_SLEEP), NULL);
 	} else if (walk->time_ns > event_sleep_end_ns(event)) {
 		add_runnable(walk, event);
 	} else {
@@ -171,18 +159,21 @@ static const struct task *add_event(struct walk *walk, const struct event *event
 }
 
 /* That happens in a deadlock, and while a packet is on its way to the thread that will answer it. */
-static bool has_been_at(const struct walk *walk, uint32_t tid)
+static bool has_been_at(const struct walk *walk, const struct actor *actor)
 {
 	size_t i = 0;
 
-	while (i < walk->count && walk->tids[i] != tid)
+	while (i < walk->count && walk->sleepers[i] != actor)
 		i++;
 	return i < walk->count;
 }
 
-static const struct event *go_to(struct walk *walk, const struct task *task)
+/* @task is as @from knows it. */
+static const struct event *go_to(struct walk *walk, const struct actor *from,
+				 const struct task *task)
 {
-	const struct timelines *timelines = &walk->explanation->profile->timelines;
+	const struct profile *profile = walk->explanation->profile;
+	const struct actor *actor = actors_find(&profile->actors, from, task->tid);
 	const struct event *event;
 
 	if (!task->tid) {
@@ -191,15 +182,16 @@ static const struct event *go_to(struct walk *walk, const struct task *task)
 									  UNKNOWN_HIDDEN);
 		return NULL;
 	}
-	if (has_been_at(walk, task->tid))
+	if (actor && has_been_at(walk, actor))
 		return NULL;
-	event = find(walk, task->tid) ?: find(walk, TIMELINE_OF_SUMS(task->tid));
+	event = actor ? find(walk, TIMELINE_OF(actor)) ?: find(walk, TIMELINE_OF_SUMS(actor)) :
+			NULL;
 	if (event && event->task.pid == task->pid)
 		return event;
 	walk->until_ns = walk->time_ns;
 	add_unknown(walk, task,
-		    walk->time_ns <= timelines->dropped_until_ns ? UNKNOWN_TOO_OLD :
-								   UNKNOWN_NO_RECORD);
+		    walk->time_ns <= profile->timelines.dropped_until_ns ? UNKNOWN_TOO_OLD :
+									   UNKNOWN_NO_RECORD);
 	return NULL;
 }
 
@@ -221,7 +213,7 @@ struct chain *follow(struct explanation *explanation, const struct event *wait, 
 
 	for (hops = 0; event && hops < MAX_HOPS; hops++) {
 		next = add_event(&walk, event);
-		event = next ? go_to(&walk, next) : NULL;
+		event = next ? go_to(&walk, event->actor, next) : NULL;
 	}
 	if (event)
 		add_unknown(&walk, NULL, UNKNOWN_TOO_MANY);
@@ -234,7 +226,7 @@ struct chain *follow_nowhere(struct explanation *explanation, const struct event
 {
 	struct walk walk = { explanation, .has_unproven_sum = event_is_unproven_sum(wait) };
 
-	add_link(&walk, explanation_link(explanation, wait, part), 0);
+	add_link(&walk, explanation_link(explanation, wait, part), NULL);
 	if (reason)
 		add_unknown(&walk, NULL, reason);
 	return chain_of(&walk);

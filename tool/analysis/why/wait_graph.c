@@ -29,11 +29,12 @@ const char *wait_graph_resource(const struct link *root)
 		return NULL;
 	if (root->share.part != PART_SLEEP)
 		return intern(root->share.part == PART_RUNQ ? "[CPU]" : "[CPU quota]");
-	if (event->state == OFFCPU_STATE_IO || !strcmp(cause, "disk") || !strcmp(cause, "fsync"))
-		return event->device ? intern_printf("[disk %s]", event->device) : intern("[disk]");
-	if (!strcmp(cause, "network") && event->object)
-		return intern_printf("[%s]", event->object);
-	return !strcmp(cause, "sleep") ? intern("[timer]") : intern_printf("[%s]", cause);
+	if (event->state == OFFCPU_STATE_IO || cause_has(cause, TRAIT_DISK))
+		return event->object.device ? intern_printf("[disk %s]", event->object.device) :
+					      intern("[disk]");
+	if (!strcmp(cause, "network") && event->object.name)
+		return intern_printf("[%s]", event->object.name);
+	return !strcmp(cause, CAUSE_SLEEP) ? intern("[timer]") : intern_printf("[%s]", cause);
 }
 
 static void add_weight(struct map *weights, const void *key, size_t size, uint64_t ns)

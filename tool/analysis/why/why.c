@@ -5,51 +5,52 @@
  */
 #include <stdlib.h>
 
+#include "analysis/why/roots.h"
 #include "analysis/why/why.h"
 
 /* Each host has instants of its own, and only its own threads have a state at them. */
-struct why_boot {
+struct why_host {
 	uint64_t number; /* first, for map_by_first_u64() */
 	struct instants instants;
 	struct divider divider;
 };
 
-static struct why_boot *current_boot(struct why *why, const struct profile *profile)
+static struct why_host *host_of(struct why *why, uint32_t number)
 {
 	bool added;
-	struct why_boot *boot = map_get(&why->boots, &profile->boot, sizeof(profile->boot),
-					sizeof(*boot), &added);
+	struct why_host *host = map_get(&why->hosts, &number, sizeof(number), sizeof(*host),
+					&added);
 
 	if (added) {
-		boot->number = profile->boot;
-		boot->divider = (struct divider){ &why->explanation, &boot->instants, why->views,
+		host->number = number;
+		host->divider = (struct divider){ &why->explanation, &host->instants, why->views,
 						  why->follows_idle };
 	}
-	return boot;
+	return host;
 }
 
 static void explain(struct why *why, const struct event *event)
 {
 	struct event kept = *event;
 
-	why->path.job.boot = why->step.profile->boot;
 	critical_path_add(&why->path, event);
-	if ((!event->role || (event->role == ROLE_STATE && !event->on_cpu)) &&
+	if ((!event_is_for_chains(event) || event->kind == KIND_WAITING) &&
 	    selector_keeps(why->selector, &kept))
-		divider_add(&current_boot(why, why->step.profile)->divider, event, &kept);
+		divider_add(&host_of(why, event->actor->host)->divider, event, &kept);
 }
 
 static void add_to_timelines(struct profile *profile, const struct event *event)
 {
-	uint32_t id = event->span_ns ? TIMELINE_OF_SUMS(event->task.tid) : event->task.tid;
+	uint64_t key = event->kind == KIND_SUM ? TIMELINE_OF_SUMS(event->actor) :
+						 TIMELINE_OF(event->actor);
 
 	/* A sample of --wall says nothing about an instant. */
-	if (event->role == ROLE_EXEC || (event->on_cpu && !event->role))
+	if (event->kind == KIND_EXEC || event->kind == KIND_SAMPLE)
 		return;
-	timelines_add(&profile->timelines, profile_key(profile, id), event);
-	if (event->on_cpu)
-		timelines_add(&profile->timelines,
-			      profile_key(profile, TIMELINE_OF_CPU(event->cpu)), event);
+	timelines_add(&profile->timelines, key, event);
+	if (event_is_on_cpu(event))
+		timelines_add(&profile->timelines, TIMELINE_OF_CPU(event->actor, event->cpu),
+			      event);
 }
 
 /* A view looks up a wait's main chain when it gets the wait, so that comes right after its explanation. */
@@ -61,36 +62,43 @@ static void explain_and_pass(struct step *step, struct backlog_item *item)
 		explain(why, item->event);
 	backlog_pass_item(step, item);
 	if (!item->event)
-		explanation_forget_thread(&why->explanation, item->thread.task.tid);
+		explanation_forget_thread(&why->explanation, item->thread.actor);
 }
 
-static void empty_backlog(struct why *why)
+/* A new thread has its parent's command line until it executes a program. */
+static void describe_actor(struct actors *actors, const struct event *event)
 {
-	backlog_for_each(&why->backlog, &why->step, explain_and_pass);
-	backlog_clear(&why->backlog);
+	struct actor *actor = actors_get(actors, event->actor->host, event->task.tid);
+
+	if (event->kind == KIND_BIRTH)
+		actor->parent = actors_get(actors, actor->host, event->waker.task.tid);
+	actor->command = event->kind == KIND_EXEC ? event->command : actor->parent->command;
 }
 
 static void why_event(struct sink *sink, const struct event *event)
 {
 	struct why *why = (struct why *)sink;
-	struct instants *instants = &current_boot(why, why->step.profile)->instants;
+	struct instants *instants = &host_of(why, event->actor->host)->instants;
 
 	if (backlog_is_complete(&why->backlog, event))
-		empty_backlog(why);
-	why->path.job.boot = why->step.profile->boot;
+		backlog_drain(&why->backlog, &why->step, explain_and_pass);
 	family_note(&why->path.job, event);
 	/* The command lines of other programs may hold secrets, and nothing needs them. */
-	if (event->role == ROLE_EXEC && !family_has(&why->path.job, event->task.pid))
+	if (event->kind == KIND_EXEC &&
+	    !family_has(&why->path.job, event->actor->host, event->task.pid))
 		return;
 	why->views->unfiltered_event(why->views, event);
 	instants_replace_lost(instants, event->time_ns);
-	if (event->role == ROLE_INSTANT && !why->only_records) {
+	if (event->kind == KIND_INSTANT && !why->only_records) {
 		instants_add(instants, event->time_ns, event->weight_ns);
 	} else if (!why->only_records) {
 		add_to_timelines(why->step.profile, event);
 		if (!event_is_cut(event))
 			explain(why, event);
 	}
+	/* Last, because the critical path ends a step under the old command line. */
+	if (event->kind == KIND_BIRTH || event->kind == KIND_EXEC)
+		describe_actor(&why->step.profile->actors, event);
 	backlog_add_event(&why->backlog, &why->step, event);
 }
 
@@ -99,8 +107,8 @@ static void why_thread(struct sink *sink, const struct thread_totals *thread)
 	struct why *why = (struct why *)sink;
 
 	if (!why->backlog.count)
-		explanation_forget_thread(&why->explanation, thread->task.tid);
-	if (!why->step.profile->boot)
+		explanation_forget_thread(&why->explanation, thread->actor);
+	if (!thread->actor->host)
 		critical_path_add_thread(&why->path, thread);
 	why->views->unfiltered_thread(why->views, thread);
 	backlog_add_thread(&why->backlog, &why->step, thread);
@@ -116,35 +124,36 @@ static void why_start(struct sink *sink, struct profile *profile)
 	why->explanation.no_user_stacks = selection->no_user_stacks;
 	profile->explanation = &why->explanation;
 	/* The job is that of the first recording. */
-	critical_path_start(&why->path, profile, &current_boot(why, profile)->instants);
+	critical_path_start(&why->path, profile, &host_of(why, 0)->instants);
 	step_pass_start(sink, profile);
 }
 
 static void forget_profile(struct why *why)
 {
-	struct why_boot *boot;
+	struct why_host *host;
 	size_t position = 0;
 
 	backlog_clear(&why->backlog);
-	while ((boot = map_next(&why->boots, &position))) {
-		divider_deinit(&boot->divider);
-		instants_deinit(&boot->instants);
+	while ((host = map_next(&why->hosts, &position))) {
+		divider_deinit(&host->divider);
+		instants_deinit(&host->instants);
 	}
-	map_clear(&why->boots);
+	map_clear(&why->hosts);
 	explanation_deinit(&why->explanation);
 }
 
 static void why_end(struct sink *sink, const struct profile_end *end)
 {
 	struct why *why = (struct why *)sink;
-	struct why_boot **boots;
+	struct why_host **hosts;
 	size_t i;
 
-	empty_backlog(why);
-	boots = map_sorted(&why->boots, map_by_first_u64);
-	for (i = 0; i < why->boots.count; i++)
-		divider_flush(&boots[i]->divider);
-	free(boots);
+	backlog_drain(&why->backlog, &why->step, explain_and_pass);
+	hosts = map_sorted(&why->hosts, map_by_first_u64);
+	for (i = 0; i < why->hosts.count; i++)
+		divider_flush(&hosts[i]->divider);
+	free(hosts);
+	roots_find(&why->explanation);
 	critical_path_end(&why->path, &why->explanation, end);
 	why->step.next->end(why->step.next, end);
 	forget_profile(why);

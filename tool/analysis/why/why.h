@@ -15,7 +15,7 @@ struct why {
 	bool follows_idle;
 	bool only_records; /* no view shows chains */
 	struct backlog backlog;
-	struct map boots; /* by number: struct why_boot */
+	struct map hosts; /* by number: struct why_host */
 	struct explanation explanation;
 	struct critical_path path;
 };

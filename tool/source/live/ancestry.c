@@ -5,13 +5,15 @@
 #include "source/live/ancestry.h"
 #include "symbolize/maps/procfs.h"
 
-static void give_birth(struct sink *sink, uint64_t time_ns, uint32_t pid, uint32_t parent)
+static void give_birth(struct sink *sink, struct profile *profile, uint32_t pid, uint32_t parent)
 {
+	uint64_t time_ns = profile->start.time_ns;
 	const char *name = intern("");
 
 	sink->event(sink, &(struct event){
 				  .time_ns = time_ns,
-				  .role = ROLE_BIRTH,
+				  .kind = KIND_BIRTH,
+				  .actor = actors_get(&profile->actors, 0, pid),
 				  .task = { pid, pid, name },
 				  .process = name,
 				  .kernel = &empty_stack,
@@ -23,7 +25,7 @@ static void give_birth(struct sink *sink, uint64_t time_ns, uint32_t pid, uint32
 			  });
 }
 
-void ancestry_read(struct sink *sink, uint64_t time_ns)
+void ancestry_read(struct sink *sink, struct profile *profile)
 {
 	struct proc_status status, *line = NULL;
 	size_t count, depth = 0, i;
@@ -39,7 +41,7 @@ void ancestry_read(struct sink *sink, uint64_t time_ns)
 			*APPEND(line, depth) = status;
 		}
 		for (; depth; depth--)
-			give_birth(sink, time_ns, line[depth - 1].pid, line[depth - 1].parent);
+			give_birth(sink, profile, line[depth - 1].pid, line[depth - 1].parent);
 	}
 	map_clear(&seen);
 	free(line);

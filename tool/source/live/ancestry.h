@@ -6,6 +6,6 @@
 #include "model/profile.h"
 
 /* Gives @sink a birth for each process, at @time_ns. A parent comes before its children. */
-void ancestry_read(struct sink *sink, uint64_t time_ns);
+void ancestry_read(struct sink *sink, struct profile *profile);
 
 #endif

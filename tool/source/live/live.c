@@ -218,7 +218,7 @@ static void start_profile(struct live *live)
 	live->profile.start = start;
 	live->sink->start(live->sink, &live->profile);
 	if (!live->nr_profiles++ && start.has_chains)
-		ancestry_read(live->sink, start.time_ns);
+		ancestry_read(live->sink, &live->profile);
 	live->has_started = true;
 }
 

@@ -48,7 +48,7 @@ static void add_path(struct objects *objects, struct event *event, const struct 
 	buffer_add_string(&objects->name, objects->name.size ? "" : "/");
 	buffer_add_string(&objects->name, info->flags & OFFCPU_FD_DELETED ? " (deleted)" : "");
 	if (S_ISREG(info->mode) || S_ISDIR(info->mode))
-		event->device = mount->device;
+		event->object.device = mount->device;
 	free(root);
 }
 
@@ -95,7 +95,7 @@ static const char *name_descriptor(struct objects *objects, struct event *event,
 	    !(info->flags & OFFCPU_FD_HIDDEN) && !S_ISSOCK(info->mode))
 		add_path(objects, event, record, descriptor);
 	else
-		event->object = name_pathless(objects, descriptor);
+		event->object.name = name_pathless(objects, descriptor);
 	if (S_ISSOCK(info->mode))
 		return "socket";
 	if (S_ISFIFO(info->mode))
@@ -115,6 +115,7 @@ static const char *describe_descriptors(struct objects *objects, struct event *e
 	if (event->open_start && event->open_end && event_has_evidence(event, EVIDENCE_ANSWER) &&
 	    !(chosen->info->flags & (OFFCPU_FD_SENT_LAST | OFFCPU_FD_CONNECTING)))
 		event->evidence = EVIDENCE_DATA;
+	event->object.identity = descriptor_identity(chosen->info);
 	return name_descriptor(objects, event, record, chosen);
 }
 
@@ -133,8 +134,11 @@ static const char *describe_fault(struct objects *objects, struct event *event,
 	if (!mapping || !mapping->file)
 		return NULL;
 	id = mapping->file->id;
-	event->device =
+	event->object.device =
 		mounts_find(&objects->mounts, process, makedev(id.major, id.minor), NULL)->device;
+	event->object.identity = (struct identity){
+		IDENTITY_INODE, .inode = { id.inode, makedev(id.major, id.minor) }
+	};
 	buffer_add_string(&objects->name, mapping->file->path);
 	return "file";
 }
@@ -178,6 +182,7 @@ static const char *describe_futex(struct objects *objects, struct event *event,
 		return describe_join(objects, event, record);
 	if (futex->use == FUTEX_USE_CONDITION)
 		event->evidence = EVIDENCE_CONDITION;
+	event->object.identity = (struct identity){ IDENTITY_ADDRESS, .address = futex->address };
 	if (!name_variable(&objects->name, &objects->processes->binaries,
 			   process_of(objects, record), futex->address))
 		buffer_printf(&objects->name, "futex 0x%" PRIx64, futex->address);
@@ -259,10 +264,10 @@ void objects_describe(struct objects *objects, struct event *event, const struct
 		event->evidence = intern_constant(event->evidence);
 	if (!kind)
 		return;
-	event->object_kind = intern_constant(kind);
-	if (!event->object)
-		event->object = profile_object_name(objects->profile,
-						    buffer_string(&objects->name));
+	event->object.kind = intern_constant(kind);
+	if (!event->object.name)
+		event->object.name = profile_object_name(objects->profile,
+							 buffer_string(&objects->name));
 }
 
 void objects_forget_thread(struct objects *objects, uint32_t tid)

@@ -11,14 +11,40 @@
 #define SERVING (OFFCPU_FD_LISTENING | OFFCPU_FD_ACCEPTED)
 #define ASKING (OFFCPU_FD_SENT_LAST | OFFCPU_FD_CONNECTING)
 
+static const unsigned char mapped_v4[12] = { [10] = 0xff, 0xff };
+
 static bool is_inet(const struct offcpu_descriptor *info)
 {
 	return info->family == AF_INET || info->family == AF_INET6;
 }
 
+static struct socket_end end_of(int family, const uint8_t *address, uint16_t port)
+{
+	size_t start = family == AF_INET ? sizeof(mapped_v4) : 0;
+	struct socket_end end = { .port = port };
+
+	memcpy(end.address, mapped_v4, start);
+	memcpy(end.address + start, address, sizeof(end.address) - start);
+	return end;
+}
+
+struct identity descriptor_identity(const struct offcpu_descriptor *info)
+{
+	struct identity identity = { info->inode ? IDENTITY_INODE : IDENTITY_NONE };
+
+	if (S_ISSOCK(info->mode) && is_inet(info)) {
+		identity.kind = IDENTITY_ENDS;
+		identity.ends[0] = end_of(info->family, info->local_address, info->local_port);
+		identity.ends[1] = end_of(info->family, info->peer_address, info->peer_port);
+	} else if (info->inode) {
+		identity.inode.device = info->device;
+		identity.inode.number = info->inode;
+	}
+	return identity;
+}
+
 static void add_peer(struct buffer *out, const struct offcpu_descriptor *info)
 {
-	static const unsigned char mapped_v4[12] = { [10] = 0xff, 0xff };
 	bool is_mapped = info->family == AF_INET6 &&
 			 !memcmp(info->peer_address, mapped_v4, sizeof(mapped_v4));
 	int family = is_mapped ? AF_INET : info->family;

@@ -3,11 +3,14 @@
 #ifndef SOURCE_OBJECT_SOCKET_H
 #define SOURCE_OBJECT_SOCKET_H
 
+#include "model/object.h"
 #include "model/record.h"
 #include "model/stack.h"
 
 /* Adds "tcp 10.0.0.5:5432" for a connection that was opened, and "tcp :80" for one that was accepted. */
 void socket_name(struct buffer *out, const struct descriptor *socket);
+
+struct identity descriptor_identity(const struct offcpu_descriptor *info);
 
 /*
  * Chooses the descriptor that the wait was about, or NULL. Sets *@evidence to an EVIDENCE_*, or to

@@ -66,6 +66,15 @@ enum record_type {
 #define EVENT_SENDER (1U << 17)
 #define EVENT_SPAN (1U << 18)
 #define EVENT_PROVEN_SUM (1U << 19)
+#define EVENT_IDENTITY (1U << 20)
+
+/* What an event for chains is. */
+enum chain_role {
+	ROLE_STATE = 1, /* of a thread at an instant */
+	ROLE_INSTANT,
+	ROLE_BIRTH,
+	ROLE_EXEC,
+};
 
 #define THREAD_KERNEL (1U << 0)
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every number is checked here, so that no view has to. */
+#include <endian.h>
 #include <stdlib.h>
 
 #include "model/attribute.h"
@@ -180,6 +181,7 @@ static void take_context(struct bytes *in, struct context *context)
 static void take_optional(struct parser *parser, struct bytes *in, uint64_t flags)
 {
 	struct event *event = &parser->event;
+	uint32_t parallelism;
 
 	event->has_waker = flags & EVENT_WAKER;
 	if (event->has_waker) {
@@ -195,7 +197,9 @@ static void take_optional(struct parser *parser, struct bytes *in, uint64_t flag
 		take_task(parser, in, &event->preemptor);
 	event->futex = flags & EVENT_FUTEX ? bytes_uleb(in) : 0;
 	event->age_ns = flags & EVENT_AGE ? take_ns(in) : 0;
-	event->parallelism = flags & EVENT_PARALLELISM ? take_u32(in) : 0;
+	parallelism = flags & EVENT_PARALLELISM ? take_u32(in) : 0;
+	if (event->kind == KIND_SAMPLE)
+		event->parallelism = parallelism;
 	if (flags & EVENT_CONTEXT) {
 		take_context(in, &event->context[0]);
 		take_context(in, &event->context[1]);
@@ -228,6 +232,45 @@ static struct longest take_longest(struct bytes *in, uint64_t span_ns)
 	return (struct longest){ take_up_to(in, span_ns - before_end_ns), before_end_ns };
 }
 
+static void take_sum(struct event *event, struct bytes *in, bool is_proven)
+{
+	struct event_sum *sum = &event->sum;
+
+	*sum = (struct event_sum){ take_up_to(in, event_end_ns(event)), is_proven };
+	if (is_proven) {
+		sum->longest_sleep = take_longest(in, sum->span_ns);
+		sum->longest_runq = take_longest(in, sum->span_ns);
+	}
+	event->kind = sum->span_ns ? KIND_SUM : KIND_WAIT;
+}
+
+static void take_socket_end(struct socket_end *end, struct bytes *in)
+{
+	uint64_t halves[2];
+
+	halves[0] = htobe64(bytes_uleb(in));
+	halves[1] = htobe64(bytes_uleb(in));
+	memcpy(end->address, halves, sizeof(halves));
+	end->port = take_up_to(in, UINT16_MAX);
+}
+
+/* A newer writer may know more kinds. */
+static void take_identity(struct identity *identity, struct bytes *in)
+{
+	uint64_t kind = bytes_uleb(in);
+
+	identity->kind = kind < NR_IDENTITY_KINDS ? kind : IDENTITY_NONE;
+	if (kind == IDENTITY_INODE) {
+		identity->inode.device = take_u32(in);
+		identity->inode.number = bytes_uleb(in);
+	} else if (kind == IDENTITY_ENDS) {
+		take_socket_end(&identity->ends[0], in);
+		take_socket_end(&identity->ends[1], in);
+	} else if (kind == IDENTITY_ADDRESS) {
+		identity->address = bytes_uleb(in);
+	}
+}
+
 /* @before_ns is the time that its own counts from. */
 static void take_event(struct parser *parser, struct bytes *in, uint64_t before_ns)
 {
@@ -239,15 +282,15 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 		.sampled = flags & EVENT_SAMPLED,
 		.open_start = flags & EVENT_OPEN_START,
 		.open_end = flags & EVENT_OPEN_END,
-		.on_cpu = flags & EVENT_ON_CPU,
+		.kind = flags & EVENT_ON_CPU ? KIND_SAMPLE : KIND_WAIT,
 		.kernel_thread = flags & EVENT_KERNEL_THREAD,
 		.throttled = flags & EVENT_THROTTLED,
 	};
 	event->cpu = take_u32(in);
 	event->state = take_up_to(in, OFFCPU_NR_STATES - 1);
-	event->duration_ns = take_up_to(in, event->on_cpu ? 0 : event->time_ns);
+	event->duration_ns = take_up_to(in, event_is_on_cpu(event) ? 0 : event->time_ns);
 	event->weight_ns = take_ns(in);
-	event->sleep_ns = take_up_to(in, event->on_cpu ? 0 : event->weight_ns);
+	event->sleep_ns = take_up_to(in, event_is_on_cpu(event) ? 0 : event->weight_ns);
 	take_task(parser, in, &event->task);
 	event->process = take_string(parser, in);
 	event->syscall = take_string_or_null(parser, in);
@@ -262,14 +305,11 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 	event->needs_holder = flags & EVENT_HOLDER && flags & EVENT_NEEDS_HOLDER;
 	if (flags & EVENT_SENDER)
 		take_task(parser, in, &event->waker.sender);
-	if (flags & EVENT_SPAN && event->sampled && !event->on_cpu)
-		event->span_ns = take_up_to(in, event_end_ns(event));
-	event->is_proven_sum = flags & EVENT_PROVEN_SUM && event->span_ns;
-	if (event->is_proven_sum) {
-		event->longest_sleep = take_longest(in, event->span_ns);
-		event->longest_runq = take_longest(in, event->span_ns);
-	}
-	in->broken |= (!event->on_cpu && !event->sampled &&
+	if (flags & EVENT_SPAN && event->sampled && event->kind == KIND_WAIT)
+		take_sum(event, in, flags & EVENT_PROVEN_SUM);
+	if (flags & EVENT_IDENTITY)
+		take_identity(&event->object.identity, in);
+	in->broken |= (!event_is_on_cpu(event) && !event->sampled &&
 		       event->weight_ns != event->duration_ns) ||
 		      event->time_ns < parser->time_ns;
 	if (!in->broken)
@@ -278,14 +318,22 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 
 static void take_chain_event(struct parser *parser, struct bytes *in)
 {
-	enum chain_role role = take_up_to(in, NR_ROLES - 1);
+	static const enum event_kind kinds[] = {
+		[ROLE_STATE] = KIND_WAITING,
+		[ROLE_INSTANT] = KIND_INSTANT,
+		[ROLE_BIRTH] = KIND_BIRTH,
+		[ROLE_EXEC] = KIND_EXEC,
+	};
+	enum chain_role role = take_up_to(in, ROLE_EXEC);
 	struct event *event = &parser->event;
 	uint64_t ran_on_ns = take_u32(in);
+	bool is_running;
 
 	take_event(parser, in, parser->time_ns);
-	event->role = role;
+	is_running = event->kind == KIND_SAMPLE;
+	event->kind = is_running ? KIND_RUNNING : kinds[role];
 	event->ran_on_ns = ran_on_ns;
-	in->broken |= !role || (event->on_cpu ? role != ROLE_STATE : ran_on_ns) ||
+	in->broken |= !role || (is_running ? role != ROLE_STATE : ran_on_ns) ||
 		      (role == ROLE_BIRTH && !event->has_waker);
 }
 

@@ -32,6 +32,7 @@ struct replay {
 	uint64_t end_ns;
 	struct map boots; /* by struct boot_key: their numbers in the profile */
 	struct boot_key last_boot;
+	uint32_t host; /* the number of that one */
 	struct span *recorded; /* what the files that have ended cover */
 	size_t nr_recorded;
 	uint64_t size;
@@ -208,7 +209,7 @@ static void enter_boot(struct replay *replay, const struct profile_start *start,
 	if (added && *number)
 		warn_later(
 			"the recordings come from different hosts or boots; chains and locks stay within each, but tables count equal process IDs as one");
-	replay->profile.boot = *number;
+	replay->host = *number;
 }
 
 static void note_recorded(struct replay *replay, const struct source *source)
@@ -287,8 +288,12 @@ static void play(struct replay *replay, struct source *source)
 		replay->time_ns = time_ns;
 		parser->event.waker.time_ns += replay->time_ns - parser->event.time_ns;
 		parser->event.time_ns = replay->time_ns;
+		parser->event.actor = actors_get(&replay->profile.actors, replay->host,
+						 parser->event.task.tid);
 		replay->sink->event(replay->sink, &parser->event);
 	} else {
+		parser->thread.actor = actors_get(&replay->profile.actors, replay->host,
+						  parser->thread.task.tid);
 		replay->sink->thread(replay->sink, &parser->thread);
 	}
 	advance(replay, source);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "model/place.h"
-#include "view/colours.h"
 #include "view/live/screen.h"
 #include "view/live/terminal.h"
 #include "view/report/layout.h"
@@ -157,7 +156,7 @@ static int by_importance(const void *left, const void *right)
 {
 	const struct cause_line *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return is_planned_cause(map_key(a)) - is_planned_cause(map_key(b)) ?:
+	return cause_has(map_key(a), TRAIT_PLANNED) - cause_has(map_key(b), TRAIT_PLANNED) ?:
 		       compare_u64(b->weight, a->weight);
 }
 

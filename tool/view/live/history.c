@@ -56,17 +56,6 @@ void history_start(struct history *history, struct profile *profile,
 	view_start(history->recorder, profile);
 }
 
-static uint64_t began_at(const struct history *history, const struct event *event)
-{
-	const uint64_t *known = map_find(&history->open_waits[0], &event->task.tid,
-					 sizeof(event->task.tid));
-	uint64_t begin_ns = event_begin_ns(event);
-
-	if (!event->open_start)
-		return begin_ns;
-	return known ? *known : begin_ns - min_u64(begin_ns, event->age_ns);
-}
-
 static void note_blocked(struct history *history, const struct event *event, const struct sum *sum,
 			 uint64_t begin_ns)
 {
@@ -80,21 +69,18 @@ static void note_blocked(struct history *history, const struct event *event, con
 void history_add_event(struct history *history, const struct event *given)
 {
 	struct sums *sums = &history->current->sums;
-	uint64_t begin_ns = began_at(history, given);
+	uint64_t begin_ns = given->since_ns;
 	struct event event = *given;
 	struct share shares[2];
 	struct sum *sum;
 	size_t count, i;
 
 	raw_view.event(history->recorder, given);
-	if (event.object)
-		event.object = profile_object_name(&history->profile, event.object);
-	if (event.open_end)
-		*(uint64_t *)map_get(&history->open_waits[1], &event.task.tid,
-				     sizeof(event.task.tid), sizeof(uint64_t), NULL) = begin_ns;
+	if (event.object.name)
+		event.object.name = profile_object_name(&history->profile, event.object.name);
 	count = event_shares(&event, sums->weight, shares);
 	/* A wait that began while we watched is news, however many intervals it fills. */
-	if (event_is_dormant(&event) && begin_ns <= history->first_ns)
+	if (event.is_dormant && begin_ns <= history->first_ns)
 		shares[0].cause = intern(CAUSE_DORMANT);
 	for (i = 0; i < count; i++) {
 		sum = sums_add(sums, &shares[i]);
@@ -133,9 +119,6 @@ void history_end(struct history *history, const struct profile_end *end)
 	view_destroy(history->recorder);
 	history->recorder = NULL;
 	history->current = NULL;
-	map_clear(&history->open_waits[0]);
-	history->open_waits[0] = history->open_waits[1];
-	history->open_waits[1] = (struct map){ 0 };
 	while (past->count == HISTORY_SECONDS ||
 	       (past->count && interval->start.time_ns - past->items[0]->start.time_ns >
 				       HISTORY_SECONDS * NS_PER_S)) {
@@ -161,7 +144,5 @@ void history_deinit(struct history *history)
 {
 	interval_put(history->current);
 	view_destroy(history->recorder);
-	map_clear(&history->open_waits[0]);
-	map_clear(&history->open_waits[1]);
 	history_forget(history);
 }

@@ -39,7 +39,6 @@ struct history {
 	struct interval *current;
 	struct view *recorder;
 	uint64_t first_ns;
-	struct map open_waits[2]; /* by TID, when it began: of the last interval, and of this one */
 };
 
 void history_start(struct history *history, struct profile *profile,

@@ -27,7 +27,7 @@ bool screen_keeps(const struct screen *screen, const struct sums *sums, const st
 	const char *cause = sum_string(sums, sum, ATTRIBUTE_CAUSE);
 	size_t i;
 
-	if (!screen->shows_idle && (!strcmp(cause, CAUSE_IDLE) || !strcmp(cause, CAUSE_DORMANT)))
+	if (!screen->shows_idle && cause_has(cause, TRAIT_IDLE))
 		return false;
 	for (i = 0; i < screen->nr_filters; i++)
 		if (!passes(&screen->filters[i], sums, sum))
@@ -128,7 +128,7 @@ static void find_main_parts(struct rows *rows)
 	size_t i;
 
 	for (i = 0; i < rows->details.rows.count; i++) {
-		if (is_planned_cause(sum_string(&rows->details, parts[i], ATTRIBUTE_CAUSE)))
+		if (cause_has(sum_string(&rows->details, parts[i], ATTRIBUTE_CAUSE), TRAIT_PLANNED))
 			continue;
 		get_values(&rows->groups, &rows->details, parts[i], values);
 		group = map_find(&rows->groups.rows, values,

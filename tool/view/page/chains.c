@@ -3,7 +3,7 @@
 #include "analysis/why/wait_graph.h"
 #include "view/json_writer.h"
 #include "view/page/chains.h"
-#include "view/report/chain_words.h"
+#include "model/chain_words.h"
 
 static void add_text(struct buffer *out, const char *key, const char *text)
 {

@@ -4,7 +4,6 @@
 
 #include "analysis/comparison.h"
 #include "model/thin.h"
-#include "view/colours.h"
 #include "view/folded_key.h"
 #include "view/json_writer.h"
 #include "view/page/chains.h"
@@ -316,7 +315,8 @@ static void write_cause(struct writer *writer, struct map *seen, const char *cau
 	if (added)
 		buffer_printf(writer->out, "%s{\"name\":%zu,\"colour\":\"#%06x\",\"planned\":%s}",
 			      seen->count > 1 ? "," : "", *find_name(writer, cause),
-			      cause_colour(cause), is_planned_cause(cause) ? "true" : "false");
+			      cause_colour(cause),
+			      cause_has(cause, TRAIT_PLANNED) ? "true" : "false");
 }
 
 static void write_causes(struct writer *writer)

@@ -138,7 +138,7 @@ void long_waits_add(struct long_waits *waits, const struct event *event, uint64_
 	struct event wait;
 	size_t count, i;
 
-	if (event_is_dormant(event))
+	if (event->is_dormant)
 		return;
 	if (waits->slot_ns != bin_ns * BINS_IN_SLOT)
 		widen_slots(waits, bin_ns * BINS_IN_SLOT);

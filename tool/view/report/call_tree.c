@@ -114,7 +114,7 @@ static void print_run(struct printer *printer, const struct node *start)
 			     human_count(start->weight / WEIGHT_OF_ONE) :
 			     human_time(start->weight))
 			    .text,
-		    percent(start->weight, report->weight).text, (int)indent, "",
+		    percent(start->weight, report->digest->weight).text, (int)indent, "",
 		    buffer_string(&text));
 	buffer_deinit(&text);
 	push_children(printer, last, start->number + 1);
@@ -126,9 +126,9 @@ void report_print_tree(struct report *report)
 	struct printer printer = { report, 0 };
 	struct tree tree = { { 0 } };
 
-	if (!report->lists[LIST_STACKS].rows.count)
+	if (!report->digest->lists[LIST_STACKS].rows.count)
 		return;
-	build(&tree, &report->lists[LIST_STACKS]);
+	build(&tree, &report->digest->lists[LIST_STACKS]);
 	printer.least = tree.root.weight / parts + 1;
 	layout_line(&report->view, STYLE_HEADING, NUMBERS_WIDTH,
 		    "%8s %5s  CALL TREE; a branch under %s of it counts in its caller", "total",

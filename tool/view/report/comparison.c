@@ -7,7 +7,7 @@
 #include "analysis/changes.h"
 #include "view/report/layout.h"
 #include "view/report/report.h"
-#include "view/report/words.h"
+#include "model/words.h"
 
 #define LABEL_INDENT 38
 #define MOST_UNCLEAR 3
@@ -66,7 +66,7 @@ static void add_place(struct buffer *out, const struct levels *levels, const str
 
 static bool is_planned(const struct change *change)
 {
-	return is_planned_cause(string_of(change, ATTRIBUTE_CAUSE));
+	return cause_has(string_of(change, ATTRIBUTE_CAUSE), TRAIT_PLANNED);
 }
 
 static int by_importance(const void *left, const void *right)

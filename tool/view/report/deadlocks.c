@@ -4,7 +4,7 @@
 #include "model/place.h"
 #include "view/report/layout.h"
 #include "view/report/report.h"
-#include "view/report/words.h"
+#include "model/words.h"
 
 #define MAX_MEMBERS_SHOWN 8
 #define MAX_FRAMES_SHOWN 5
@@ -41,9 +41,9 @@ static void print_member(struct view *view, const struct event *wait)
 	struct buffer text = { 0 };
 
 	add_task(&text, &wait->task);
-	if (wait->object && strcmp(wait->object_kind ?: "", "child") != 0) {
+	if (wait->object.name && strcmp(wait->object.kind ?: "", "child") != 0) {
 		buffer_add_string(&text, " waits for ");
-		add_object(&text, wait->object, NULL);
+		add_object(&text, wait->object.name, NULL);
 		buffer_add_string(&text, ", held by ");
 	} else {
 		buffer_add_string(&text, " waits for the end of ");
@@ -56,30 +56,13 @@ static void print_member(struct view *view, const struct event *wait)
 	buffer_deinit(&text);
 }
 
-void report_print_deadlocks(struct report *report)
+void report_print_deadlock(struct report *report, const struct deadlock *deadlock)
 {
-	struct view *view = &report->view;
-	size_t count = view->profile->nr_deadlocks, i, member;
-	const struct deadlock *deadlock;
+	size_t i;
 
-	for (i = 0; i < count && i < view->options->top; i++) {
-		deadlock = &view->profile->deadlocks[i];
-		if (deadlock->count == 1)
-			layout_line(view, STYLE_ALARM, 0,
-				    "DEADLOCK: a thread waits for a lock that it holds itself.");
-		else
-			layout_line(
-				view, STYLE_ALARM, 0,
-				"DEADLOCK: %zu threads wait for one another, and none can go on.",
-				deadlock->count);
-		for (member = 0; member < deadlock->count && member < MAX_MEMBERS_SHOWN; member++)
-			print_member(view, deadlock->waits[member]);
-		if (member < deadlock->count)
-			layout_line(view, STYLE_FAINT, 2,
-				    "  and %zu more, which --format json lists",
-				    deadlock->count - member);
-	}
-	if (i < count)
-		layout_line(view, STYLE_URGENT, 0,
-			    "There are %zu more deadlocks; raise --top to see them.", count - i);
+	for (i = 0; i < deadlock->count && i < MAX_MEMBERS_SHOWN; i++)
+		print_member(&report->view, deadlock->waits[i]);
+	if (i < deadlock->count)
+		layout_line(&report->view, STYLE_FAINT, 2,
+			    "  and %zu more, which --format json lists", deadlock->count - i);
 }

@@ -4,7 +4,7 @@
 
 #include "view/report/layout.h"
 #include "view/report/report.h"
-#include "view/report/words.h"
+#include "model/words.h"
 
 #define INDENT 19
 
@@ -28,15 +28,16 @@ static int by_interest(const void *left, const void *right)
 /* In an array to free. */
 static struct row *sorted_rows(const struct report *report)
 {
-	const struct sums *sums = &report->lists[LIST_DORMANT];
+	const struct sums *sums = &report->digest->lists[LIST_DORMANT];
 	struct row *rows = xzalloc(sums->rows.count * sizeof(*rows));
 	size_t position = 0, count = 0;
 	const struct sum *sum;
 
 	while ((sum = map_next(&sums->rows, &position)))
-		rows[count++] =
-			(struct row){ sum, map_find(&report->dormant_groups, &sum, sizeof(void *)),
-				      sum_string(sums, sum, ATTRIBUTE_CAUSE) == report->idle };
+		rows[count++] = (struct row){
+			sum, map_find(&report->digest->dormant_groups, &sum, sizeof(void *)),
+			sum_string(sums, sum, ATTRIBUTE_CAUSE) == report->digest->idle
+		};
 	qsort(rows, count, sizeof(*rows), by_interest);
 	return rows;
 }
@@ -44,7 +45,7 @@ static struct row *sorted_rows(const struct report *report)
 const struct sum *report_first_dormant(const struct report *report)
 {
 	struct row *rows = sorted_rows(report);
-	const struct sum *first = report->dormant_groups.count ? rows[0].sum : NULL;
+	const struct sum *first = report->digest->dormant_groups.count ? rows[0].sum : NULL;
 
 	free(rows);
 	return first;
@@ -52,7 +53,7 @@ const struct sum *report_first_dormant(const struct report *report)
 
 static void print_row(struct report *report, const struct row *row)
 {
-	const struct sums *sums = &report->lists[LIST_DORMANT];
+	const struct sums *sums = &report->digest->lists[LIST_DORMANT];
 	struct buffer text = { 0 };
 
 	value_describe(&text, row->group->first_thread);
@@ -70,7 +71,7 @@ static void print_row(struct report *report, const struct row *row)
 /* Groups of one program in one place differ only in their object, and one of them is enough. */
 static bool is_first_of_kind(const struct report *report, const struct sum *sum, struct map *kinds)
 {
-	const struct sums *sums = &report->lists[LIST_DORMANT];
+	const struct sums *sums = &report->digest->lists[LIST_DORMANT];
 	const char *const kind[] = { sum_string(sums, sum, ATTRIBUTE_PROGRAM),
 				     sum_string(sums, sum, ATTRIBUTE_PLACE) };
 	bool added;
@@ -86,11 +87,11 @@ void report_print_dormant(struct report *report)
 	struct map kinds = { 0 };
 	uint64_t more = 0;
 
-	if (report->dormant_groups.count)
+	if (report->digest->dormant_groups.count)
 		layout_line(&report->view, STYLE_HEADING, INDENT,
 			    "%8s %8s  DORMANT, asleep through the whole trace", "threads",
 			    "earlier");
-	for (i = 0; i < report->dormant_groups.count; i++) {
+	for (i = 0; i < report->digest->dormant_groups.count; i++) {
 		if (is_first_of_kind(report, rows[i].sum, &kinds) &&
 		    shown[rows[i].is_idle]++ < (top + 1) / 2)
 			print_row(report, &rows[i]);

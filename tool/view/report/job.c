@@ -3,34 +3,21 @@
 #include <stdlib.h>
 
 #include "analysis/why/path.h"
+#include "model/chain_words.h"
 #include "view/report/layout.h"
 #include "view/report/report.h"
-#include "view/report/words.h"
+#include "model/words.h"
 
 /* A step has a row of its own from this part of the job on, and so has a row of short steps. */
-#define LEAST_PART 50
+#define ROW_PART 50
 #define KINDS_IN_ROW 2
 #define INDENT 25
-
-static void add_step(struct buffer *out, const struct path_step *step, bool place)
-{
-	add_object(out, step->command ?: step->task.comm, NULL);
-	buffer_add_string(out, strcmp(step->cause, CAUSE_ON_CPU) != 0 ? ": waits " : ": runs ");
-	add_reason(out, step->cause, step->object, step->device);
-	if (place && step->place)
-		buffer_printf(out, ", in %s", step->place);
-}
-
-static uint64_t span_of(const struct path_step *steps, size_t count)
-{
-	return steps[count - 1].end_ns - steps[0].end_ns + steps[0].duration_ns;
-}
 
 static void print_row(struct report *report, const struct path_step *given, size_t count)
 {
 	const struct explanation *explanation = report->view.profile->explanation;
 	struct path_step *steps = xcopy(given, count * sizeof(*given));
-	uint64_t ns = span_of(given, count);
+	uint64_t ns = steps_span_ns(given, count);
 	size_t kinds = steps_add_up(steps, count), i;
 	struct buffer text = { 0 };
 
@@ -39,11 +26,11 @@ static void print_row(struct report *report, const struct path_step *given, size
 	else
 		add_step(&text, steps, true);
 	layout_line(&report->view, STYLE_PLAIN, INDENT, "%8s %8s %5s  %s",
-		    human_time(span_of(explanation->steps, given - explanation->steps + 1) -
+		    human_time(steps_span_ns(explanation->steps, given - explanation->steps + 1) -
 			       given->duration_ns)
 			    .text,
 		    human_time(ns).text,
-		    percent(ns, span_of(explanation->steps, explanation->nr_steps)).text,
+		    percent(ns, steps_span_ns(explanation->steps, explanation->nr_steps)).text,
 		    buffer_string(&text));
 	for (i = 0; count > 1 && i < min_u64(kinds, KINDS_IN_ROW); i++) {
 		text.size = 0;
@@ -55,22 +42,7 @@ static void print_row(struct report *report, const struct path_step *given, size
 	free(steps);
 }
 
-static void print_sentence(struct report *report, const struct path_step *given, size_t count)
-{
-	struct path_step *steps = xcopy(given, count * sizeof(*given));
-	struct buffer text = { 0 };
-
-	steps_add_up(steps, count);
-	add_step(&text, steps, false);
-	layout_line(&report->view, STYLE_HEADING, 0,
-		    "The job took %s. The most of its critical path, %s, is %s.",
-		    human_time(span_of(given, count)).text, human_time(steps->duration_ns).text,
-		    buffer_string(&text));
-	buffer_deinit(&text);
-	free(steps);
-}
-
-bool report_print_job(struct report *report)
+void report_print_job(struct report *report)
 {
 	const struct explanation *explanation = report->view.profile->explanation;
 	size_t count = explanation ? explanation->nr_steps : 0, nr_hidden = 0, first, end;
@@ -78,23 +50,22 @@ bool report_print_job(struct report *report)
 	const struct path_step *steps;
 
 	if (!count)
-		return false;
+		return;
 	steps = explanation->steps;
-	total_ns = span_of(steps, count);
-	least_ns = total_ns / LEAST_PART;
-	print_sentence(report, steps, count);
+	total_ns = steps_span_ns(steps, count);
+	least_ns = total_ns / ROW_PART;
 	layout_line(&report->view, STYLE_HEADING, INDENT,
 		    "%8s %8s %5s  CRITICAL PATH, in time order", "from", "length", "share");
 	for (first = 0; first < count; first = end) {
 		/* A long run of short steps is cut, so that its phases show. */
 		for (end = first + 1; steps[first].duration_ns < least_ns && end < count &&
 				      steps[end].duration_ns < least_ns &&
-				      span_of(steps + first, end - first) < total_ns / 4;)
+				      steps_span_ns(steps + first, end - first) < total_ns / 4;)
 			end++;
-		if (span_of(steps + first, end - first) >= least_ns) {
+		if (steps_span_ns(steps + first, end - first) >= least_ns) {
 			print_row(report, steps + first, end - first);
 		} else {
-			hidden_ns += span_of(steps + first, end - first);
+			hidden_ns += steps_span_ns(steps + first, end - first);
 			nr_hidden += end - first;
 		}
 	}
@@ -103,5 +74,4 @@ bool report_print_job(struct report *report)
 			    "%8s %8s %5s  in %s short step%s between these", "",
 			    human_time(hidden_ns).text, percent(hidden_ns, total_ns).text,
 			    human_count(nr_hidden).text, plural(nr_hidden, "s"));
-	return true;
 }

@@ -62,12 +62,3 @@ void layout_line(struct view *view, enum style style, size_t indent, const char 
 	}
 	buffer_deinit(&plain);
 }
-
-struct short_string percent(uint64_t part, uint64_t whole)
-{
-	double value = whole ? 100.0 * (double)part / (double)whole : 0;
-	struct short_string result;
-
-	snprintf(result.text, sizeof(result.text), "%.*f%%", value < 99.95, value);
-	return result;
-}

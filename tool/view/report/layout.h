@@ -18,7 +18,4 @@ enum style {
 void layout_line(struct view *view, enum style style, size_t indent, const char *format, ...)
 	PRINTF(4, 5);
 
-/* "41.2%" */
-struct short_string percent(uint64_t part, uint64_t whole);
-
 #endif

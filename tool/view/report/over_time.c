@@ -15,7 +15,7 @@
 static void print_line(struct report *report, const struct sum *cause, struct span window,
 		       size_t count)
 {
-	const struct time_sums *over_time = &report->over_time;
+	const struct time_sums *over_time = &report->digest->over_time;
 	uint64_t length_ns = window.end_ns - window.begin_ns;
 	double columns[MOST_COLUMNS] = { 0 }, peak, rate;
 	struct buffer bars = { 0 };
@@ -65,10 +65,11 @@ void report_print_over_time(struct report *report, const struct profile_end *end
 {
 	size_t count = min_u64(max_u64(report->view.width, MARGIN) - MARGIN, MOST_COLUMNS), i;
 	struct span window = profile_window(&report->view.start, end);
-	const struct sums *causes = &report->over_time.sums;
+	const struct sums *causes = &report->digest->over_time.sums;
 	struct sum **sorted;
 
-	count = min_u64(count, (window.end_ns - window.begin_ns) / report->over_time.bin_ns);
+	count = min_u64(count,
+			(window.end_ns - window.begin_ns) / report->digest->over_time.bin_ns);
 	if (!causes->rows.count || count < LEAST_COLUMNS)
 		return;
 	print_heading(report, window, count);

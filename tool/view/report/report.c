@@ -1,195 +1,368 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gathers the report. Idle sleeps and dormant threads are most of any profile, so they are set apart. */
+/* The report's sections, in the order in which a reader needs them. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "view/report/report.h"
+#include "view/report/layout.h"
+#include "view/report/table.h"
+#include "model/words.h"
 
-bool is_planned_cause(const char *cause)
+/* Beyond these, the rows of one place are one row, so that no place hides behind its many files. */
+#define OBJECTS_FOR_EACH_ROW 2
+
+static void print_scope(struct report *report, const struct profile_end *end)
 {
-	return !strcmp(cause, "sleep") || !strcmp(cause, "child") || !strcmp(cause, "stopped");
+	uint64_t recorded_ns = profile_recorded_ns(report->view.profile, end);
+	uint64_t unrecorded_ns = profile_unrecorded_ns(report->view.profile);
+	const struct profile_start *start = &report->view.start;
+
+	if (recorded_ns && unrecorded_ns)
+		layout_line(&report->view, STYLE_PLAIN, 0,
+			    "%s of this span was not recorded. All figures are of the other %s.",
+			    human_time(unrecorded_ns).text, human_time(recorded_ns).text);
+	if (end->cut_short)
+		layout_line(&report->view, STYLE_URGENT, 0,
+			    "The recording is cut short: waits that were still open are missing.");
+	if (end->max_threshold_ns > end->threshold_ns)
+		layout_line(
+			&report->view, STYLE_PLAIN, 0,
+			"%s recorded coarsely: waits under %s were sampled%s. Raise --max-rate for more.",
+			start->from_ns || start->to_ns ? "This span may be" : "A part is",
+			human_time(end->max_threshold_ns).text,
+			end->kept_rare ? ", except for rare ones" : "");
+	if (start->from_ns || start->to_ns)
+		layout_line(
+			&report->view, STYLE_PLAIN, 0, "This is only what lies from %s to %s.",
+			human_timestamp(profile_realtime(start, start->from_ns ?: start->time_ns),
+					"%T", true)
+				.text,
+			start->to_ns ?
+				human_timestamp(profile_realtime(start, start->to_ns), "%T", true)
+					.text :
+				"the end");
 }
 
-static struct sum *add_to(struct report *report, enum list list, const struct share *share)
+static void print_totals(struct report *report, const struct profile_end *end)
 {
-	report->list_ns[list] += share->weights[WEIGHT_TOTAL];
-	return sums_add(&report->lists[list], share);
+	size_t threads = report->digest->threads.count, processes = report->digest->processes.count;
+	const struct offcpu_totals *totals = &report->digest->totals;
+	struct buffer title = { 0 };
+
+	add_title(&title, &report->view, end);
+	layout_line(&report->view, STYLE_HEADING, 2, "TRACED: %s thread%s in %s process%s on %s",
+		    human_count(threads).text, plural(threads, "s"), human_count(processes).text,
+		    plural(processes, "es"), buffer_string(&title));
+	buffer_deinit(&title);
+	if (!end->cut_short)
+		layout_line(&report->view, STYLE_PLAIN, 2,
+			    "on-CPU %s (%s), asleep %s (%s), in the run queue %s (%s)",
+			    human_time(totals->oncpu_ns).text,
+			    percent(totals->oncpu_ns, totals->traced_ns).text,
+			    human_time(totals->sleep_ns).text,
+			    percent(totals->sleep_ns, totals->traced_ns).text,
+			    human_time(totals->runq_ns).text,
+			    percent(totals->runq_ns, totals->traced_ns).text);
 }
 
-static void note_length(struct report *report, const struct share *share, const char *place)
+static void describe_keys(struct buffer *label, struct buffer *second_line,
+			  const struct report *report, const struct sums *sums,
+			  const struct sum *sum)
 {
-	const struct event *event = share->event;
-	struct profile *profile = report->view.profile;
-	bool is_sleep = share->part == PART_SLEEP;
-	struct long_wait wait = {
-		.begin_ns = is_sleep ? event_begin_ns(event) : event_sleep_end_ns(event),
-		.ns = share->weights[WEIGHT_TOTAL],
-		.age_ns = is_sleep ? event->age_ns : 0,
-		.thread = attribute_get(ATTRIBUTE_THREAD, profile, share),
-		.program = event->process,
-		.cause = share->cause,
-		.object = is_sleep ? event->object : NULL,
-		.device = is_sleep ? event->device : NULL,
-		.place = place,
-		.is_timeout = event_is_timeout(event),
-		.open_start = event->open_start && (is_sleep || !event->sleep_ns),
-		.open_end = event->open_end && (!is_sleep || event->sleep_ns == event->weight_ns),
-	};
-	const struct main_chain *main = explanation_main_chain(profile->explanation, event);
-
-	if (main && is_sleep)
-		wait.main = *main;
-	report_note_long_wait(report, &wait);
-}
-
-static void add_listed(struct report *report, const struct share *share)
-{
-	const char *place = report_add_to_group(report, share);
-	struct share longest;
-	struct event wait;
-
-	time_sums_add(&report->over_time, share);
-	if (report->view.options->nr_keys)
-		add_to(report, LIST_BY, share);
-	if (share_longest(share, &longest, &wait))
-		note_length(report, &longest, place);
-}
-
-static void add_idle(struct report *report, const struct share *share)
-{
-	const struct event *event = share->event;
-
-	if (event_is_unproven_sum(event))
-		report->unproven_idle_ns += share->weights[WEIGHT_TOTAL];
-	/* No hint is about a kernel thread, which only a user of -k has come to see. */
-	if (event->kernel_thread)
-		report->list_ns[LIST_IDLE] += share->weights[WEIGHT_TOTAL];
-	else
-		add_to(report, event_may_await_answer(event) ? LIST_UNCLEAR : LIST_IDLE, share);
-}
-
-static bool *see(struct report *report, const struct task *task)
-{
-	bool added, *is_counted = map_get(&report->threads_seen, &task->tid, sizeof(task->tid),
-					  sizeof(bool), &added);
-
-	if (added)
-		map_get(&report->pids_seen, &task->pid, sizeof(task->pid), 0, NULL);
-	return is_counted;
-}
-
-/* A thread is dormant once in each of several recordings that have gaps between them. */
-static void add_dormant(struct report *report, const struct event *event)
-{
-	struct share whole = event_whole(event);
-	const struct sum *sum = add_to(report, LIST_DORMANT, &whole);
-	struct dormant_group *group = map_get(&report->dormant_groups, &sum, sizeof(void *),
-					      sizeof(*group), NULL);
-	bool *is_counted = see(report, &event->task);
-
-	if (!group->threads)
-		group->first_thread = attribute_get(ATTRIBUTE_THREAD, report->view.profile, &whole);
-	group->threads += !*is_counted || !group->threads;
-	group->age_ns = max_u64(group->age_ns, event->age_ns);
-	group->is_kernel = event->kernel_thread;
-	*is_counted = true;
-}
-
-static void report_event(struct view *view, const struct event *event)
-{
-	struct report *report = (struct report *)view;
-	const struct view_options *options = report->view.options;
-	struct share shares[2];
-	size_t count, i;
-
-	see(report, &event->task);
-	if (event_is_dormant(event)) {
-		add_dormant(report, event);
-		return;
-	}
-	count = event_shares(event, options->weight, shares);
-	for (i = 0; i < count; i++) {
-		/* By latency, a sample stands for less than its period. */
-		if (event->on_cpu)
-			shares[i].weights[WEIGHT_TOTAL] = shares[i].weights[options->weight];
-		report->weight += shares[i].weights[options->weight];
-		if (shares[i].cause == report->idle && !options->wants_idle)
-			add_idle(report, &shares[i]);
-		else
-			add_listed(report, &shares[i]);
-	}
-}
-
-static void report_thread(struct view *view, const struct thread_totals *thread)
-{
-	struct report *report = (struct report *)view;
-
-	see(report, &thread->task);
-	totals_add(&report->totals, &thread->totals);
-}
-
-static void report_start(struct view *view, const struct profile_start *start)
-{
-	struct report *report = (struct report *)view;
-	struct sums *lists = report->lists;
+	struct value value;
 	size_t i;
 
-	report->idle = intern(CAUSE_IDLE);
-	for (i = 0; i < NR_LISTS; i++) {
-		sums_init(&lists[i], view->profile, view->options->weight);
-		lists[i].has_lengths = i < LIST_IDLE;
+	for (i = 0; i < sums->nr_keys; i++) {
+		value = sum_value(sums, sum, sums->keys[i]);
+		buffer_add_string(label, i ? ", " : "");
+		if (sums->keys[i] == ATTRIBUTE_OBJECT && value.string)
+			add_object(label, value.string, NULL);
+		else
+			value_describe(label, value);
 	}
-	SUMS_ADD_KEYS(&lists[LIST_DETAILS], WHAT_KEYS, ATTRIBUTE_PLACE, ATTRIBUTE_HOLDER,
-		      ATTRIBUTE_MEMORY_LIMIT, ATTRIBUTE_CPU_LIMIT);
-	SUMS_ADD_KEYS(&lists[LIST_THREADS], ATTRIBUTE_PROGRAM, ATTRIBUTE_PROCESS, ATTRIBUTE_POOL,
-		      ATTRIBUTE_THREAD);
-	SUMS_ADD_KEYS(&lists[LIST_CGROUPS], ATTRIBUTE_CGROUP, ATTRIBUTE_MEMORY_LIMIT,
-		      ATTRIBUTE_CPU_LIMIT);
-	SUMS_ADD_KEYS(&lists[LIST_WAKERS], ATTRIBUTE_WAKER_PROGRAM, ATTRIBUTE_WAKER_PROCESS,
-		      ATTRIBUTE_PROGRAM, ATTRIBUTE_WAKER_PLACE, ATTRIBUTE_PART);
-	SUMS_ADD_KEYS(&lists[LIST_STACKS], ATTRIBUTE_PROGRAM, ATTRIBUTE_USER, ATTRIBUTE_KERNEL,
-		      ATTRIBUTE_CAUSE);
-	sums_add_keys(&lists[LIST_BY], view->options->keys, view->options->nr_keys);
-	for (i = LIST_IDLE; i < NR_LISTS; i++)
-		SUMS_ADD_KEYS(&lists[i], WHAT_KEYS, ATTRIBUTE_PLACE);
-	report_init_groups(report);
-	time_sums_init(&report->over_time, view->profile, view->options->weight, start);
-	SUMS_ADD_KEYS(&report->over_time.sums, ATTRIBUTE_CAUSE);
+}
+
+static void describe_place(struct buffer *label, struct buffer *second_line,
+			   const struct report *report, const struct sums *sums,
+			   const struct sum *sum)
+{
+	add_cause_and_object(label, sum_string(sums, sum, ATTRIBUTE_CAUSE),
+			     sum_string(sums, sum, ATTRIBUTE_OBJECT),
+			     sum_string(sums, sum, ATTRIBUTE_DEVICE));
+	value_describe(second_line, sum_value(sums, sum, ATTRIBUTE_PROGRAM));
+	buffer_printf(second_line, ", in %s", sum_string(sums, sum, ATTRIBUTE_PLACE));
+	add_holder_and_limit(second_line, &report->digest->lists[LIST_DETAILS], sums, sum);
+}
+
+/* A group of one is shown as that one, with its IDs. @id is a key of the finer sums. */
+static void add_group(struct buffer *label, const struct sums *sums, const struct sum *sum,
+		      enum attribute_id id, const char *members)
+{
+	if (sum->nr_parts == 1) {
+		value_describe(label, sum_value(sums->finer, sum->heaviest_part, id));
+		return;
+	}
+	value_describe(label, sum_value(sums, sum, sums->keys[0]));
+	buffer_printf(label, " (%s %s)", human_count(sum->nr_parts).text, members);
+}
+
+static void describe_program(struct buffer *label, struct buffer *second_line,
+			     const struct report *report, const struct sums *sums,
+			     const struct sum *sum)
+{
+	add_group(label, sums, sum, ATTRIBUTE_PROCESS, "processes");
+}
+
+static void describe_pool(struct buffer *label, struct buffer *second_line,
+			  const struct report *report, const struct sums *sums,
+			  const struct sum *sum)
+{
+	add_group(label, sums, sum, ATTRIBUTE_THREAD, "threads");
+}
+
+static void describe_waker(struct buffer *label, struct buffer *second_line,
+			   const struct report *report, const struct sums *sums,
+			   const struct sum *sum)
+{
+	bool woke = sum_string(sums, sum, ATTRIBUTE_PART) == part_names[PART_SLEEP];
+	const char *place = sum_string(sums, sum, ATTRIBUTE_WAKER_PLACE);
+
+	add_group(label, sums, sum, ATTRIBUTE_WAKER_PROCESS, "processes");
+	buffer_printf(label, " %s %s", woke ? "woke" : "took the CPU from",
+		      sum_string(sums, sum, ATTRIBUTE_PROGRAM));
+	if (place && woke)
+		buffer_printf(label, ", in %s", place);
+}
+
+static void describe_cgroup(struct buffer *label, struct buffer *second_line,
+			    const struct report *report, const struct sums *sums,
+			    const struct sum *sum)
+{
+	const char *cgroup = sum_string(sums, sum, ATTRIBUTE_CGROUP), *memory = NULL, *cpu = NULL;
+	struct sum **parts = sums_heaviest_first(sums->finer);
+	size_t i;
+
+	for (i = 0; i < sums->finer->rows.count; i++) {
+		if (sum_string(sums->finer, parts[i], ATTRIBUTE_CGROUP) != cgroup)
+			continue;
+		memory = memory ?: sum_string(sums->finer, parts[i], ATTRIBUTE_MEMORY_LIMIT);
+		cpu = cpu ?: sum_string(sums->finer, parts[i], ATTRIBUTE_CPU_LIMIT);
+	}
+	add_object(label, cgroup ?: "[none]", NULL);
+	if (memory || cpu)
+		buffer_printf(second_line, "hit its %s%s%s", memory ?: "",
+			      memory && cpu ? " and its " : "", cpu ?: "");
+	free(parts);
+}
+
+static void print_by(struct report *report)
+{
+	const struct view_options *options = report->view.options;
+	struct sums *sums = &report->digest->lists[LIST_BY];
+	struct buffer heading = { 0 };
+	size_t i;
+
+	for (i = 0; i < options->nr_keys; i++)
+		buffer_printf(&heading, "%s%s", i ? ", " : "BY ",
+			      attributes[options->keys[i]].name);
+	report_print_table(report,
+			   &(struct table){ buffer_string(&heading), sums, 4UL * options->top,
+					    describe_keys, .has_percentiles = true });
+	buffer_deinit(&heading);
+}
+
+static void print_places(struct report *report, bool planned_last)
+{
+	struct sums *details = &report->digest->lists[LIST_DETAILS], places;
+	size_t top = report->view.options->top;
+
+	sums_limit_objects(details, OBJECTS_FOR_EACH_ROW * top);
+	SUMS_REGROUP(&places, details, WHAT_KEYS, ATTRIBUTE_PLACE);
+	report_print_table(report,
+			   &(struct table){ "PLACE", &places, top, describe_place,
+					    .planned_last = planned_last, .hides_small = true });
+	if (places.rows.count)
+		layout_line(
+			&report->view, STYLE_FAINT, 0,
+			"Shares include idle time. Half of a row's time is in waits of at least its typical length. One system call can wait several times, and so take longer.");
+	sums_deinit(&places);
+}
+
+static void print_unlisted(struct report *report, uint64_t ns, const char *what)
+{
+	if (ns)
+		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  %s",
+			    human_time(ns).text, "", what);
+}
+
+static void print_idle(struct report *report, enum list list, const char *what)
+{
+	const struct sums *sums = &report->digest->lists[list];
+	struct sum **sorted = sums_heaviest_first(sums);
+	uint64_t ns = report->digest->list_ns[list];
+	struct buffer text = { 0 };
+	const char *object;
+
+	buffer_add_string(&text, what);
+	if (sums->rows.count) {
+		object = sum_string(sums, sorted[0], ATTRIBUTE_OBJECT);
+		buffer_printf(&text, "; most is %s%s",
+			      sum_string(sums, sorted[0], ATTRIBUTE_PROGRAM), object ? " on " : "");
+		if (object)
+			add_object(&text, object, NULL);
+		buffer_printf(&text, ", in %s", sum_string(sums, sorted[0], ATTRIBUTE_PLACE));
+	}
+	if (ns)
+		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  %s",
+			    human_time(ns).text,
+			    report->view.options->weight ? "" :
+							   percent(ns, report->digest->weight).text,
+			    buffer_string(&text));
+	buffer_deinit(&text);
+	free(sorted);
+}
+
+/* Every nanosecond of waiting has a line here. */
+static void print_causes(struct report *report, const struct profile_end *end)
+{
+	enum weight weight = report->view.options->weight;
+	const char *heading = weight ? intern_printf("CAUSE, by %s", weight_names[weight]) :
+				       "CAUSE";
+	struct sums causes;
+
+	SUMS_REGROUP(&causes, &report->digest->lists[LIST_DETAILS], ATTRIBUTE_CAUSE);
+	report_print_table(report, &(struct table){ heading, &causes, SIZE_MAX, describe_keys });
+	if (!causes.rows.count && (report->digest->threads.count || end->lost_ns))
+		layout_line(&report->view, STYLE_HEADING, TABLE_INDENT, "%8s %5s  %s", "total",
+			    "share", heading);
+	print_idle(report, LIST_IDLE, "idle (--cause idle lists it)");
+	print_idle(report, LIST_UNCLEAR, "unclear: idle, or waiting for an answer");
+	print_unlisted(report, report->digest->list_ns[LIST_DORMANT],
+		       "dormant: asleep through the whole trace");
+	print_unlisted(report, report->digest->totals.filtered_ns,
+		       report->view.start.system_wide ?
+			       "filtered out by options, and by default the idle kernel workers" :
+			       "filtered out by options");
+	print_unlisted(report, end->lost_ns,
+		       end->over_rate ? "lost: raise --threshold" : "lost: raise --buffer-size");
+	sums_deinit(&causes);
+}
+
+static bool any_limit_was_hit(const struct sums *cgroups)
+{
+	const struct sum *sum;
+	size_t position = 0;
+
+	while ((sum = map_next(&cgroups->rows, &position)))
+		if (sum_string(cgroups, sum, ATTRIBUTE_MEMORY_LIMIT) ||
+		    sum_string(cgroups, sum, ATTRIBUTE_CPU_LIMIT))
+			return true;
+	return false;
+}
+
+static void print_cgroups(struct report *report)
+{
+	struct sums cgroups;
+
+	SUMS_REGROUP(&cgroups, &report->digest->lists[LIST_CGROUPS], ATTRIBUTE_CGROUP);
+	if (cgroups.rows.count > 1 || any_limit_was_hit(cgroups.finer))
+		report_print_table(report,
+				   &(struct table){ "SERVICE OR CONTAINER", &cgroups,
+						    report->view.options->top, describe_cgroup });
+	sums_deinit(&cgroups);
+}
+
+/* A table of one row, or one that repeats the table before it, would say nothing new. */
+static void print_threads(struct report *report)
+{
+	struct sums processes, programs, threads, pools;
+	size_t top = report->view.options->top;
+
+	SUMS_REGROUP(&processes, &report->digest->lists[LIST_THREADS], ATTRIBUTE_PROGRAM,
+		     ATTRIBUTE_PROCESS);
+	SUMS_REGROUP(&programs, &processes, ATTRIBUTE_PROGRAM);
+	SUMS_REGROUP(&threads, &report->digest->lists[LIST_THREADS], ATTRIBUTE_PROGRAM,
+		     ATTRIBUTE_POOL, ATTRIBUTE_THREAD);
+	SUMS_REGROUP(&pools, &threads, ATTRIBUTE_POOL, ATTRIBUTE_PROGRAM);
+	if (programs.rows.count > 1)
+		report_print_table(report,
+				   &(struct table){ "PROCESS", &programs, top, describe_program });
+	if (pools.rows.count > programs.rows.count)
+		report_print_table(report, &(struct table){ "THREAD", &pools, top, describe_pool });
+	sums_deinit(&pools);
+	sums_deinit(&threads);
+	sums_deinit(&programs);
+	sums_deinit(&processes);
+}
+
+static void print_wakers(struct report *report)
+{
+	struct sums wakers;
+
+	SUMS_REGROUP(&wakers, &report->digest->lists[LIST_WAKERS], ATTRIBUTE_WAKER_PROGRAM,
+		     ATTRIBUTE_PROGRAM, ATTRIBUTE_WAKER_PLACE, ATTRIBUTE_PART);
+	report_print_table(report, &(struct table){ "WAKER", &wakers, report->view.options->top,
+						    describe_waker, .hides_small = true });
+	sums_deinit(&wakers);
+}
+
+/* Returns the first finding that is no deadlock, or NULL. */
+static const struct finding *print_deadlocks(struct report *report)
+{
+	const struct profile *profile = report->view.profile;
+	size_t top = report->view.options->top, i;
+
+	for (i = 0; i < profile->nr_findings && profile->findings[i].deadlock; i++) {
+		if (i >= top)
+			continue;
+		layout_line(&report->view, STYLE_ALARM, 0, "%s", profile->findings[i].text);
+		report_print_deadlock(report, profile->findings[i].deadlock);
+	}
+	if (i > top)
+		layout_line(&report->view, STYLE_URGENT, 0,
+			    "There are %zu more deadlocks; raise --top to see them.", i - top);
+	return i < profile->nr_findings ? &profile->findings[i] : NULL;
 }
 
 static void report_end(struct view *view, const struct profile_end *end)
 {
+	const struct profile_start *start = &view->start;
+	/* They say more than the places do: with chains, and to someone who asks what happened then. */
+	bool longest_first = start->has_chains || start->from_ns || start->to_ns;
 	struct report *report = (struct report *)view;
+	const struct finding *finding;
 
-	report_flush_groups(report);
-	report_flush_timeouts(report);
-	report_print(report, end);
-}
-
-static void report_deinit(struct view *view)
-{
-	struct report *report = (struct report *)view;
-	size_t i;
-
-	report_flush_groups(report);
-	for (i = 0; i < NR_LISTS; i++)
-		sums_deinit(&report->lists[i]);
-	time_sums_deinit(&report->over_time);
-	map_clear(&report->threads_seen);
-	map_clear(&report->pids_seen);
-	map_clear(&report->dormant_groups);
-	map_clear(&report->timeouts);
-	free(report->longest);
+	report->digest = view->profile->digest;
+	finding = print_deadlocks(report);
+	report_print_comparison(report);
+	if (finding && (finding->chain || finding->is_of_job))
+		layout_line(view, STYLE_HEADING, 0, "%s", finding->text);
+	else
+		report_print_summary(report, finding, end);
+	report_print_job(report);
+	report_print_roots(report);
+	print_scope(report, end);
+	if (longest_first)
+		report_print_longest(report, end);
+	report_print_graph(report, end);
+	print_by(report);
+	print_places(report, !finding || !finding->is_planned);
+	print_causes(report, end);
+	report_print_over_time(report, end);
+	print_cgroups(report);
+	if (!longest_first)
+		report_print_longest(report, end);
+	print_totals(report, end);
+	print_threads(report);
+	report_print_dormant(report);
+	print_wakers(report);
+	report_print_tree(report);
+	buffer_add_string(&report->view.out, "\n");
 }
 
 const struct view_type report_view = {
 	.name = "report",
 	.help = "the finding in a sentence, and then the evidence",
 	.compares = true,
+	.shows_findings = true,
 	.size = sizeof(struct report),
-	.start = report_start,
-	.event = report_event,
-	.thread = report_thread,
 	.end = report_end,
-	.deinit = report_deinit,
 };

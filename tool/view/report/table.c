@@ -30,7 +30,8 @@ static void print_row(struct report *report, const struct table *table, const st
 	const struct histogram *lengths = &sum->lengths;
 
 	buffer_printf(&line, "%8s %5s %8s ", human_time(sum->weights[WEIGHT_TOTAL]).text,
-		      percent(sum->weight, report->weight).text, count_text(sum->count).text);
+		      percent(sum->weight, report->digest->weight).text,
+		      count_text(sum->count).text);
 	if (table->has_percentiles)
 		buffer_printf(&line, "%7s %7s ",
 			      length_text(sum, histogram_percentile(lengths, 50)).text,
@@ -54,7 +55,7 @@ static void move_planned_last(const struct sums *sums, struct sum **sorted)
 	size_t nr_planned = 0, kept = 0, i;
 
 	for (i = 0; i < sums->rows.count; i++) {
-		if (is_planned_cause(sum_string(sums, sorted[i], ATTRIBUTE_CAUSE)))
+		if (cause_has(sum_string(sums, sorted[i], ATTRIBUTE_CAUSE), TRAIT_PLANNED))
 			planned[nr_planned++] = sorted[i];
 		else
 			sorted[kept++] = sorted[i];
@@ -89,7 +90,8 @@ void report_print_table(struct report *report, const struct table *table)
 	}
 	if (shown < count)
 		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  in %s more",
-			    human_time(rest_ns).text, percent(rest_weight, report->weight).text,
+			    human_time(rest_ns).text,
+			    percent(rest_weight, report->digest->weight).text,
 			    human_count(count - shown).text);
 	free(sorted);
 }

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The report's phrases for objects, causes and holders. They are escaped when a line is laid out. */
-#ifndef VIEW_REPORT_WORDS_H
-#define VIEW_REPORT_WORDS_H
+#ifndef MODEL_WORDS_H
+#define MODEL_WORDS_H
 
 #include "model/sums.h"
+
+/* Follows "X of it" or "Some of it". */
+#define UNPROVEN_WORDS \
+	"is in sums of an earlier release, which did not prove their waits alike: the place, object and cause may be wrong."
 
 /* "/data/log (vda)". A very long name loses its middle. */
 void add_object(struct buffer *out, const char *object, const char *device);

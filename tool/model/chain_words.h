@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The report's phrases for chains. */
-#ifndef VIEW_REPORT_CHAIN_WORDS_H
-#define VIEW_REPORT_CHAIN_WORDS_H
+#ifndef MODEL_CHAIN_WORDS_H
+#define MODEL_CHAIN_WORDS_H
 
 #include "model/chain.h"
 
@@ -11,5 +11,6 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place);
 void add_link(struct buffer *out, const struct link *link, bool place);
 /* Why a link is unknown, and what to do about it. */
 void add_unknown_reason(struct buffer *out, const struct link *link);
+void add_step(struct buffer *out, const struct path_step *step, bool place);
 
 #endif

@@ -4,7 +4,7 @@
  * sum is added to the rows later.
  */
 #include "model/place.h"
-#include "view/report/report.h"
+#include "analysis/digest/digest.h"
 
 #define MAX_GROUPS 32768
 
@@ -21,58 +21,58 @@ static bool is_derived(enum attribute_id id)
 	       id == ATTRIBUTE_POOL || id == ATTRIBUTE_PROCESS || id == ATTRIBUTE_WAKER_PROGRAM;
 }
 
-void report_init_groups(struct report *report)
+void digest_init_groups(struct digest *digest)
 {
-	struct sums *keys = &report->group_keys;
+	struct sums *keys = &digest->group_keys;
 	const struct sums *list;
 	size_t i;
 
-	sums_init(keys, report->view.profile, report->view.options->weight);
+	sums_init(keys, digest->step.profile, digest->config->weight);
 	keys->has_lengths = true;
 	SUMS_ADD_KEYS(keys, ATTRIBUTE_THREAD, ATTRIBUTE_PROGRAM, ATTRIBUTE_USER_FRAMES,
 		      ATTRIBUTE_KERNEL_FRAMES, ATTRIBUTE_WAKER_PROCESS);
-	for (list = report->lists; list < report->lists + NR_GROUPED_LISTS; list++)
+	for (list = digest->lists; list < digest->lists + NR_GROUPED_LISTS; list++)
 		for (i = 0; i < list->nr_keys; i++)
 			sums_add_keys(keys, &list->keys[i], !is_derived(list->keys[i]));
 }
 
-void report_flush_groups(struct report *report)
+void digest_flush_groups(struct digest *digest)
 {
 	struct group *group;
 	size_t position = 0, i;
 
-	while ((group = map_next(&report->groups, &position))) {
+	while ((group = map_next(&digest->groups, &position))) {
 		for (i = 0; i < NR_GROUPED_LISTS; i++)
 			if (group->rows[i])
-				sum_add_sum(&report->lists[i], group->rows[i], &group->later);
+				sum_add_sum(&digest->lists[i], group->rows[i], &group->later);
 		histogram_deinit(&group->later.lengths);
 	}
-	map_clear(&report->groups);
+	map_clear(&digest->groups);
 }
 
-const char *report_add_to_group(struct report *report, const struct share *share)
+const char *digest_add_to_group(struct digest *digest, const struct share *share)
 {
-	const struct sums *keys = &report->group_keys;
+	const struct sums *keys = &digest->group_keys;
 	struct value values[MAX_SUM_KEYS];
 	struct group *group;
 	bool added;
 	size_t i;
 
-	if (report->groups.count == MAX_GROUPS)
-		report_flush_groups(report);
+	if (digest->groups.count == MAX_GROUPS)
+		digest_flush_groups(digest);
 	sums_get_values(keys, share, values);
-	group = map_get(&report->groups, values, keys->nr_keys * sizeof(*values), sizeof(*group),
+	group = map_get(&digest->groups, values, keys->nr_keys * sizeof(*values), sizeof(*group),
 			&added);
 	if (added) {
 		group->place = place_of(keys->profile, share->event->user, share->event->kernel);
 		for (i = 0; i < NR_GROUPED_LISTS; i++)
 			if (i != LIST_WAKERS ||
 			    attribute_get(ATTRIBUTE_WAKER_PROCESS, keys->profile, share).string)
-				group->rows[i] = sums_add(&report->lists[i], share);
+				group->rows[i] = sums_add(&digest->lists[i], share);
 	} else {
 		sum_add_share(keys, &group->later, share);
 	}
 	for (i = 0; i < NR_GROUPED_LISTS; i++)
-		report->list_ns[i] += group->rows[i] ? share->weights[WEIGHT_TOTAL] : 0;
+		digest->list_ns[i] += group->rows[i] ? share->weights[WEIGHT_TOTAL] : 0;
 	return group->place;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts links into words. */
-#include "view/report/chain_words.h"
-#include "view/report/words.h"
+#include "model/chain_words.h"
+#include "model/words.h"
 
 void add_unknown_reason(struct buffer *out, const struct link *link)
 {
@@ -35,7 +35,8 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place)
 	const struct event *event = link->share.event;
 	bool is_sleep = link->share.part == PART_SLEEP;
 
-	add_reason(out, link->share.cause, is_sleep ? event->object : NULL, event->device);
+	add_reason(out, link->share.cause, is_sleep ? event->object.name : NULL,
+		   event->object.device);
 	if (event->preemptor.comm)
 		buffer_printf(out, ", which %s has", event->preemptor.comm);
 	if (link->share.part == PART_THROTTLED && event->cpu_limit)
@@ -54,4 +55,13 @@ void add_link(struct buffer *out, const struct link *link, bool place)
 	buffer_printf(out, "%s %s ", link_name(link),
 		      link->share.part == PART_ON_CPU ? "runs" : "waits");
 	add_link_reason(out, link, place);
+}
+
+void add_step(struct buffer *out, const struct path_step *step, bool place)
+{
+	add_object(out, step->command ?: step->task.comm, NULL);
+	buffer_add_string(out, strcmp(step->cause, CAUSE_ON_CPU) != 0 ? ": waits " : ": runs ");
+	add_reason(out, step->cause, step->object, step->device);
+	if (place && step->place)
+		buffer_printf(out, ", in %s", step->place);
 }

@@ -2,7 +2,7 @@
 /* Puts values into words. */
 #include <stdlib.h>
 
-#include "view/report/words.h"
+#include "model/words.h"
 
 #define MAX_OBJECT_SIZE 120
 #define OBJECT_HEAD_SIZE 40
@@ -41,40 +41,17 @@ void add_cause_and_object(struct buffer *out, const char *cause, const char *obj
 
 void add_reason(struct buffer *out, const char *cause, const char *object, const char *device)
 {
-	static const struct {
-		const char *cause, *alone, *before_object;
-	} reasons[] = {
-		{ "fsync", "for fsync", "for fsync of" },
-		{ "disk", "for a disk", "for disk I/O on" },
-		{ "page-fault", "in page faults", "in page faults on" },
-		{ "reclaim", "for memory to be freed", "for memory to be freed, to use" },
-		{ "lock", "for a lock", "for a lock on" },
-		{ "network", "for the network", "for" },
-		{ "pipe", "for a pipe", "for" },
-		{ "child", "for a child to end", "for the end of" },
-		{ "sleep", "in sleeps that it asked for", "in sleeps that it asked for, on" },
-		{ "stopped", "while it was stopped or frozen",
-		  "while it was stopped or frozen, on" },
-		{ "idle", "for work", "for work on" },
-		{ "cpu", "for a free CPU" },
-		{ "cpu-or-quota", "for a free CPU or for its cgroup's CPU quota" },
-		{ "throttled", "for its cgroup's CPU quota" },
-		{ "on-cpu", "on a CPU" },
-		{ "other", "for something that has no known cause", "for" },
-	};
-	size_t i = 0;
+	const struct cause *row = cause_find(cause);
 
 	/* PostgreSQL's waiters are woken through one, but it is not their lock. */
-	if (object && !strcmp(cause, "lock") && !strcmp(object, "[signalfd]"))
+	if (object && !strcmp(cause, CAUSE_LOCK) && !strcmp(object, "[signalfd]"))
 		object = NULL;
-	while (i < ARRAY_SIZE(reasons) && strcmp(reasons[i].cause, cause) != 0)
-		i++;
-	if (i == ARRAY_SIZE(reasons))
+	if (!row->words)
 		buffer_printf(out, "for %s%s", cause, object ? " on " : "");
 	else if (object)
-		buffer_printf(out, "%s ", reasons[i].before_object ?: "on");
+		buffer_printf(out, "%s ", row->words_before_object ?: "on");
 	else
-		buffer_add_string(out, reasons[i].alone);
+		buffer_add_string(out, row->words);
 	if (object)
 		add_object(out, object, device);
 }
@@ -98,9 +75,8 @@ void add_holder_and_limit(struct buffer *out, const struct sums *details, const 
 			  const struct sum *sum)
 {
 	const char *cause = sum_string(sums, sum, ATTRIBUTE_CAUSE), *limit = NULL;
-	enum attribute_id limit_id = !strcmp(cause, "throttled") || !strcmp(cause, "cpu-or-quota") ?
-					     ATTRIBUTE_CPU_LIMIT :
-					     ATTRIBUTE_MEMORY_LIMIT;
+	enum attribute_id limit_id = cause_has(cause, TRAIT_QUOTA) ? ATTRIBUTE_CPU_LIMIT :
+								     ATTRIBUTE_MEMORY_LIMIT;
 	struct sum **sorted = sums_heaviest_first(details);
 	struct map holders = { 0 };
 	struct value holder;
@@ -112,7 +88,7 @@ void add_holder_and_limit(struct buffer *out, const struct sums *details, const 
 		limit = limit ?: sum_string(details, sorted[i], limit_id);
 		holder = sum_value(details, sorted[i], ATTRIBUTE_HOLDER);
 		/* A child is the object already. */
-		if (holder.string && strcmp(cause, "child") != 0)
+		if (holder.string && strcmp(cause, CAUSE_CHILD) != 0)
 			*(uint64_t *)map_get(&holders, &holder, sizeof(holder), sizeof(uint64_t),
 					     NULL) += sorted[i]->weight;
 	}

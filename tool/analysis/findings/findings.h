@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Judges a profile. Each kind of finding has a file in this folder, and a row in findings.c. */
+#ifndef ANALYSIS_FINDINGS_FINDINGS_H
+#define ANALYSIS_FINDINGS_FINDINGS_H
+
+#include "analysis/digest/digest.h"
+#include "model/finding.h"
+#include "model/words.h"
+#include "util/text.h"
+
+/* Waiting is worth a word if it takes this part of the trace. */
+#define LEAST_PART 50
+
+/* At the end of a profile that has a digest. */
+void findings_make(struct profile *profile, const struct profile_end *end);
+
+/* Adds the findings of one kind with findings_add(). */
+typedef void find_function(struct profile *profile, const struct profile_end *end);
+find_function find_deadlocks, find_longest_step, find_root_cause, find_heaviest_wait;
+
+/* Takes @text over. */
+void findings_add(struct profile *profile, struct finding finding, struct buffer *text);
+
+#endif

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Under --why with a COMMAND: the kind of step that takes most of its critical path. */
+#include <stdlib.h>
+
+#include "analysis/findings/findings.h"
+#include "analysis/why/path.h"
+#include "model/chain_words.h"
+
+void find_longest_step(struct profile *profile, const struct profile_end *end)
+{
+	const struct explanation *explanation = profile->explanation;
+	size_t count = explanation ? explanation->nr_steps : 0;
+	struct buffer text = { 0 };
+	struct path_step *steps;
+
+	if (!count)
+		return;
+	steps = xcopy(explanation->steps, count * sizeof(*steps));
+	steps_add_up(steps, count);
+	buffer_printf(&text, "The job took %s. The most of its critical path, %s, is ",
+		      human_time(steps_span_ns(explanation->steps, count)).text,
+		      human_time(steps->duration_ns).text);
+	add_step(&text, steps, false);
+	buffer_add_string(&text, ".");
+	findings_add(profile,
+		     (struct finding){ FINDING_WAIT, .lost_ns = steps->duration_ns,
+				       .is_of_job = true },
+		     &text);
+	free(steps);
+}

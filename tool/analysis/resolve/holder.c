@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A sleep that no task has ended is held up by whoever has its lock, or by the child that it waits for. */
+#include "analysis/resolve/resolver.h"
+
+static bool find(const struct event *sleep, uint64_t instant_ns, const struct task **next)
+{
+	bool has_ended = sleep->has_waker || !sleep->open_end;
+
+	/* A wait for Python's GIL times out every 5 ms, and starts again. */
+	if (sleep->holder.comm && (!has_ended || !strcmp(sleep->sleep_cause, CAUSE_LOCK)))
+		*next = &sleep->holder;
+	return *next;
+}
+
+const struct resolver holder_resolver = { "it holds what the thread waits for", true, find };
