@@ -14,6 +14,8 @@ pytestmark = [pytest.mark.icount, pytest.mark.machine(memory_mb=3072)]
 
 @pytest.mark.parametrize("version", ["2.7", *(f"3.{minor}" for minor in range(6, 15))])
 def test_python(guest: Guest, version: str) -> None:
+    # pthread_exit() loads it.
+    guest.install("libgcc-s1")
     command = versions.python(guest, version)
     python.check_places_among_native_frames(python.check_each_way(guest, command))
     python.check_alternating_callers(guest, command)
