@@ -10,6 +10,7 @@ offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hot
 	spare.o parallelism.o \
 	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o held.o descriptor.o \
 		path.o socket.o unix.o faults.o block_io.o join.o) \
+	$(addprefix requests/, requests.o connections.o turns.o tally.o sweep.o socket_probes.o) \
 	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o) \
 	compat/hotplug.o compat/tracepoint.o)
 offcpu-$(CONFIG_X86_64) += kmod/arch/x86/probe_clock.o

@@ -155,7 +155,8 @@ enum offcpu_user_stack {
 #define OFFCPU_KNOWN_STACKS (1U << 15) /* see "Known stacks" below; not for a restricted opener */
 #define OFFCPU_REPEATS (1U << 16) /* see "Repeats" below */
 #define OFFCPU_SUM_LIKE_REPEATS (1U << 17) /* see "Sums" below */
-#define OFFCPU_CONFIG_FLAGS (((1U << 18) - 1) & ~(1U << 12))
+#define OFFCPU_REQUESTS (1U << 18) /* see "Requests" below */
+#define OFFCPU_CONFIG_FLAGS (((1U << 19) - 1) & ~(1U << 12))
 
 /* What can be noted of a CPU when a thread leaves it, and when one gets it. */
 enum offcpu_context_id {
@@ -315,6 +316,8 @@ enum offcpu_record_type {
 	OFFCPU_RECORD_SUM, /* struct offcpu_sum */
 	OFFCPU_RECORD_REPEAT, /* struct offcpu_repeat */
 	OFFCPU_RECORD_LATE_WAIT, /* struct offcpu_wait; see struct offcpu_asleep */
+	OFFCPU_RECORD_TRAFFIC, /* struct offcpu_traffic */
+	OFFCPU_RECORD_REQUEST, /* struct offcpu_request */
 };
 
 /* The name of a task that a restricted opener may not see. */
@@ -351,6 +354,9 @@ struct offcpu_record {
 #define OFFCPU_WAIT_FOR_CHAINS (1U << 5) /* recorded only for chains; its weight is 0 */
 #define OFFCPU_WAIT_OVERDUE \
 	(1U << 7) /* its weight is 0, and the wait gets its usual record later */
+/* With OFFCPU_REQUESTS: the thread reads or answers requests, and the last that it read has no answer yet. */
+#define OFFCPU_WAIT_SERVES (1U << 8)
+#define OFFCPU_WAIT_IN_REQUEST (1U << 9)
 
 struct offcpu_wait {
 	__u64 duration_ns;
@@ -420,6 +426,8 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_ORIGINAL, /* __u64: the number of a template; see "Repeats" below */
 	OFFCPU_FIELD_LONGEST, /* struct offcpu_longest */
 	OFFCPU_FIELD_JOINED, /* struct offcpu_task: the live thread whose exit clears the futex */
+	OFFCPU_FIELD_LENGTHS, /* __u32[], padded with a zero; see struct offcpu_traffic */
+	OFFCPU_FIELD_CALL, /* struct offcpu_call */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -892,6 +900,85 @@ struct offcpu_longest {
 	__u64 sleep_end_ns;
 	__u64 runq_ns;
 	__u64 runq_end_ns;
+};
+
+/*
+ * Requests
+ *
+ * OFFCPU_REQUESTS needs instants. It times each turn of question and answer on TCP connections and Unix
+ * streams, and reads no payload. A turn is a request on a connection that this side accepted, and a call
+ * on one that it opened. The module follows half as many connections at a time as max_threads.
+ *
+ * OFFCPU_IOC_STATUS should be called several times a second: the module then looks for turns that have
+ * ended in silence, and for those that have lasted overdue_ns.
+ */
+#define OFFCPU_CONNECTION_SIZE 320 /* the memory for each connection */
+
+#define OFFCPU_ENDPOINT_PEER (1U << 0) /* the turns are calls, and this is their peer */
+#define OFFCPU_ENDPOINT_CUT (1U << 1) /* the name has lost its start */
+#define OFFCPU_ENDPOINT_NO_QUEUE (1U << 2) /* this kernel does not show when a request arrives */
+
+struct offcpu_endpoint {
+	__u32 network; /* the inode of its network namespace */
+	__u16 family;
+	__u16 port; /* in the host's byte order */
+	__u8 flags; /* OFFCPU_ENDPOINT_* */
+	__u8 name_size;
+	__u8 name[54]; /* a Unix socket's sun_path, or a peer's IP address */
+};
+
+#define OFFCPU_LENGTH_SHIFT 8 /* OFFCPU_FIELD_LENGTHS counts in units of 256 ns */
+
+/*
+ * The turns of one process and endpoint within about a second. OFFCPU_FIELD_LENGTHS has the length of each
+ * that was answered. The header's task is the last thread that read one, or made a call, and is all
+ * zeros if none has. The last of these records come through read().
+ */
+struct offcpu_traffic {
+	struct offcpu_endpoint endpoint;
+	__u64 first_ns; /* when the first and the last of them ended */
+	__u64 last_ns;
+	__u64 total_ns;
+	/* Of requests: the part of total_ns before they were read. Of calls: how long answers lay unread. */
+	__u64 queued_ns;
+	__u64 max_ns;
+	__u32 answered;
+	__u32 opening; /* answered ones that were a connection's first or second, and not its last */
+	__u32 irregular; /* signs of traffic that is no question and answer, such as overlaps */
+	__u32 abandoned; /* closed without an answer, after OFFCPU_UNANSWERED_NS or more */
+	__u32 open; /* as long without an answer when the trace ended */
+	__u32 missed; /* the module had no room for them, or did not see them being read */
+};
+
+#define OFFCPU_UNANSWERED_NS 100000000
+
+#define OFFCPU_REQUEST_ABANDONED (1U << 0)
+#define OFFCPU_REQUEST_OPEN (1U << 1)
+#define OFFCPU_REQUEST_OVERDUE (1U << 2) /* an early notice; the request is counted later */
+
+/*
+ * One request that covers an instant. Of each endpoint and each power of two of their length, up to 50 a
+ * second get a record. The record comes up to two seconds after end_ns. Its task is the thread that read
+ * the request. Each time is at least the one before it, and a step that never came has end_ns.
+ */
+struct offcpu_request {
+	struct offcpu_endpoint endpoint;
+	__u64 begin_ns; /* it arrived */
+	__u64 read_ns;
+	__u64 shared_ns; /* up to here the writer also read or answered other requests */
+	__u64 answer_ns; /* the first byte of the answer left */
+	__u64 end_ns; /* the last byte left */
+	__u32 writer_pid; /* who sent the first byte; the reader if that is not known */
+	__u32 writer_tid;
+	__u32 flags; /* OFFCPU_REQUEST_* */
+	__u32 reserved;
+};
+
+/* A call of the writer's process that lies within the request, and took at least a quarter of serving it. */
+struct offcpu_call {
+	struct offcpu_endpoint peer;
+	__u64 begin_ns;
+	__u64 end_ns;
 };
 
 #endif

@@ -195,6 +195,29 @@ void capture_exec(struct trace *trace)
 					 record_exec(&record, thread, now));
 }
 
+/* It may use the ring's last eighth, because the percentiles are of all requests. */
+bool capture_traffic(struct trace *trace, const struct process_note *process,
+		     const struct offcpu_traffic *traffic, const u32 *lengths, u64 now)
+{
+	struct record record;
+	bool is_written = is_within_rate(trace, true) &&
+			  open_record(this_cpu_ptr(trace->cpus)->ring, &record, 0) &&
+			  record_traffic(&record, process, traffic, lengths, now);
+
+	close_for_chains(trace, &record, is_written);
+	return is_written;
+}
+
+void capture_served(struct trace *trace, const struct process_note *process,
+		    const struct offcpu_request *request, const struct offcpu_call *call, u64 now)
+{
+	struct record record;
+
+	close_for_chains(trace, &record,
+			 open_for_chains(trace, &record) &&
+				 record_request(&record, process, request, call, now));
+}
+
 /*
  * Completes and commits a record that has its stacks. @objects may be NULL. Sets *@template to 0 if the
  * record lacks a part, and so cannot serve as one.

@@ -9,6 +9,7 @@
  */
 #include "clock.h"
 #include "identity.h"
+#include "requests/connection.h"
 #include "sums.h"
 
 /* A number below @limit, from the high half of a linear congruential generator. */
@@ -178,6 +179,7 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 		return false;
 	}
 
+	body->flags |= connection_wait_flags(&thread->serving);
 	wait->thread = thread;
 	wait->end_ns = thread->since_ns;
 	wait->has_waker = body->state != OFFCPU_STATE_R && !asleep && woken >= thread->ran_ns &&

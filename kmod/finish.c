@@ -18,6 +18,7 @@
 #include "objects/objects.h"
 #include "overdue.h"
 #include "record.h"
+#include "requests/requests.h"
 #include "sleeper.h"
 #include "sums.h"
 
@@ -151,6 +152,9 @@ static int take_next(struct trace *trace, struct record *record, bool has_any)
 
 	if (trace->phase == TRACE_RUNNING)
 		return overdue_find_next(trace) ? overdue_take(trace, record) : -1;
+	/* No probe uses the batches any more. */
+	if (trace->phase == TRACE_DETACHED && requests_take_batch(trace, record))
+		return record->size;
 	/* The sleepers found so far should not have to wait for the second pass. */
 	if ((has_any && trace->cursor > trace->threads.mask) || !find_next_slot(trace))
 		return -1;

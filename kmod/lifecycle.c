@@ -13,6 +13,8 @@
 #include "objects/faults.h"
 #include "probes.h"
 #include "registry.h"
+#include "requests/requests.h"
+#include "requests/socket_probes.h"
 #include "sampler.h"
 #include "select.h"
 #include "sender.h"
@@ -48,6 +50,7 @@ void trace_destroy(struct trace *trace)
 	charged = trace->charged;
 	spare_put(trace);
 	known_stacks_put(trace);
+	requests_put(trace);
 	filter_deinit(&trace->filter);
 	select_deinit(trace);
 	trace_free(trace);
@@ -98,6 +101,7 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	instants_init(trace);
 	err = err ?: spare_get(trace, earlier);
 	err = err ?: known_stacks_get(trace, earlier);
+	err = err ?: trace_add_connections(trace, earlier);
 	err = err ?: probes_get(config->context);
 	if (err)
 		return err;
@@ -109,6 +113,8 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 	trace->phase = TRACE_RUNNING;
 	if (config->instant_period_ns)
 		sender_get();
+	if (config->flags & OFFCPU_REQUESTS)
+		socket_probes_get();
 	select_existing(trace, earlier);
 	start_on_new_cpus(trace);
 	return 0;
@@ -142,6 +148,8 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 
 	if (trace->phase < TRACE_RUNNING)
 		return -EINVAL;
+	if (trace->phase == TRACE_RUNNING)
+		requests_sweep(trace);
 	status->start_ns = trace->start_ns;
 	status->end_ns = trace->phase == TRACE_RUNNING ? 0 : trace->end_ns;
 	status->threshold_ns = READ_ONCE(trace->threshold_ns);
@@ -164,10 +172,13 @@ int trace_status(struct trace *trace, struct offcpu_status *status)
 
 int trace_stop(struct trace *trace)
 {
+	bool is_followed = trace->end_ns <= ktime_get_mono_fast_ns();
+
 	if (trace->phase != TRACE_RUNNING)
 		return trace->phase < TRACE_RUNNING ? -EINVAL : 0;
 	trace_end_now(trace);
 	trace->phase = TRACE_ENDING;
+	requests_sweep_last(trace, is_followed);
 	return 0;
 }
 
@@ -193,6 +204,8 @@ void trace_detach(struct trace *trace)
 	}
 	if (trace->config.instant_period_ns)
 		sender_put();
+	if (trace->config.flags & OFFCPU_REQUESTS)
+		socket_probes_put();
 	probes_put(trace->config.context);
 	trace->phase = TRACE_DETACHED;
 }

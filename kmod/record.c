@@ -144,6 +144,36 @@ static bool add_cgroup_and_process(struct record *record, struct task_struct *ta
 	return fits;
 }
 
+static bool add_process_note(struct record *record, const struct process_note *process)
+{
+	char name[OFFCPU_COMM_SIZE];
+
+	copy_name(name, process->name);
+	return add_number(record, OFFCPU_FIELD_CGROUP, process->cgroup) &&
+	       record_add_field(record, OFFCPU_FIELD_PROCESS, 0, name, sizeof(name));
+}
+
+bool record_traffic(struct record *record, const struct process_note *process,
+		    const struct offcpu_traffic *traffic, const u32 *lengths, u64 now)
+{
+	return begin(record, OFFCPU_RECORD_TRAFFIC, &process->thread, false, traffic,
+		     sizeof(*traffic)) &&
+	       add_process_note(record, process) &&
+	       record_add_field(record, OFFCPU_FIELD_LENGTHS, 0, lengths,
+				round_up(traffic->answered, 2) * sizeof(*lengths)) &&
+	       end(record, 0, now);
+}
+
+bool record_request(struct record *record, const struct process_note *process,
+		    const struct offcpu_request *request, const struct offcpu_call *call, u64 now)
+{
+	return begin(record, OFFCPU_RECORD_REQUEST, &process->thread, false, request,
+		     sizeof(*request)) &&
+	       add_process_note(record, process) &&
+	       (!call || record_add_field(record, OFFCPU_FIELD_CALL, 0, call, sizeof(*call))) &&
+	       end(record, 0, now);
+}
+
 /* Who ended the sleep, or who took the CPU. */
 static bool add_waker_or_preemptor(struct record *record, const struct wait *wait)
 {

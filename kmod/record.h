@@ -10,6 +10,13 @@
 	(sizeof(struct offcpu_record) + sizeof(struct offcpu_sum) + sizeof(struct offcpu_field) + \
 	 sizeof(struct offcpu_longest))
 
+/* What a record says of a thread that may have ended by the time that the record is written. */
+struct process_note {
+	struct offcpu_task thread;
+	char name[OFFCPU_COMM_SIZE]; /* of the process */
+	u64 cgroup;
+};
+
 /* Where a kernel stack begins. Each is 0 if it is not known. */
 struct leaf {
 	unsigned long address; /* frames before this return address are left out */
@@ -41,6 +48,11 @@ bool record_running(struct record *record, const struct trace *trace, struct pt_
 bool record_birth(struct record *record, const struct trace *trace, const struct thread *child);
 bool record_exec(struct record *record, const struct thread *thread, u64 now);
 bool record_sum(struct record *record, const struct thread *thread, const struct sum *sum, u64 now);
+/* @lengths has traffic->answered entries, and a zero after them. @call may be NULL. */
+bool record_traffic(struct record *record, const struct process_note *process,
+		    const struct offcpu_traffic *traffic, const u32 *lengths, u64 now);
+bool record_request(struct record *record, const struct process_note *process,
+		    const struct offcpu_request *request, const struct offcpu_call *call, u64 now);
 bool record_totals(struct record *record, const struct thread *thread);
 
 /*

@@ -47,9 +47,9 @@ bool sums_may_take(const struct trace *trace, const struct wait *wait)
 	if (!(trace->config.flags & OFFCPU_SUM_LIKE_REPEATS))
 		return false;
 	sum = threads_sum(&trace->threads, wait->thread);
-	return sum->body.site && !body->flags && has_usual_length(sum, body->sleep_ns) &&
-	       sums_is_timeout(wait) && sum->cpu == smp_processor_id() &&
-	       body->duration_ns >= trace->config.threshold_ns &&
+	return sum->body.site && !(body->flags & ~OFFCPU_WAIT_SERVES) &&
+	       has_usual_length(sum, body->sleep_ns) && sums_is_timeout(wait) &&
+	       sum->cpu == smp_processor_id() && body->duration_ns >= trace->config.threshold_ns &&
 	       body->duration_ns - body->sleep_ns < MAX_RUNQ_NS &&
 	       wait->end_ns - body->duration_ns - sum->body.last_ns <= body->sleep_ns >>
 		       LIKE_BITS &&

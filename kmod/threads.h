@@ -24,6 +24,14 @@ enum {
 	THREAD_DEAD,
 };
 
+/* What a thread has done for requests. Only the thread itself writes it. See requests/turns.c. */
+struct serving {
+	const struct connection *connection; /* the last that it read or answered a request on */
+	u64 read_ns; /* when it read that request; 0 once it has answered */
+	u64 last_ns; /* when it last read or wrote there */
+	u64 other_ns; /* the same, on the connection before */
+};
+
 /* The scheduler's own locks order the switches of a thread, and so guard its clocks. */
 struct thread {
 	u64 since_ns; /* time is accounted up to here; what is no sleep or runq was on-CPU */
@@ -64,6 +72,7 @@ struct thread {
 	u32 faults_before;
 
 	u32 file_note; /* at its last sleep; see objects/file_note.h */
+	struct serving serving;
 } ____cacheline_aligned;
 
 /* A thread's last sleep that could be periodic. It passes from one interval's trace to the next. */

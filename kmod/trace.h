@@ -56,6 +56,7 @@ struct trace_cpu {
 
 	struct collector *collector; /* with OFFCPU_OBJECTS; set before ring is */
 	struct interpreter_cpu *interpreter; /* with OFFCPU_WALKS; set before ring is */
+	struct batch *batches; /* with OFFCPU_REQUESTS; set before ring is */
 	struct perf_event *fault_event; /* under trace->mutex */
 
 	u64 next_instant_ns; /* the first that this CPU has not passed */
@@ -80,6 +81,13 @@ struct instants {
 struct overdue {
 	u64 from_ns, to_ns; /* this pass takes the sleeps that became overdue in between */
 	u32 cursor;
+};
+
+/* See requests/. */
+struct requests {
+	struct connections *connections; /* or NULL; traces that follow each other share them */
+	u64 swept_ns; /* these two are under trace->mutex */
+	u32 cursor; /* of read(), over the batches of all CPUs */
 };
 
 struct trace {
@@ -110,6 +118,7 @@ struct trace {
 	struct filter filter;
 	struct walk_table *walks; /* with OFFCPU_WALKS */
 	struct known_stacks *known_stacks; /* or NULL */
+	struct requests requests;
 	u64 period_ns;
 	u64 seed;
 	u64 latest_end_ns; /* while end_ns is being fixed */

@@ -7,6 +7,7 @@
 #include "interpreter.h"
 #include "objects/objects.h"
 #include "parallelism.h"
+#include "requests/requests.h"
 #include "trace_memory.h"
 
 struct trace *trace_alloc(void)
@@ -30,6 +31,7 @@ void trace_free(struct trace *trace)
 		local = per_cpu_ptr(trace->cpus, cpu);
 		ring_destroy(local->ring);
 		objects_destroy(local->collector);
+		vfree(local->batches);
 	}
 	interpreter_deinit(trace);
 	free_percpu(trace->cpus);
@@ -78,6 +80,27 @@ int trace_add_tables(struct trace *trace)
 	return trace->scratch ? 0 : -ENOMEM;
 }
 
+/* Each trace of a series is charged for the table that they share, since any of them may be the last. */
+int trace_add_connections(struct trace *trace, const struct trace *earlier)
+{
+	if (!(trace->config.flags & OFFCPU_REQUESTS))
+		return 0;
+	return charge(trace, requests_table_size(&trace->config)) ?: requests_get(trace, earlier);
+}
+
+static int add_batches(struct trace *trace, struct trace_cpu *local)
+{
+	int err;
+
+	if (!(trace->config.flags & OFFCPU_REQUESTS) || local->batches)
+		return 0;
+	err = charge(trace, requests_batches_size);
+	if (err)
+		return err;
+	local->batches = gentle_vzalloc(requests_batches_size);
+	return local->batches ? 0 : -ENOMEM;
+}
+
 int trace_add_ring(struct trace *trace, unsigned int cpu)
 {
 	struct trace_cpu *local = per_cpu_ptr(trace->cpus, cpu);
@@ -87,6 +110,7 @@ int trace_add_ring(struct trace *trace, unsigned int cpu)
 	if (local->ring)
 		return 0;
 	err = charge(trace, trace->config.ring_size) ?: interpreter_add_cpu(trace, cpu);
+	err = err ?: add_batches(trace, local);
 	if (err)
 		return err;
 	if (trace->config.flags & OFFCPU_OBJECTS && !local->collector) {
@@ -135,6 +159,9 @@ void trace_move_memory(struct trace *to, struct trace *from)
 		mine = per_cpu_ptr(to->cpus, cpu);
 		theirs = per_cpu_ptr(from->cpus, cpu);
 		move_collector(to, &mine->collector, &theirs->collector);
+		swap(mine->batches, theirs->batches);
+		if (mine->batches)
+			memset(mine->batches, 0, requests_batches_size);
 		if (theirs->ring)
 			ring_reset(theirs->ring);
 		/* Pairs with trace_ring(). */

@@ -12,6 +12,7 @@ void trace_free(struct trace *trace);
 /* All but the rings, as its configuration asks. */
 int trace_add_tables(struct trace *trace);
 /* Under the registry's mutex, if the trace may be in the registry. */
+int trace_add_connections(struct trace *trace, const struct trace *earlier);
 int trace_add_ring(struct trace *trace, unsigned int cpu);
 /* NULL if that CPU has none. Takes no lock. */
 struct ring *trace_ring(struct trace *trace, unsigned long cpu);

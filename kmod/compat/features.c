@@ -253,3 +253,29 @@ CHECK_PROBE(block_rq_complete, probe);
 void probe(void *, struct request *, blk_status_t, unsigned int);
 CHECK_PROBE(block_rq_complete, probe);
 #endif
+
+/* 6.3 */
+#ifdef PROBE_SK_DATA_READY
+#include <net/sock.h>
+#include <trace/events/sock.h>
+void probe(void *, const struct sock *);
+CHECK_PROBE(sk_data_ready, probe);
+#endif
+
+/* Until 4.14 */
+#ifdef PROBE_TCP_PREQUEUE
+#include <linux/tcp.h>
+int probe = offsetof(struct tcp_sock, ucopy);
+#endif
+
+/* 4.1 */
+#ifdef PROBE_TCP_BYTES_ACKED
+#include <linux/tcp.h>
+int probe = offsetof(struct tcp_sock, bytes_acked);
+#endif
+
+/* 3.19 */
+#ifdef PROBE_NET_NS_COMMON
+#include <net/net_namespace.h>
+int probe = offsetof(struct net, ns.inum);
+#endif

@@ -17,9 +17,9 @@
 /* Some tens of microseconds. The lock's holder may have been preempted, or its virtual CPU. */
 #define MAX_TRIES 1000
 
-const struct file *files_find(const struct collector *collector, int fd)
+const struct file *files_find_in(const struct files_struct *files, int fd)
 {
-	const struct fdtable *table = rcu_dereference_raw(collector->task->files->fdt);
+	const struct fdtable *table = rcu_dereference_raw(files->fdt);
 	const struct file *file;
 
 	if (fd < 0 || fd >= table->max_fds)
@@ -44,10 +44,21 @@ static bool may_try_lock(void)
 #endif
 }
 
+bool files_try_lock(struct files_struct *files)
+{
+	unsigned int tries;
+
+	for (tries = 0; tries < MAX_TRIES && may_try_lock(); tries++) {
+		if (spin_trylock(&files->file_lock))
+			return true;
+		cpu_relax();
+	}
+	return false;
+}
+
 static bool freeze_own(struct collector *collector, void (*look)(struct collector *collector))
 {
 	struct files_struct *files = current->files;
-	unsigned int tries;
 
 	if (!collector->shares_files) {
 		/* As in fdget(): see all that the last other user of the table did before it left. */
@@ -55,15 +66,11 @@ static bool freeze_own(struct collector *collector, void (*look)(struct collecto
 		look(collector);
 		return true;
 	}
-	for (tries = 0; tries < MAX_TRIES && may_try_lock(); tries++) {
-		if (spin_trylock(&files->file_lock)) {
-			look(collector);
-			spin_unlock(&files->file_lock);
-			return true;
-		}
-		cpu_relax();
-	}
-	return false;
+	if (!files_try_lock(files))
+		return false;
+	look(collector);
+	spin_unlock(&files->file_lock);
+	return true;
 }
 
 /* task_lock() keeps the table. pi_lock keeps the task asleep, and so keeps its stack. */

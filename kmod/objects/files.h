@@ -12,7 +12,15 @@
  */
 bool files_freeze(struct collector *collector, void (*look)(struct collector *collector));
 
-/* Only inside @look, and the result is valid only there. NULL if @fd is not open, or is only a path. */
-const struct file *files_find(const struct collector *collector, int fd);
+/* Takes the current thread's files->file_lock if that needs no long wait. */
+bool files_try_lock(struct files_struct *files);
+/* Under that lock, and the result is valid only there. NULL if @fd is not open, or is only a path. */
+const struct file *files_find_in(const struct files_struct *files, int fd);
+
+/* The same inside @look. */
+static inline const struct file *files_find(const struct collector *collector, int fd)
+{
+	return files_find_in(collector->task->files, fd);
+}
 
 #endif

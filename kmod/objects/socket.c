@@ -20,16 +20,6 @@ struct sock *socket_of(const struct file *file)
 	return READ_ONCE(socket->sk);
 }
 
-static bool is_inet(const struct sock *sk)
-{
-	return sk->sk_family == AF_INET || sk->sk_family == AF_INET6;
-}
-
-static bool is_tcp(const struct sock *sk)
-{
-	return is_inet(sk) && sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
-}
-
 /* connect() marks the port's bucket in this way when it chooses the port itself. */
 static bool has_port_from_connect(struct sock *sk)
 {
@@ -42,7 +32,7 @@ static bool has_port_from_connect(struct sock *sk)
 }
 
 /* An accepted socket inherits its listener's backlog, and never the lock on its port. */
-static u32 tcp_direction(struct sock *sk)
+u32 socket_tcp_direction(struct sock *sk)
 {
 	if (READ_ONCE(sk->sk_max_ack_backlog))
 		return OFFCPU_FD_ACCEPTED;
@@ -86,7 +76,7 @@ static u32 tcp_flags(struct sock *sk, u32 wanted)
 		return OFFCPU_FD_OPENED | OFFCPU_FD_CONNECTING;
 	if (!READ_ONCE(inet_sk(sk)->inet_dport))
 		return 0;
-	flags = tcp_direction(sk);
+	flags = socket_tcp_direction(sk);
 	if (state != TCP_CLOSE && tcp_sent_last(sk, flags))
 		flags |= OFFCPU_FD_SENT_LAST;
 	if (wanted & OFFCPU_FD_READ && READ_ONCE(tp->rcv_nxt) != READ_ONCE(tp->copied_seq))
@@ -113,14 +103,14 @@ u32 socket_flags(struct sock *sk, u32 wanted)
 {
 	u32 flags = 0;
 
-	if (is_tcp(sk))
+	if (socket_is_tcp(sk))
 		flags = tcp_flags(sk, wanted);
 	else if (is_ready_by_queues(sk, wanted))
 		flags = OFFCPU_FD_READY;
 
 	if (sk->sk_family == AF_UNIX)
 		flags |= unix_flags(sk);
-	else if (!is_inet(sk))
+	else if (!socket_is_inet(sk))
 		return flags;
 	else if (sk->sk_userlocks & SOCK_BINDPORT_LOCK)
 		flags |= OFFCPU_FD_BOUND;
@@ -158,7 +148,7 @@ void socket_describe(const struct collector *collector, struct sock *sk,
 	out->family = sk->sk_family;
 	out->type = sk->sk_type;
 	out->protocol = sk->sk_protocol;
-	if (is_inet(sk))
+	if (socket_is_inet(sk))
 		describe_inet(sk, out);
 	else if (out->family == AF_UNIX)
 		unix_describe(collector->trace, sk, out, name, room);

@@ -3,9 +3,22 @@
 #ifndef OFFCPU_OBJECTS_SOCKET_H
 #define OFFCPU_OBJECTS_SOCKET_H
 
+#include <net/sock.h>
+
 #include "collector.h"
 
-struct sock;
+static inline bool socket_is_inet(const struct sock *sk)
+{
+	return sk->sk_family == AF_INET || sk->sk_family == AF_INET6;
+}
+
+static inline bool socket_is_tcp(const struct sock *sk)
+{
+	return socket_is_inet(sk) && sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
+}
+
+/* OFFCPU_FD_ACCEPTED, OFFCPU_FD_OPENED, or 0 without evidence. */
+u32 socket_tcp_direction(struct sock *sk);
 
 /* NULL if @file is no socket. */
 struct sock *socket_of(const struct file *file);

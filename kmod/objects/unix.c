@@ -63,6 +63,17 @@ u32 unix_flags(struct sock *sk)
 	return flags;
 }
 
+/* The end of a long path says more than its start. */
+bool unix_name_endpoint(const struct sock *sk, struct offcpu_endpoint *endpoint)
+{
+	struct end end = read_end(sk);
+	u32 length = min_t(u32, end.length, sizeof(endpoint->name));
+
+	endpoint->name_size = length;
+	endpoint->flags |= length < end.length ? OFFCPU_ENDPOINT_CUT : 0;
+	return end.name && peek(endpoint->name, end.name + end.length - length, length);
+}
+
 /* sk_peer_pid is replaced only before a connection is made, so from then on the socket keeps it. */
 static u32 peer_pid(const struct trace *trace, struct sock *sk)
 {

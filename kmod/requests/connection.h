@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module remembers of one end of a connection. The lock of its set guards it. */
+#ifndef OFFCPU_REQUESTS_CONNECTION_H
+#define OFFCPU_REQUESTS_CONNECTION_H
+
+#include "record.h"
+
+enum turn_state {
+	TURN_NONE,
+	TURN_ANSWERED, /* more of the answer may follow */
+	TURN_QUEUED, /* a request has arrived, and no thread has read it */
+	TURN_ASKED, /* a request has been read, or a call has been sent */
+};
+
+/* One question and its answer. The times are those of struct offcpu_request. */
+struct turn {
+	u64 begin_ns;
+	u64 read_ns; /* of a call: when the last part of its answer was read */
+	u64 shared_ns;
+	u64 answer_ns;
+	u64 end_ns; /* before the answer: the last time at which the turn was known to go on */
+	u64 asked_ns; /* when the last part of the question came */
+	u32 writer_pid;
+	u32 writer_tid;
+	u8 state;
+	u8 late_questions; /* parts of the question that came after a pause */
+	u8 late_answers;
+	bool covers_instant;
+	bool has_call;
+	bool has_unread_answer; /* of a call */
+	bool is_reported; /* as overdue */
+};
+
+struct connection {
+	struct turn turn;
+	/* The module holds no reference to the socket. A new socket at the same address has another tag. */
+	u32 tag;
+	u32 sent_seq; /* TCP: the end of the data that had been written, at the last packet out */
+	u32 received_seq; /* TCP: the end of the data that had arrived, when this side last wrote */
+	u8 turns; /* so far, up to 255 */
+	bool was_new; /* the first turn that the module saw was the connection's first */
+	u8 suspect_turns; /* so many more turns are irregular, because two have overlapped */
+	u8 late_question_turns; /* counts down from a turn whose question had a pause */
+	const struct sock *client; /* Unix: the end that connected, which gives the tag */
+	u64 endpoint_hash;
+	struct process_note process;
+	struct offcpu_endpoint endpoint;
+	struct offcpu_call call;
+};
+
+static inline bool connection_is_for_calls(const struct connection *connection)
+{
+	return connection->endpoint.flags & OFFCPU_ENDPOINT_PEER;
+}
+
+/*
+ * The OFFCPU_WAIT_* flags for a wait of the thread. This takes no lock: the table outlives the thread's
+ * slot, and a race can only mislabel the one wait.
+ */
+static inline u32 connection_wait_flags(const struct serving *serving)
+{
+	const struct connection *connection = serving->connection;
+
+	if (likely(!connection))
+		return 0;
+	return READ_ONCE(connection->turn.state) == TURN_ASKED &&
+			       READ_ONCE(connection->turn.read_ns) == serving->read_ns ?
+		       OFFCPU_WAIT_SERVES | OFFCPU_WAIT_IN_REQUEST :
+		       OFFCPU_WAIT_SERVES;
+}
+
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads sockets that may have been freed. No probe sees every end of a connection: a reset, for one,
+ * sends nothing. So before a turn is reported as waiting, its socket's memory must still show the same
+ * open connection. Nothing that is read here reaches a record.
+ */
+#include <net/af_unix.h>
+#include <net/tcp.h>
+
+#include "connections.h"
+#include "objects/peek.h"
+
+#define PEEK(to, from) peek(&(to), (const void *)&(from), sizeof(to))
+
+static const struct inode *inode_of(const struct sock *sk)
+{
+	struct socket *socket;
+
+	return PEEK(socket, sk->sk_socket) && socket ? SOCK_INODE(socket) : NULL;
+}
+
+u32 connections_unix_tag(const struct sock *client)
+{
+	const struct inode *inode = inode_of(client);
+	typeof(inode->i_ino + 0) number;
+
+	return inode && PEEK(number, inode->i_ino) ? number : 0;
+}
+
+bool connections_is_owners(const struct cred *owner, const struct sock *sk)
+{
+	const struct inode *inode = inode_of(sk);
+	kuid_t uid;
+
+	return inode && PEEK(uid, inode->i_uid) && uid_eq(uid, owner->fsuid);
+}
+
+static enum socket_state check_tcp(const struct sock *sk, u32 tag)
+{
+	const struct tcp_sock *tp = (const struct tcp_sock *)sk;
+	u32 hash, written, sent;
+	u8 state;
+
+	if (!PEEK(hash, sk->sk_hash) || hash != tag || !PEEK(state, sk->sk_state) ||
+	    !PEEK(written, tp->write_seq) || !PEEK(sent, tp->snd_nxt) || state > TCP_CLOSING ||
+	    !(1 << state & (TCPF_ESTABLISHED | TCPF_CLOSE_WAIT | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2 |
+			    TCPF_LAST_ACK)))
+		return SOCKET_GONE;
+	return written == sent ? SOCKET_QUIET : SOCKET_SENDING;
+}
+
+/* The end that was accepted has no file until accept() has returned, and its peer is dropped at its close. */
+static enum socket_state check_unix(const struct connection *connection)
+{
+	const struct sock *server, *back;
+
+	return connections_unix_tag(connection->client) == connection->tag &&
+			       PEEK(server, ((const struct unix_sock *)connection->client)->peer) &&
+			       server && PEEK(back, ((const struct unix_sock *)server)->peer) &&
+			       back == connection->client ?
+		       SOCKET_QUIET :
+		       SOCKET_GONE;
+}
+
+enum socket_state connections_check(const struct connection_set *set, unsigned int index)
+{
+	const struct connection *connection = &set->entries[index];
+
+	return connection->client ? check_unix(connection) :
+				    check_tcp(set->keys[index], connection->tag);
+}

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A question begins a turn, and data in the other direction answers it. The answer ends at its last data
+ * before the next question, the close, or a long silence.
+ *
+ * A protocol that multiplexes has no such turns. Its signs are a question that comes during an answer, or
+ * pauses within both questions and answers. Turns near such a sign are counted as irregular, and the reader
+ * gives no percentile if there are many.
+ */
+#include "tally.h"
+#include "turns.h"
+
+#define PAUSE_NS NSEC_PER_MSEC
+#define LONG_PAUSE_NS (20 * NSEC_PER_MSEC)
+/* With so many pauses, a question or an answer is a stream of messages. */
+#define STREAM_PAUSES 16
+#define SUSPECT_TURNS 8
+/* TLS 1.3 sends its tickets while the first request is on its way. */
+#define HANDSHAKE_TURNS 3
+#define OPENING_TURNS 2
+/* Two CPUs' clocks, or a clock and a packet's stamp, can disagree by this much. */
+#define CLOCK_SLACK_NS (50 * NSEC_PER_USEC)
+/* A shorter call explains nothing that anyone would look for. */
+#define MIN_CALL_NS NSEC_PER_MSEC
+
+bool turns_is_stream(const struct turn *turn)
+{
+	return turn->late_questions >= STREAM_PAUSES || turn->late_answers >= STREAM_PAUSES;
+}
+
+static noinline void count_unanswered(const struct visit *visit, struct connection *connection)
+{
+	const struct turn *turn = &connection->turn;
+
+	if (turns_is_stream(turn)) {
+		tally_counters(visit, connection, turn->end_ns)->irregular++;
+	} else if (turn->end_ns >= turn->begin_ns + OFFCPU_UNANSWERED_NS) {
+		/* One that is closed sooner is mostly a goodbye, which wants no answer. */
+		tally_counters(visit, connection, turn->end_ns)->abandoned++;
+		tally_record(visit, connection, turn->end_ns, OFFCPU_REQUEST_ABANDONED);
+	}
+}
+
+static __always_inline void finish(const struct visit *visit, struct connection *connection,
+				   bool has_next)
+{
+	struct turn *turn = &connection->turn;
+	struct offcpu_traffic *traffic;
+
+	if (unlikely(turn->state != TURN_ANSWERED)) {
+		if (turn->state != TURN_NONE)
+			count_unanswered(visit, connection);
+	} else if (unlikely(turns_is_stream(turn))) {
+		tally_counters(visit, connection, turn->end_ns)->irregular++;
+	} else {
+		traffic = tally_answered(visit, connection);
+		if (connection->turns <= OPENING_TURNS)
+			traffic->opening += has_next && connection->was_new;
+		if (unlikely(connection->suspect_turns)) {
+			connection->suspect_turns--;
+			traffic->irregular++;
+		} else if (turn->covers_instant) {
+			tally_record(visit, connection, turn->end_ns, 0);
+		}
+	}
+	WRITE_ONCE(turn->state, TURN_NONE);
+}
+
+void turns_finish(const struct visit *visit, struct connection *connection)
+{
+	finish(visit, connection, false);
+}
+
+void turns_miss(const struct visit *visit, struct connection *connection)
+{
+	if (connection->turn.state == TURN_ANSWERED)
+		turns_finish(visit, connection);
+	WRITE_ONCE(connection->turn.state, TURN_NONE);
+	tally_counters(visit, connection, visit->now)->missed++;
+}
+
+void turns_overlap(struct connection *connection)
+{
+	if (connection->turns >= HANDSHAKE_TURNS)
+		connection->suspect_turns = SUSPECT_TURNS;
+}
+
+/* Prefers an empty entry, and then the one that has been idle for longest. */
+static int find_room(const struct connection_set *set)
+{
+	int best = -1, i;
+
+	for (i = 0; i < SET_SIZE; i++) {
+		if (!set->keys[i])
+			return i;
+		if (set->entries[i].turn.state <= TURN_ANSWERED &&
+		    (best < 0 || set->entries[i].turn.end_ns < set->entries[best].turn.end_ns))
+			best = i;
+	}
+	return best;
+}
+
+struct connection *turns_add(const struct visit *visit, struct connection_set *set,
+			     const struct sock *sk, const struct connection *initial)
+{
+	struct connection *connection = connections_find(set, sk);
+	int index = connection ? connection - set->entries : find_room(set);
+
+	if (index < 0)
+		return NULL;
+	connection = &set->entries[index];
+	if (set->keys[index])
+		turns_finish(visit, connection);
+	WRITE_ONCE(set->keys[index], sk);
+	/* The call is large, and is read only once has_call is set. */
+	memcpy(connection, initial, offsetof(struct connection, call));
+	return connection;
+}
+
+static __always_inline void begin_turn(const struct visit *visit, struct connection *connection,
+				       u8 state, u64 begin_ns)
+{
+	finish(visit, connection, true);
+	connection->turns += connection->turns < 255;
+	connection->late_question_turns -= !!connection->late_question_turns;
+	connection->turn = (struct turn){
+		.begin_ns = begin_ns, .end_ns = begin_ns, .asked_ns = begin_ns, .state = state
+	};
+}
+
+static void continue_question(struct connection *connection, u64 time_ns)
+{
+	struct turn *turn = &connection->turn;
+
+	if (time_ns >= turn->asked_ns + PAUSE_NS)
+		connection->late_question_turns = SUSPECT_TURNS;
+	if (time_ns >= turn->asked_ns + LONG_PAUSE_NS)
+		turn->late_questions += turn->late_questions < STREAM_PAUSES;
+	turn->asked_ns = max(turn->asked_ns, time_ns);
+}
+
+/* Returns whether the data belongs to the answer. */
+static bool continue_answer(const struct visit *visit, struct connection *connection, u64 time_ns,
+			    bool is_fresh)
+{
+	struct turn *turn = &connection->turn;
+	u64 pause_ns = is_fresh && time_ns > turn->end_ns ? time_ns - turn->end_ns : 0;
+
+	if (turn->state != TURN_ANSWERED || pause_ns >= ANSWER_SILENCE_NS) {
+		if (turn->state == TURN_ANSWERED)
+			turns_finish(visit, connection);
+		tally_counters(visit, connection, visit->now)->irregular += is_fresh;
+		return false;
+	}
+	if (pause_ns >= PAUSE_NS && connection->late_question_turns)
+		turns_overlap(connection);
+	if (pause_ns >= LONG_PAUSE_NS)
+		turn->late_answers += turn->late_answers < STREAM_PAUSES;
+	turn->end_ns = max(turn->end_ns, time_ns);
+	return true;
+}
+
+static __always_inline void note_process(const struct visit *visit, struct connection *connection)
+{
+	struct process_note *process = &connection->process;
+	const struct offcpu_task *id = &visit->thread->id;
+
+	if (process->thread.tid == id->tid)
+		return;
+	process->thread = (struct offcpu_task){ id->pid, id->tid };
+	memcpy(process->thread.comm, current->comm, OFFCPU_COMM_SIZE);
+	rcu_read_lock();
+	memcpy(process->name, current->group_leader->comm, OFFCPU_COMM_SIZE);
+	process->cgroup = compat_task_cgroup(current, 0);
+	rcu_read_unlock();
+}
+
+/* Returns when the current thread last read or wrote on another connection. */
+static __always_inline u64 serve(const struct visit *visit, const struct connection *connection,
+				 u64 read_ns)
+{
+	struct serving *serving = &visit->thread->serving;
+
+	if (serving->connection != connection) {
+		serving->connection = connection;
+		serving->other_ns = serving->last_ns;
+	}
+	serving->last_ns = visit->now;
+	serving->read_ns = read_ns;
+	return serving->other_ns;
+}
+
+static struct recent_call *recent_call_of(const struct visit *visit, unsigned int length_class)
+{
+	u64 key = (u64)visit->thread->id.pid << 8 | length_class;
+
+	return &visit->table->recent_calls[connections_mix(visit->table, key) >>
+					   (64 - RECENT_CALL_BITS)];
+}
+
+static noinline void remember_call(const struct visit *visit, const struct connection *connection)
+{
+	const struct turn *turn = &connection->turn;
+	struct recent_call *recent = recent_call_of(visit, fls64(turn->end_ns - turn->begin_ns));
+
+	if (!raw_spin_trylock(&recent->lock))
+		return;
+	recent->pid = visit->thread->id.pid;
+	recent->call = (struct offcpu_call){ connection->endpoint, turn->begin_ns, turn->end_ns };
+	raw_spin_unlock(&recent->lock);
+}
+
+/*
+ * An event loop does not say which call it made for which request. The best guess is the longest of
+ * its latest calls that fits inside the request.
+ */
+static noinline void find_call(const struct visit *visit, struct connection *connection)
+{
+	struct turn *turn = &connection->turn;
+	u64 served_ns = turn->answer_ns - turn->read_ns;
+	struct recent_call *recent;
+	unsigned int halvings;
+
+	for (halvings = 0; halvings <= 2 && !turn->has_call; halvings++) {
+		recent = recent_call_of(visit, fls64(served_ns) - halvings);
+		if (!raw_spin_trylock(&recent->lock))
+			continue;
+		turn->has_call = recent->pid == visit->thread->id.pid &&
+				 recent->call.begin_ns >= turn->read_ns &&
+				 recent->call.end_ns <= turn->answer_ns &&
+				 recent->call.end_ns - recent->call.begin_ns >= served_ns / 4;
+		if (turn->has_call)
+			connection->call = recent->call;
+		raw_spin_unlock(&recent->lock);
+	}
+}
+
+static __always_inline void read_request(const struct visit *visit, struct connection *connection,
+					 u64 arrival_ns)
+{
+	struct turn *turn = &connection->turn;
+
+	if (turn->state == TURN_ASKED) {
+		/* A Unix socket's data has no stamp, and turns_arrive() has seen it come. */
+		if (!connection->client)
+			continue_question(connection, arrival_ns);
+		serve(visit, connection, turn->read_ns);
+		return;
+	}
+	if (turn->state == TURN_ANSWERED && arrival_ns + CLOCK_SLACK_NS < turn->answer_ns)
+		turns_overlap(connection);
+	if (turn->state != TURN_QUEUED)
+		begin_turn(visit, connection, TURN_QUEUED, arrival_ns);
+	turn->begin_ns = min(turn->begin_ns, arrival_ns);
+	WRITE_ONCE(turn->read_ns, visit->now);
+	WRITE_ONCE(turn->state, TURN_ASKED);
+	note_process(visit, connection);
+	serve(visit, connection, visit->now);
+}
+
+static __always_inline void send_answer(const struct visit *visit, struct connection *connection,
+					bool is_fresh)
+{
+	struct turn *turn = &connection->turn;
+	/* Before 6.3 the current thread is a Unix socket's client. */
+	bool has_writer = visit->thread && !(connection->endpoint.flags & OFFCPU_ENDPOINT_NO_QUEUE);
+	u64 other_ns = has_writer ? serve(visit, connection, 0) : 0;
+
+	if (turn->state == TURN_ASKED) {
+		WRITE_ONCE(turn->state, TURN_ANSWERED);
+		turn->answer_ns = max(visit->now, turn->read_ns);
+		turn->end_ns = turn->answer_ns;
+		turn->shared_ns = other_ns;
+		if (has_writer) {
+			turn->writer_pid = visit->thread->id.pid;
+			turn->writer_tid = visit->thread->id.tid;
+			if (turn->answer_ns - turn->read_ns >= MIN_CALL_NS)
+				find_call(visit, connection);
+		}
+	} else if (turn->state == TURN_QUEUED) {
+		turns_overlap(connection);
+		return;
+	} else if (!continue_answer(visit, connection, visit->now, is_fresh)) {
+		return;
+	}
+	/* An earlier trace's instants are not known here. */
+	turn->covers_instant = READ_ONCE(visit->trace->instants.last_ns) > turn->begin_ns ||
+			       turn->begin_ns < visit->trace->start_ns;
+}
+
+static __always_inline void send_call(const struct visit *visit, struct connection *connection,
+				      bool is_fresh)
+{
+	struct turn *turn = &connection->turn;
+
+	if (turn->state != TURN_ASKED) {
+		if (!is_fresh)
+			return;
+		begin_turn(visit, connection, TURN_ASKED, visit->now);
+		if (visit->thread)
+			note_process(visit, connection);
+	} else if (is_fresh) {
+		continue_question(connection, visit->now);
+	}
+}
+
+/* A call ends when its answer arrives. A caller that is slow to read it does not make the peer slow. */
+static __always_inline void read_answer(const struct visit *visit, struct connection *connection,
+					u64 arrival_ns)
+{
+	struct turn *turn = &connection->turn;
+
+	/* A Unix socket's data has no stamp, and turns_arrive() has noted when it came. */
+	if (connection->client && turn->has_unread_answer)
+		arrival_ns = turn->answer_ns;
+	if (turn->state == TURN_ASKED) {
+		if (arrival_ns + CLOCK_SLACK_NS < turn->begin_ns)
+			turns_overlap(connection);
+		turn->state = TURN_ANSWERED;
+		turn->answer_ns = max(arrival_ns, turn->begin_ns);
+		turn->end_ns = turn->answer_ns;
+	} else if (!continue_answer(visit, connection, arrival_ns, true)) {
+		return;
+	}
+	turn->read_ns = max(visit->now, turn->end_ns);
+	if (turn->end_ns - turn->begin_ns >= MIN_CALL_NS)
+		remember_call(visit, connection);
+}
+
+void turns_arrive(const struct visit *visit, struct connection *connection)
+{
+	struct turn *turn = &connection->turn;
+
+	if (connection_is_for_calls(connection)) {
+		turn->has_unread_answer = true;
+		turn->answer_ns = visit->now;
+	} else if (turn->state <= TURN_ANSWERED) {
+		begin_turn(visit, connection, TURN_QUEUED, visit->now);
+	} else if (connection->client) {
+		continue_question(connection, visit->now);
+	}
+}
+
+void turns_read(const struct visit *visit, struct connection *connection, u64 arrival_ns)
+{
+	if (connection_is_for_calls(connection))
+		read_answer(visit, connection, arrival_ns);
+	else
+		read_request(visit, connection, arrival_ns);
+}
+
+void turns_send(const struct visit *visit, struct connection *connection, bool is_fresh)
+{
+	if (connection_is_for_calls(connection))
+		send_call(visit, connection, is_fresh);
+	else
+		send_answer(visit, connection, is_fresh);
+}
