@@ -133,9 +133,11 @@ static void expect_readable(const struct buffer *compressed)
 
 static bool show(const struct options *options, const struct strings *paths)
 {
-	const struct replay_options replaying = { paths, .needs_chains = options->analysis.why,
-						  .from = &options->analysis.selection.from,
-						  .to = &options->analysis.selection.to };
+	const struct replay_options replaying = {
+		paths,
+		.needs_chains = options->analysis.why && !options->output.view.implies_chains,
+		.from = &options->analysis.selection.from, .to = &options->analysis.selection.to
+	};
 	const struct view_type *const *type;
 	struct buffer *raw = NULL, *transcript, *centuries, *compressed, *out;
 	struct view_set view_set;

@@ -23,7 +23,8 @@ def percentages(sums):
 def check_chains_add_up(profile):
     """For a profile without dormant threads."""
     idle_ns = sum(wait.sleep_ns for wait in profile.waits if wait.line["cause"] == "idle")
-    assert sum(c["weight_ns"] for c in profile.lines("chain")) == weight(profile.waits) - idle_ns
+    chains = [chain for chain in profile.lines("chain") if chain["links"][0]["cause"] != "idle"]
+    assert sum(chain["weight_ns"] for chain in chains) == weight(profile.waits) - idle_ns
 
 
 def true_roots(witness, tids):

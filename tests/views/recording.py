@@ -15,6 +15,7 @@ STATES = ["R", "S", "D", "IO", "T", "I"]
 WAKERS = ["unknown", "task", "softirq", "hardirq"]
 FLAGS = {"sampled": 8, "open_start": 9, "open_end": 10, "on_cpu": 11, "kthread": 12, "quota": 13}
 FLAGS["needs_holder"] = 16
+IDENTITY_ENDS = 2
 BOOT_NS = 1000 * SECOND
 # 2026-03-01 14:00:00 UTC
 REALTIME_NS = 1_772_373_600 * SECOND
@@ -123,6 +124,7 @@ class Recording:
         role: str | None = None,
         span_ns: int = 0,
         longest: tuple[int, int, int, int] | None = None,
+        ports: tuple[int, int] | None = None,
     ) -> None:
         """A weight makes it sampled, and a span a sum. `flags` are words of FLAGS."""
         on_cpu = "on_cpu" in flags
@@ -145,6 +147,8 @@ class Recording:
         bits |= bool(attributes) << 14 | bool(holder) << 15 | bool(sender) << 17
         more += [span_ns, *(longest or ())] if span_ns else ()
         bits |= bool(span_ns) << 18 | bool(longest) << 19
+        more += [IDENTITY_ENDS, 0, 0, ports[0], 0, 0, ports[1]] if ports else ()
+        bits |= bool(ports) << 20
         self.add(
             CHAIN_EVENT if role else EVENT,
             numbers(

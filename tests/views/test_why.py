@@ -78,7 +78,8 @@ def test_report_leads_with_the_roots():
     shown = report_of(f"-i {stories.checkout()} --comm nginx", 80)
     assert max(map(len, shown.splitlines())) <= 80
     assert re.match(
-        r"nginx waited 1.00 s. In the end, 70.0% of that was for redis, which waited for fsync of"
+        r"nginx waited 1.00 s for tcp 127.0.0.1:8000, in main > proxy. That is 50.0% of the trace's"
+        r" 2.00 s. In the end, 70.0% of the wait was for redis, which waited for fsync of"
         r" /data/log \(vda\), in main > flush\. .* 700 ms 70.0% nginx waits for tcp 127.0.0.1:8000"
         r" -> shop/worker waits for tcp 127.0.0.1:6379, in main > checkout"
         r" -> redis waits for fsync .*"
@@ -168,7 +169,7 @@ def test_runnable_root_names_who_had_the_cpu():
     story.asks(NGINX, 0, 100, "proxy", 8000, APP)
     shown = report_of(f"-i {story.save('hog.offcpu', 100)} --comm nginx")
     assert (
-        "100% of that was for worker, which waited for a free CPU, which hog has"
+        "100% of the wait was for worker, which waited for a free CPU, which hog has"
         in first_screen(shown)
     )
 

@@ -2,6 +2,32 @@
 /* Joins the steps, from the last to the first. */
 #include "analysis/analysis.h"
 
+/* Only a recording's start says whether it has chains. */
+static void fork_start(struct sink *sink, struct profile *profile)
+{
+	struct analysis *analysis = (struct analysis *)sink;
+
+	profile->start.system_wide &= !analysis->config->is_narrowed;
+	analysis->fork.next = analysis->config->why && profile->start.has_chains ?
+				      &analysis->why.step.sink :
+				      &analysis->selector.step.sink;
+	step_pass_start(sink, profile);
+}
+
+static void fork_event(struct sink *sink, const struct event *event)
+{
+	struct sink *next = ((struct step *)sink)->next;
+
+	next->event(next, event);
+}
+
+static void fork_end(struct sink *sink, const struct profile_end *end)
+{
+	struct sink *next = ((struct step *)sink)->next;
+
+	next->end(next, end);
+}
+
 struct sink *analysis_init(struct analysis *analysis, const struct analysis_config *config,
 			   struct sink *views)
 {
@@ -13,7 +39,10 @@ struct sink *analysis_init(struct analysis *analysis, const struct analysis_conf
 	if (config->why)
 		next = why_init(&analysis->why, &analysis->selector, views, config->follows_idle,
 				config->only_records);
-	next = joiner_init(&analysis->joiner, next);
+	analysis->config = config;
+	step_init(&analysis->fork, (struct sink){ fork_start, fork_event, NULL, fork_end }, next);
+	next = joiner_init(&analysis->joiner, &analysis->fork.sink);
+	next = accept_locks_init(&analysis->accept_locks, next);
 	next = locks_init(&analysis->locks, next);
 	return classifier_init(&analysis->classifier, next, &config->causes);
 }
@@ -22,6 +51,7 @@ void analysis_deinit(struct analysis *analysis)
 {
 	classifier_deinit(&analysis->classifier);
 	locks_deinit(&analysis->locks);
+	accept_locks_deinit(&analysis->accept_locks);
 	joiner_deinit(&analysis->joiner);
 	why_deinit(&analysis->why);
 	selector_deinit(&analysis->selector);

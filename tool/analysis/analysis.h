@@ -6,6 +6,7 @@
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
+#include "analysis/accept_locks.h"
 #include "analysis/classify.h"
 #include "analysis/digest/digest.h"
 #include "analysis/join.h"
@@ -19,16 +20,20 @@ struct analysis_config {
 	struct labels labels;
 	struct digest_config digest;
 	bool replays; /* no module has applied the first part of the selection */
-	bool why;
+	bool why; /* follow chains, if the profile has their events */
+	bool is_narrowed; /* only chains made the module trace more than was asked for */
 	bool follows_idle; /* idle waits get chains too */
 	bool only_records; /* every output is a recording */
 };
 
 struct analysis {
+	struct step fork; /* leads to why, or past it */
+	const struct analysis_config *config;
 	struct classifier classifier;
 	struct locks locks;
-	struct joiner
-		joiner; /* after locks, which need the waits that are open at each recording's end */
+	struct accept_locks accept_locks;
+	/* After locks, which need the waits that are open at each recording's end. */
+	struct joiner joiner;
 	struct why why;
 	struct selector selector;
 	struct digest digest;

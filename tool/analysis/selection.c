@@ -43,6 +43,14 @@ static const char *cgroup_of(const struct selection *selection, const struct pro
 	return start->cgroup ?: selection->threads.cgroup;
 }
 
+bool selection_is_narrow(const struct selection *selection, const struct profile_start *start)
+{
+	const struct thread_filter *threads = &selection->threads;
+
+	return threads->pids.count || threads->tids.count || threads->comms.count ||
+	       cgroup_of(selection, start) || (selection->wants_job && start->job_pid);
+}
+
 const char *selection_find_comm(const struct selection *selection, const char *comm)
 {
 	const struct strings *comms = &selection->threads.comms;

@@ -41,6 +41,9 @@ struct selection {
 
 void selection_deinit(struct selection *selection);
 
+/* Whether it picks some processes or threads, and not the whole machine. */
+bool selection_is_narrow(const struct selection *selection, const struct profile_start *start);
+
 /* The name of --comm that @comm has, or NULL. Those are cut as the kernel cuts them, and Java's are not. */
 const char *selection_find_comm(const struct selection *selection, const char *comm);
 bool patterns_match(const struct patterns *patterns, const struct name_stack *stack);

@@ -37,6 +37,8 @@ static int check_conflicts(const struct parser_state *state)
 		  "it always drops shorter waits; use --threshold" },
 		{ "baseline", "interval", "record first, and compare the files afterwards" },
 		{ "baseline", "why", "on the page of --why, two spans can be compared" },
+		{ "why", "no-why", "give only one of them" },
+		{ "trigger", "no-why", "a stall is written with its chain" },
 		{ "trigger", "interval", "run one offcpu-read for each" },
 		{ "trigger", "live", "run one offcpu-read for each" },
 		{ "trigger", "baseline", "record first, and compare the files afterwards" },
@@ -113,6 +115,22 @@ static void complete_digest(struct options *options)
 	};
 }
 
+/* Chains need the whole machine traced. These options would make that too costly, or cannot go with it. */
+static bool rules_out_chains(const struct parser_state *state)
+{
+	const struct options *options = state->options;
+	const struct offcpu_config *module = &options->live.module;
+
+	if (given(state, "no-why") || options->output.view.weight != WEIGHT_TOTAL ||
+	    options->shows_live || options->output.compares)
+		return true;
+	return !given(state, "input") &&
+	       (module->threshold_ns < DEFAULT_THRESHOLD_NS || module->max_wait_ns ||
+		module->flags &
+			(OFFCPU_NO_SHORT_WAITS | OFFCPU_WAKER_STACKS | OFFCPU_NO_USER_THREADS) ||
+		given(state, "max-threads"));
+}
+
 /* After the capture's own settings. */
 static int complete_why(const struct parser_state *state)
 {
@@ -121,10 +139,20 @@ static int complete_why(const struct parser_state *state)
 	const struct thread_filter *threads = &analysis->selection.threads;
 	struct offcpu_config *module = &options->live.module;
 
-	if (!analysis->why)
-		return count_outputs(&options->output, &dot_view) ?
-			       fail("the format dot shows who waits for whom; add --why") :
-			       0;
+	/* With or without chains, or a second output would change what the first one shows. */
+	if (analysis->replays)
+		analysis->selection.wants_job = !given(state, "all") && !threads->pids.count &&
+						!threads->tids.count && !threads->comms.count &&
+						!threads->cgroup;
+	if (!analysis->why) {
+		if (count_outputs(&options->output, &dot_view))
+			return fail("the format dot shows who waits for whom; add --why");
+		if (!all_formats(&options->output).shows_findings || rules_out_chains(state))
+			return 0;
+		analysis->why = true;
+		analysis->is_narrowed = !analysis->replays && module->scope != OFFCPU_SCOPE_SYSTEM;
+		options->output.view.implies_chains = true;
+	}
 	if (options->output.view.weight != WEIGHT_TOTAL)
 		return fail("%s does not go with %s: chains add up time", given(state, "weight"),
 			    given(state, "why") ?: given(state, "trigger"));
@@ -132,12 +160,8 @@ static int complete_why(const struct parser_state *state)
 	analysis->only_records = count_outputs(&options->output, &raw_view) +
 					 count_outputs(&options->output, &compressed_view) ==
 				 (options->output.paths.count ?: 1);
-	if (analysis->replays) {
-		analysis->selection.wants_job = !given(state, "all") && !threads->pids.count &&
-						!threads->tids.count && !threads->comms.count &&
-						!threads->cgroup;
+	if (analysis->replays)
 		return 0;
-	}
 	analysis->replays = true;
 	analysis->selection.states = module->states;
 	analysis->selection.wants_job = module->scope == OFFCPU_SCOPE_COMMAND;

@@ -61,7 +61,8 @@ static int run_source(const struct options *options, struct sink *sink,
 	struct replay_options replaying = { &options->inputs,
 					    options->output.view.weight == WEIGHT_LATENCY,
 					    terminal_is_free,
-					    options->analysis.why,
+					    options->analysis.why &&
+						    !options->output.view.implies_chains,
 					    &options->analysis.selection.from,
 					    &options->analysis.selection.to,
 					    options->reads_many };

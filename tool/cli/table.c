@@ -83,8 +83,9 @@ const struct option_spec option_specs[] = {
 
 	{ 0, NULL, NULL, "More to capture" },
 	{ 0, "why", NULL,
-	  "follow the waits through other threads and\nprocesses to their root causes; with a COMMAND,\nalso find its critical path",
+	  "follow the waits through other threads and\nprocesses to their root causes; with a COMMAND,\nalso find its critical path. report and flame\ndo so by themselves",
 	  SETS(analysis.why) },
+	{ 0, "no-why", NULL, "the cheapest report or page: follow no chains" },
 	{ 0, "wakers", NULL, "the stacks of whatever ends each sleep",
 	  .module_flag = OFFCPU_WAKER_STACKS, .at_capture = true },
 	{ 0, "wall", NULL, "on-CPU samples too, weighted in the same unit", .at_capture = true },

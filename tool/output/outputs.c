@@ -128,7 +128,11 @@ static void on_thread(struct sink *sink, const struct thread_totals *thread)
 
 static void on_piece(struct sink *sink, const struct event *piece)
 {
-	TELL_VIEWS((struct outputs *)sink, false, piece, piece);
+	struct output *output;
+
+	FOR_EACH_OUTPUT(output, (struct outputs *)sink)
+		if (output->view->type->piece && output->view->start.has_chains)
+			output->view->type->piece(output->view, piece);
 }
 
 static void on_unfiltered_event(struct sink *sink, const struct event *event)

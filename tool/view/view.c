@@ -101,8 +101,9 @@ void view_start(struct view *view, struct profile *profile)
 {
 	view->profile = profile;
 	view->start = profile->start;
+	view->start.has_chains &= !view->options->implies_chains || view->type->shows_findings;
 	if (view->type->start)
-		view->type->start(view, &profile->start);
+		view->type->start(view, &view->start);
 }
 
 void view_destroy(struct view *view)

@@ -16,6 +16,7 @@ struct view_options {
 	bool delimited;
 	bool offsets;
 	bool wants_idle; /* it was asked for, by its cause or its object */
+	bool implies_chains; /* without --why: only the formats that show findings get chains */
 	bool is_interval; /* one profile of many */
 	bool filters_samples; /* a filter may drop some of a job's samples */
 	struct comparison *comparison; /* with --baseline; it is complete when a view's end comes */
@@ -34,7 +35,7 @@ struct view {
 	const struct view_type *type;
 	const struct view_options *options;
 	struct profile *profile; /* from its start to its end */
-	struct profile_start start;
+	struct profile_start start; /* its has_chains says whether this view shows them */
 	unsigned int width; /* of where it is shown */
 	bool colour;
 	struct buffer out; /* whoever owns the view empties it */
@@ -56,7 +57,7 @@ struct view_type {
 	bool whole_file; /* two of them cannot follow each other in one stream */
 	bool cumulative; /* one view takes all intervals, and one file holds the latest */
 	bool unfiltered; /* under --why it gets what struct sink calls so, and nothing else */
-	bool shows_findings; /* it needs the profile's digest */
+	bool shows_findings; /* it needs the profile's digest, and follows chains by itself */
 	bool compares; /* it shows --baseline */
 	/* It needs a regular file, and a folder with this added to its name. */
 	const char *folder_suffix;

@@ -7,8 +7,7 @@ static const struct {
 	bool is_last; /* if it finds something, the kinds below it would only say that again */
 } kinds[] = {
 	{ find_deadlocks, false },
-	{ find_longest_step, true },
-	{ find_root_cause, true },
+	{ find_longest_step, false },
 	{ find_heaviest_wait, true },
 };
 

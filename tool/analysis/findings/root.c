@@ -1,59 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Under --why: the heaviest root cause. */
-#include "analysis/findings/findings.h"
+#include "analysis/findings/root.h"
+#include "analysis/why/roots.h"
 #include "model/chain_words.h"
+#include "model/words.h"
 
-/* The pool or else the program whose waits are explained, or NULL if there are several. */
-static const char *find_subject(const struct explanation *explanation)
+/* A root stands out if it explains this part of its subject. */
+#define LEAST_ROOT_PART 10
+/* Short waits give all their weight to the chains that were seen, even if that was only once. */
+#define LEAST_INSTANTS 10
+
+static bool is_of_subject(const struct link *link, const void *context)
 {
-	const struct link *first = explanation->by_id[0]->links[0], *link;
-	bool is_one_pool = true;
-	size_t i;
+	const struct subject *subject = context;
+	const struct event *event = link->share.event;
 
-	for (i = 1; i < explanation->chains.count; i++) {
-		link = explanation->by_id[i]->links[0];
-		if (link->share.event->process != first->share.event->process)
-			return NULL;
-		is_one_pool &= link->pool == first->pool;
-	}
-	return is_one_pool ? link_name(first) : first->share.event->process;
+	return link->share.cause == subject->cause &&
+	       (!subject->program || event->process == subject->program) &&
+	       (!subject->object || event->object.name == subject->object) &&
+	       (!subject->place || link->place == subject->place);
 }
 
-static void add_finding(struct profile *profile, const struct chain_group *first)
+struct chain_group root_of(const struct profile *profile, const struct subject *subject)
 {
-	const struct explanation *explanation = profile->explanation;
-	size_t index = chain_root(first->chain);
-	const struct link *root = first->chain->links[index];
-	struct buffer text = { 0 };
+	struct chain_group root = { 0 };
 
-	buffer_printf(&text, "%s waited %s. In the end, %s of that %s",
-		      find_subject(explanation) ?: "The threads",
-		      human_time(explanation->weight_ns).text,
-		      percent(first->weight_ns, explanation->weight_ns).text,
-		      root->unknown && index ? "could not be followed beyond this: " : "was ");
-	if (root->unknown && index) {
-		add_link(&text, first->chain->links[index - 1], true);
-		buffer_add_string(&text, ", and ");
-		add_unknown_reason(&text, root);
-	} else if (root->unknown) {
-		add_link(&text, root, false);
-	} else if (!index) {
-		buffer_printf(&text, "%s's own waiting ", link_name(root));
-		add_link_reason(&text, root, true);
+	if (profile->explanation)
+		root = roots_heaviest(profile->explanation, is_of_subject, subject);
+	return root.instants >= LEAST_INSTANTS && root.weight_ns >= subject->ns / LEAST_ROOT_PART ?
+		       root :
+		       (struct chain_group){ 0 };
+}
+
+static void add_dead_end(struct buffer *out, const struct chain *chain, size_t root)
+{
+	buffer_add_string(out, root > 1 ? "could not be followed beyond this: " :
+					  "could not be followed: ");
+	if (root > 1) {
+		add_link(out, chain->links[root - 1], true);
+		buffer_add_string(out, ", and ");
+	}
+	add_unknown_reason(out, chain->links[root]);
+}
+
+void add_root(struct buffer *out, const struct chain_group *root, const struct subject *subject)
+{
+	uint64_t whole_ns = max_u64(subject->ns, root->weight_ns);
+	const struct link *link;
+	size_t index;
+
+	if (!root->chain)
+		return;
+	index = chain_root(root->chain);
+	link = root->chain->links[index];
+	if (!index) {
+		if (link->share.event->preemptor.comm)
+			buffer_printf(out, " For %s of the wait, %s had the CPU.",
+				      percent(root->weight_ns, whole_ns).text,
+				      link->share.event->preemptor.comm);
+		return;
+	}
+	buffer_printf(out, " In the end, %s of the wait ", percent(root->weight_ns, whole_ns).text);
+	if (link->unknown) {
+		add_dead_end(out, root->chain, index);
 	} else {
-		buffer_printf(&text, "for %s, which %s ", link_name(root),
-			      root->share.part == PART_ON_CPU ? "ran" : "waited");
-		add_link_reason(&text, root, true);
+		buffer_printf(out, "was for %s, which %s ", link_name(link),
+			      link->share.part == PART_ON_CPU ? "ran" : "waited");
+		add_link_reason(out, link, true);
 	}
-	buffer_add_string(&text, ".");
-	findings_add(profile,
-		     (struct finding){ FINDING_WAIT, .lost_ns = first->weight_ns,
-				       .chain = first->chain },
-		     &text);
-}
-
-void find_root_cause(struct profile *profile, const struct profile_end *end)
-{
-	if (profile->explanation && profile->explanation->nr_roots)
-		add_finding(profile, profile->explanation->roots);
+	buffer_add_string(out, ".");
 }

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Under --why with a COMMAND: the kind of step that takes most of its critical path. */
+/* With chains and a COMMAND: the kind of step that takes most of its critical path. */
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
 #include "analysis/why/path.h"
 #include "model/chain_words.h"
+
+/* The path of a single thread is only that thread's waits, which the next finding describes better. */
+static bool has_several_threads(const struct path_step *steps, size_t count)
+{
+	size_t i;
+
+	for (i = 1; i < count; i++)
+		if (steps[i].task.tid != steps[0].task.tid)
+			return true;
+	return false;
+}
 
 void find_longest_step(struct profile *profile, const struct profile_end *end)
 {
@@ -13,11 +24,11 @@ void find_longest_step(struct profile *profile, const struct profile_end *end)
 	struct buffer text = { 0 };
 	struct path_step *steps;
 
-	if (!count)
+	if (!count || !has_several_threads(explanation->steps, count))
 		return;
 	steps = xcopy(explanation->steps, count * sizeof(*steps));
 	steps_add_up(steps, count);
-	buffer_printf(&text, "The job took %s. The most of its critical path, %s, is ",
+	buffer_printf(&text, "The job took %s. The longest part of its critical path, at %s, is ",
 		      human_time(steps_span_ns(explanation->steps, count)).text,
 		      human_time(steps->duration_ns).text);
 	add_step(&text, steps, false);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The heaviest wait that a program did not plan: who waits, on what, how much and where. */
+/* The heaviest wait that a program did not plan: who waits, on what, how much, where and why. */
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
+#include "analysis/findings/root.h"
 
+/* A wait for a CPU hides a wait that may be for an answer, unless that is this many times longer. */
+#define ANSWER_TO_CPU 4
 /* One wait of this length is worth a finding, however long the trace is. */
 #define LEAST_STALL_NS (100 * NS_PER_MS)
 
@@ -68,9 +71,9 @@ struct levels {
 	struct sums places, objects, groups;
 };
 
-static uint64_t add_finding(struct buffer *out, const struct digest *digest,
-			    const struct levels *levels, const struct sum *group,
-			    uint64_t *unproven_ns)
+static struct subject add_waiter(struct buffer *out, const struct digest *digest,
+				 const struct levels *levels, const struct sum *group,
+				 uint64_t *unproven_ns)
 {
 	const struct sum *what = group->heaviest_part, *where = what->heaviest_part;
 	const char *cause = sum_string(&levels->groups, group, ATTRIBUTE_CAUSE);
@@ -96,14 +99,80 @@ static uint64_t add_finding(struct buffer *out, const struct digest *digest,
 			     is_spread ? &levels->groups : &levels->objects, subject);
 	buffer_add_string(out, ".");
 	*unproven_ns = subject->unproven_ns;
-	return time_of(subject);
+	return (struct subject){ sum_string(&levels->groups, group, ATTRIBUTE_PROGRAM), cause,
+				 is_spread ? NULL : object, NULL, time_of(subject) };
+}
+
+static void find_in_group(struct profile *profile, const struct levels *levels,
+			  const struct sum *group, uint64_t duration_ns)
+{
+	struct buffer text = { 0 };
+	uint64_t unproven_ns;
+	struct subject subject = add_waiter(&text, profile->digest, levels, group, &unproven_ns);
+	struct chain_group root = root_of(profile, &subject);
+
+	add_scale(&text, subject.ns, duration_ns);
+	if (unproven_ns)
+		buffer_printf(&text, " %s of it " UNPROVEN_WORDS, human_time(unproven_ns).text);
+	add_root(&text, &root, &subject);
+	findings_add(profile,
+		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain,
+				       .is_planned = cause_has(subject.cause, TRAIT_PLANNED) },
+		     &text);
+}
+
+/* The unclear sleeps at the place where @first slept. */
+static struct subject unclear_subject(const struct digest *digest, const struct link *first)
+{
+	struct subject subject = { first->share.event->process, digest->idle, NULL, first->place };
+	const struct sums *unclear = &digest->lists[LIST_UNCLEAR];
+	const struct sum *sum;
+	size_t position = 0;
+
+	while ((sum = map_next(&unclear->rows, &position)))
+		if (sum_string(unclear, sum, ATTRIBUTE_PROGRAM) == subject.program &&
+		    sum_string(unclear, sum, ATTRIBUTE_PLACE) == subject.place)
+			subject.ns += time_of(sum);
+	return subject;
+}
+
+/* An unclear sleep is a finding if its chain shows that another thread was working on the answer. */
+static bool find_answer(struct profile *profile, uint64_t least_ns, uint64_t duration_ns)
+{
+	struct subject subject = { .cause = profile->digest->idle };
+	struct chain_group root = root_of(profile, &subject);
+	struct buffer text = { 0 };
+
+	if (!root.chain)
+		return false;
+	subject = unclear_subject(profile->digest, root.chain->links[0]);
+	root = root_of(profile, &subject);
+	if (!subject.ns || !root.chain || root.weight_ns < least_ns)
+		return false;
+	buffer_printf(&text, "%s waited %s for another thread, in %s.", subject.program,
+		      human_time(subject.ns).text, subject.place);
+	add_scale(&text, subject.ns, duration_ns);
+	add_root(&text, &root, &subject);
+	findings_add(profile,
+		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain },
+		     &text);
+	return true;
+}
+
+/* How long a wait that may be for an answer must be, to be the finding in place of @group. */
+static uint64_t least_answer_ns(const struct sums *groups, const struct sum *group,
+				uint64_t duration_ns)
+{
+	const char *cause = group ? sum_string(groups, group, ATTRIBUTE_CAUSE) : NULL;
+
+	if (!cause || cause_has(cause, TRAIT_PLANNED))
+		return duration_ns / LEAST_PART;
+	return is_for_cpu(cause) ? ANSWER_TO_CPU * time_of(group) : UINT64_MAX;
 }
 
 void find_heaviest_wait(struct profile *profile, const struct profile_end *end)
 {
-	uint64_t duration_ns = profile_recorded_ns(profile, end), unproven_ns;
-	struct finding finding = { FINDING_WAIT };
-	struct buffer text = { 0 };
+	uint64_t duration_ns = profile_recorded_ns(profile, end);
 	const struct sum *group;
 	struct levels levels;
 
@@ -112,16 +181,10 @@ void find_heaviest_wait(struct profile *profile, const struct profile_end *end)
 	SUMS_REGROUP(&levels.objects, &levels.places, WHAT_KEYS);
 	SUMS_REGROUP(&levels.groups, &levels.objects, ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE);
 	group = choose_group(&levels.groups, duration_ns);
-	if (group) {
-		finding.is_planned = cause_has(sum_string(&levels.groups, group, ATTRIBUTE_CAUSE),
-					       TRAIT_PLANNED);
-		finding.lost_ns = add_finding(&text, profile->digest, &levels, group, &unproven_ns);
-		add_scale(&text, finding.lost_ns, duration_ns);
-		if (unproven_ns)
-			buffer_printf(&text, " %s of it " UNPROVEN_WORDS,
-				      human_time(unproven_ns).text);
-		findings_add(profile, finding, &text);
-	}
+	if (!find_answer(profile, least_answer_ns(&levels.groups, group, duration_ns),
+			 duration_ns) &&
+	    group)
+		find_in_group(profile, &levels, group, duration_ns);
 	sums_deinit(&levels.groups);
 	sums_deinit(&levels.objects);
 	sums_deinit(&levels.places);

@@ -47,6 +47,25 @@ static struct event cut_piece(const struct event *wait, enum part part, uint64_t
 	return piece;
 }
 
+/* Whether another thread was working on the answer to an unclear sleep, and not idle itself. */
+static bool leads_to_work(const struct chain *chain)
+{
+	const struct link *root = chain->links[chain_root(chain)];
+	size_t i;
+
+	for (i = 1; i < chain->count; i++)
+		if (!strcmp(chain->links[i]->share.cause, CAUSE_IDLE) &&
+		    !event_may_await_answer(chain->links[i]->share.event))
+			return false;
+	return !root->unknown && strcmp(root->share.cause, CAUSE_IDLE) != 0;
+}
+
+static bool drops_chain(const struct divider *divider, const struct chain *chain)
+{
+	return chain && !divider->follows_idle &&
+	       !strcmp(chain->links[0]->share.cause, CAUSE_IDLE) && !leads_to_work(chain);
+}
+
 static void give(struct divider *divider, struct event piece, struct chain *chain,
 		 uint64_t weight_ns)
 {
@@ -55,8 +74,8 @@ static void give(struct divider *divider, struct event piece, struct chain *chai
 	piece.sampled |= weight_ns != piece.duration_ns;
 	piece.weight_ns = weight_ns;
 	piece.sleep_ns = piece.sleep_ns ? weight_ns : 0;
-	piece.chain = chain;
-	if (chain) {
+	piece.chain = drops_chain(divider, chain) ? NULL : chain;
+	if (piece.chain) {
 		chain->weight_ns += weight_ns;
 		divider->explanation->weight_ns += weight_ns;
 	}
@@ -127,7 +146,8 @@ static void divide_exact(struct divider *divider, const struct wait_part *span)
 		end_ns = from_ns + scale(span->end_ns - from_ns,
 					 instants_weight(instants, span->first, index), total);
 		give_span(divider, span, chain, begin_ns, end_ns);
-		note_weight(&weights, &main, chain, end_ns - begin_ns);
+		if (!drops_chain(divider, chain))
+			note_weight(&weights, &main, chain, end_ns - begin_ns);
 	}
 	if (is_sleep)
 		*(struct main_chain *)actor_map_get(&divider->explanation->last_sleeps,
@@ -178,24 +198,54 @@ static void end_round(struct divider *divider)
 	forget_hits(divider);
 }
 
+/* A round with no weight yet goes on, or rare short waits would never find their chains. */
+static void end_round_if_due(struct divider *divider, uint64_t time_ns)
+{
+	if ((time_ns > divider->round_end_ns && divider->short_ns) ||
+	    divider->nr_hits >= MAX_HITS) {
+		end_round(divider);
+		divider->round_end_ns = time_ns + ROUND_NS;
+	}
+}
+
+/* The divider that follows the idle @sleep, or NULL if it starts no chain. */
+static struct divider *divider_of_idle(struct divider *divider, const struct event *sleep)
+{
+	if (divider->follows_idle)
+		return divider;
+	if (!divider->follows_unclear || sleep->kernel_thread || !event_waking_task(sleep) ||
+	    !event_may_await_answer(sleep))
+		return NULL;
+	if (!divider->unclear) {
+		divider->unclear = xzalloc(sizeof(*divider));
+		*divider->unclear = (struct divider){ divider->explanation, divider->instants,
+						      divider->views };
+	}
+	end_round_if_due(divider->unclear, sleep->time_ns);
+	return divider->unclear;
+}
+
 static void divide(struct divider *divider, struct wait_part *span)
 {
 	const struct event *wait = span->kept;
 	bool is_sleep = span->part == PART_SLEEP;
+	struct divider *follower = is_sleep && !strcmp(wait->sleep_cause, CAUSE_IDLE) ?
+					   divider_of_idle(divider, span->wait) :
+					   divider;
 
 	span->first = instants_after(divider->instants, span->begin_ns);
 	span->end = instants_after(divider->instants, span->end_ns);
 	if (event_is_for_chains(wait))
 		span->weight_ns = 0;
-	if (is_sleep && !divider->follows_idle && !strcmp(wait->sleep_cause, CAUSE_IDLE))
+	if (!follower)
 		give(divider, cut_piece(wait, PART_SLEEP, span->begin_ns, span->end_ns), NULL,
 		     span->weight_ns);
 	/* Two periods are sure to hold an instant. A run-queue wait is its own root, and needs none. */
 	else if (!wait->sampled &&
 		 (!is_sleep || span->end_ns - span->begin_ns >= 2 * divider->instants->period_ns))
-		divide_exact(divider, span);
+		divide_exact(follower, span);
 	else
-		collect_short(divider, span);
+		collect_short(follower, span);
 }
 
 /* An interrupt has ended each sleep of a sum, unless it is an older release's and idle. So the sum is its own root. */
@@ -228,12 +278,7 @@ void divider_add(struct divider *divider, const struct event *wait, const struct
 				 kept->weight_ns - kept->sleep_ns);
 		return;
 	}
-	/* A round with no weight yet goes on, or rare short waits would never find their chains. */
-	if ((wait->time_ns > divider->round_end_ns && divider->short_ns) ||
-	    divider->nr_hits >= MAX_HITS) {
-		end_round(divider);
-		divider->round_end_ns = wait->time_ns + ROUND_NS;
-	}
+	end_round_if_due(divider, wait->time_ns);
 	if (kept->sleep_ns)
 		divide(divider,
 		       &(struct wait_part){ wait, kept, PART_SLEEP, begin_ns,
@@ -248,6 +293,8 @@ void divider_flush(struct divider *divider)
 {
 	enum part part = divider->short_part;
 
+	if (divider->unclear)
+		divider_flush(divider->unclear);
 	end_round(divider);
 	if (divider->short_ns)
 		give(divider, *divider->short_wait,
@@ -259,9 +306,12 @@ void divider_flush(struct divider *divider)
 
 void divider_deinit(struct divider *divider)
 {
+	if (divider->unclear)
+		divider_deinit(divider->unclear);
+	free(divider->unclear);
 	forget_hits(divider);
 	free(divider->hits);
 	event_destroy(divider->short_wait);
 	*divider = (struct divider){ divider->explanation, divider->instants, divider->views,
-				     divider->follows_idle };
+				     divider->follows_idle, divider->follows_unclear };
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Like threads are one, and so are their chains. */
+/* Threads of one pool count as one, and so do their chains. */
 #include <stdlib.h>
 
 #include "analysis/why/roots.h"
@@ -62,7 +62,8 @@ static int by_interest(const void *left, const void *right)
 }
 
 /* An unknown root is told apart by the last link that is known. */
-static void group_by_root(struct map *roots, const struct explanation *explanation)
+static void group_by_root(struct map *roots, const struct explanation *explanation,
+			  link_filter *filter, const void *context)
 {
 	struct map places = { 0 }, ways = { 0 };
 	const struct link_key *key;
@@ -70,7 +71,8 @@ static void group_by_root(struct map *roots, const struct explanation *explanati
 	size_t i, root, first;
 
 	for (i = 0; i < explanation->chains.count; i++)
-		if (explanation->by_id[i]->weight_ns)
+		if (explanation->by_id[i]->weight_ns &&
+		    (!filter || filter(explanation->by_id[i]->links[0], context)))
 			add_to_places(&places, explanation->by_id[i]);
 	for (i = 0; (part = map_next(&places, &i));)
 		add_part(&ways, map_key(part), map_key_size(part) - sizeof(*key), part);
@@ -84,13 +86,30 @@ static void group_by_root(struct map *roots, const struct explanation *explanati
 	map_clear(&ways);
 }
 
+struct chain_group roots_heaviest(const struct explanation *explanation, link_filter *filter,
+				  const void *context)
+{
+	struct chain_group heaviest = { 0 };
+	const struct chain_group *root;
+	struct map roots = { 0 };
+	size_t position = 0;
+
+	group_by_root(&roots, explanation, filter, context);
+	while ((root = map_next(&roots, &position)))
+		if (root->weight_ns > heaviest.weight_ns ||
+		    (root->weight_ns == heaviest.weight_ns && root->chain->id < heaviest.chain->id))
+			heaviest = *root;
+	map_clear(&roots);
+	return heaviest;
+}
+
 void roots_find(struct explanation *explanation)
 {
 	struct chain_group **sorted;
 	struct map roots = { 0 };
 	size_t i;
 
-	group_by_root(&roots, explanation);
+	group_by_root(&roots, explanation, NULL, NULL);
 	sorted = map_sorted(&roots, by_interest);
 	for (i = 0; i < roots.count; i++)
 		*APPEND(explanation->roots, explanation->nr_roots) = *sorted[i];

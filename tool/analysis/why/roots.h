@@ -8,4 +8,10 @@
 /* Fills explanation->roots, once all chains have their weights. */
 void roots_find(struct explanation *explanation);
 
+/* Whether @link is a part of the waits that @context describes. */
+typedef bool link_filter(const struct link *link, const void *context);
+/* The heaviest root of the chains whose first link passes @filter. Zero if there is none. */
+struct chain_group roots_heaviest(const struct explanation *explanation, link_filter *filter,
+				  const void *context);
+
 #endif

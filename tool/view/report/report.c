@@ -304,8 +304,7 @@ static void print_wakers(struct report *report)
 	sums_deinit(&wakers);
 }
 
-/* Returns the first finding that is no deadlock, or NULL. */
-static const struct finding *print_deadlocks(struct report *report)
+static void print_deadlocks(struct report *report)
 {
 	const struct profile *profile = report->view.profile;
 	size_t top = report->view.options->top, i;
@@ -319,7 +318,6 @@ static const struct finding *print_deadlocks(struct report *report)
 	if (i > top)
 		layout_line(&report->view, STYLE_URGENT, 0,
 			    "There are %zu more deadlocks; raise --top to see them.", i - top);
-	return i < profile->nr_findings ? &profile->findings[i] : NULL;
 }
 
 static void report_end(struct view *view, const struct profile_end *end)
@@ -331,12 +329,9 @@ static void report_end(struct view *view, const struct profile_end *end)
 	const struct finding *finding;
 
 	report->digest = view->profile->digest;
-	finding = print_deadlocks(report);
+	print_deadlocks(report);
 	report_print_comparison(report);
-	if (finding && (finding->chain || finding->is_of_job))
-		layout_line(view, STYLE_HEADING, 0, "%s", finding->text);
-	else
-		report_print_summary(report, finding, end);
+	finding = report_print_summary(report, end);
 	report_print_job(report);
 	report_print_roots(report);
 	print_scope(report, end);

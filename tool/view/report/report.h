@@ -14,15 +14,14 @@ struct report {
 
 void report_print_deadlock(struct report *report, const struct deadlock *deadlock);
 void report_print_comparison(struct report *report);
-/* The first sentence, unless a job or a root cause has it. @finding may be NULL. */
-void report_print_summary(struct report *report, const struct finding *finding,
-			  const struct profile_end *end);
+/* The first paragraph. Returns its finding about the heaviest wait, or NULL. */
+const struct finding *report_print_summary(struct report *report, const struct profile_end *end);
 void report_print_longest(struct report *report, const struct profile_end *end);
 void report_print_over_time(struct report *report, const struct profile_end *end);
 void report_print_dormant(struct report *report);
 void report_print_tree(struct report *report);
 
-/* These print only under --why. */
+/* These print only with chains. */
 void report_print_job(struct report *report);
 void report_print_roots(struct report *report);
 void report_print_graph(struct report *report, const struct profile_end *end);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report's first paragraph without chains: the finding or its absence, and what may matter more. */
+/* The report's first paragraph: the finding or its absence, and what may matter more. */
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
@@ -74,12 +74,20 @@ static void add_time_on_no_cpu(struct buffer *out, const struct report *report,
 			human_time(duration_ns).text);
 }
 
-void report_print_summary(struct report *report, const struct finding *finding,
-			  const struct profile_end *end)
+const struct finding *report_print_summary(struct report *report, const struct profile_end *end)
 {
 	uint64_t duration_ns = profile_recorded_ns(report->view.profile, end);
+	const struct profile *profile = report->view.profile;
+	const struct finding *finding = NULL;
 	struct buffer text = { 0 };
+	size_t i;
 
+	for (i = 0; i < profile->nr_findings; i++) {
+		if (profile->findings[i].is_of_job)
+			buffer_printf(&text, "%s ", profile->findings[i].text);
+		else if (!strcmp(profile->findings[i].kind, FINDING_WAIT))
+			finding = &profile->findings[i];
+	}
 	if (finding) {
 		buffer_add_string(&text, finding->text);
 	} else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns)) {
@@ -94,4 +102,5 @@ void report_print_summary(struct report *report, const struct finding *finding,
 	add_doubts(&text, report, finding ? finding->lost_ns : 0, duration_ns);
 	layout_line(&report->view, STYLE_HEADING, 0, "%s", buffer_string(&text));
 	buffer_deinit(&text);
+	return finding;
 }
