@@ -196,17 +196,11 @@ static void name_thread(struct runtime *runtime, struct task *task)
 				     task->comm;
 }
 
+static const struct jit_ops jit_ops = { step, is_current, name_call };
+
 const struct runtime_type hotspot_runtime = {
-	.size = sizeof(struct hotspot),
-	.is_likely = is_likely,
-	.is_in = is_in,
-	.init = init,
-	.deinit = deinit,
-	.poll = poll,
-	.start = start,
-	.step = step,
-	.is_current = is_current,
-	.name_call = name_call,
-	.find_lock = find_lock,
-	.name_thread = name_thread,
+	.loader = { 0, is_likely, is_in, start },
+	.ops = { sizeof(struct hotspot), init, deinit, poll, .find_lock = find_lock,
+		 .name_thread = name_thread },
+	.jit = &jit_ops,
 };

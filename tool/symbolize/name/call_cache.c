@@ -85,9 +85,7 @@ static struct named_calls *find_call_list(struct user_stacks *stacks, struct pro
 /* Generated code can be freed, and other code put in its place. That empties the cache. */
 static bool is_current(struct call_cache *cache, const struct call_list *list)
 {
-	struct runtime *generator = cache->runtimes.generator;
-
-	if (!generator || generator->type->is_current(generator, list))
+	if (jit_is_current(cache->runtimes.jit_runtime, list))
 		return true;
 	empty_cache(cache);
 	return false;
@@ -101,7 +99,7 @@ static void unwind(struct user_stacks *stacks, struct process *process, struct s
 	free(snapshot->log);
 	*snapshot = (struct snapshot){ snapshot->regs, snapshot->copy, snapshot->word_size };
 	unwind_snapshot(&stacks->list, &stacks->processes->binaries, process, snapshot,
-			stacks->use_tables, cache->runtimes.generator);
+			stacks->use_tables, cache->runtimes.jit_runtime);
 }
 
 static bool is_relocatable(const struct user_stacks *stacks, const struct process *process,
@@ -113,7 +111,8 @@ static bool is_relocatable(const struct user_stacks *stacks, const struct proces
 
 /*
  * A stack that keeps coming as a copy is offered to the module. Threads can have it at different places
- * in a page, so it is offered again, ever more rarely. What a generator's code is, no word shows.
+ * in a page, so it is offered again, ever more rarely. A stack with JIT code is not offered:
+ * the same address can later hold another method.
  */
 static void count_copy(struct user_stacks *stacks, struct process *process,
 		       struct named_calls *named, const struct decoded *record)
@@ -122,7 +121,7 @@ static void count_copy(struct user_stacks *stacks, struct process *process,
 	const struct call_list *list = map_key(named);
 	const struct call_cache *cache = process->cache;
 
-	if (!stacks->known.sink.give || list->truncation || cache->runtimes.generator ||
+	if (!stacks->known.sink.give || list->truncation || cache->runtimes.jit_runtime ||
 	    record->sample || record->running || record->regs->flags & OFFCPU_REGS_32BIT)
 		return;
 	if (!named->offer_at || named->generation != stacks->known.generation) {
@@ -148,10 +147,7 @@ static struct named_calls *find_snapshot(struct user_stacks *stacks, struct proc
 	size_t nodes;
 
 	snapshot.word_size = record->regs->flags & OFFCPU_REGS_32BIT ? 4 : 8;
-	if (cache->runtimes.generator) {
-		remote_set_round(&cache->runtimes.generator->remote, stacks->round);
-		cache->runtimes.generator->time_ns = record->header->time_ns;
-	}
+	jit_set_time(cache->runtimes.jit_runtime, stacks->round, record->header->time_ns);
 	named = unwind_cache_find(&cache->unwinds, &snapshot);
 	if (named && is_current(cache, map_key(named)))
 		return named;
@@ -214,7 +210,7 @@ static struct named_calls *find_known(struct user_stacks *stacks, struct process
 			known_stacks_forget(&stacks->known, record->header->time_ns);
 		return cut_short(stacks, process, 1);
 	}
-	if (!stacks->list.truncation && !cache->runtimes.generator) {
+	if (!stacks->list.truncation && !cache->runtimes.jit_runtime) {
 		*(struct named_calls **)map_get(&cache->by_id, id, sizeof(*id), sizeof(void *),
 						NULL) = named;
 		count_held(cache, ID_ENTRY_SIZE);

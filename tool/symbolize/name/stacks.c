@@ -30,7 +30,7 @@ static struct stack *get_stack(struct user_stacks *stacks, struct process *proce
 	    (named->generated && named->perfmap_changes != cache->perfmap_changes)) {
 		stack_put(named->stack);
 		named->stack = name_calls(list, &stacks->processes->binaries, process,
-					  &cache->perfmap, cache->runtimes.generator);
+					  &cache->perfmap, cache->runtimes.jit_runtime);
 		named->perfmap_changes = cache->perfmap_changes;
 	}
 	return named->stack;
@@ -88,8 +88,8 @@ static struct stack *add_runtimes_frames(struct user_stacks *stacks, struct proc
 
 	for (i = 0; i < NR_RUNTIME_TYPES; i++) {
 		runtime = get_runtime(process->cache, i);
-		if (runtime && runtime->type->add_frames)
-			stack = runtime->type->add_frames(runtime, record, stack);
+		if (runtime && runtime->type->ops.add_frames)
+			stack = runtime->type->ops.add_frames(runtime, record, stack);
 	}
 	return stack;
 }
@@ -132,8 +132,8 @@ const char *user_stacks_find_lock(struct user_stacks *stacks, struct event *even
 
 	for (i = 0; i < NR_RUNTIME_TYPES && !name; i++) {
 		runtime = get_runtime(cache, i);
-		if (runtime && runtime->type->find_lock)
-			name = runtime->type->find_lock(runtime, event, record);
+		if (runtime && runtime->type->ops.find_lock)
+			name = runtime->type->ops.find_lock(runtime, event, record);
 	}
 	return name;
 }
@@ -146,8 +146,8 @@ void user_stacks_name_thread(struct user_stacks *stacks, struct task *task)
 
 	for (i = 0; i < NR_RUNTIME_TYPES; i++) {
 		runtime = get_runtime(cache, i);
-		if (runtime && runtime->type->name_thread)
-			runtime->type->name_thread(runtime, task);
+		if (runtime && runtime->type->ops.name_thread)
+			runtime->type->ops.name_thread(runtime, task);
 	}
 }
 

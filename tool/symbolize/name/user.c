@@ -5,7 +5,7 @@
 
 #include "symbolize/name/demangle.h"
 #include "symbolize/name/user.h"
-#include "symbolize/runtime/runtime.h"
+#include "symbolize/runtime/jit.h"
 
 #define MAX_INLINED 32
 
@@ -92,7 +92,7 @@ static void name_in_file(struct frames *frames, struct frame *frame, const struc
 
 struct stack *name_calls(const struct call_list *list, struct binaries *binaries,
 			 const struct process *process, struct perfmap *perfmap,
-			 struct runtime *generator)
+			 struct runtime *jit_runtime)
 {
 	const struct mapping *mapping;
 	struct frames frames = { 0 };
@@ -103,11 +103,8 @@ struct stack *name_calls(const struct call_list *list, struct binaries *binaries
 	size_t i;
 
 	for (i = 0; i < list->count; i++) {
-		if (generator && list->calls[i] >> 62 == CALL_RUNTIME >> 62) {
-			generator->type->name_call(generator, list->calls[i] & ~CALL_RUNTIME,
-						   &frames);
+		if (jit_name_call(jit_runtime, list->calls[i], &frames))
 			continue;
-		}
 		site = call_site(list->calls[i]);
 		mapping = process_mapping(process, site);
 		frame = (struct frame){ .address = list->calls[i] & ~CALL_EXACT,

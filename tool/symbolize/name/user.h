@@ -13,6 +13,6 @@ bool call_list_has_jit_code(const struct call_list *list, struct binaries *binar
 /* Returns a stack to free. */
 struct stack *name_calls(const struct call_list *list, struct binaries *binaries,
 			 const struct process *process, struct perfmap *perfmap,
-			 struct runtime *generator);
+			 struct runtime *jit_runtime);
 
 #endif

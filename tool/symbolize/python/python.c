@@ -299,14 +299,6 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 }
 
 const struct runtime_type python_runtime = {
-	.size = sizeof(struct python),
-	.shared_size = sizeof(struct shared),
-	.is_likely = is_likely,
-	.is_in = is_in,
-	.init = init,
-	.start = start,
-	.stop = stop,
-	.take_record = take_record,
-	.add_frames = add_frames,
-	.find_lock = find_lock,
+	.loader = { sizeof(struct shared), is_likely, is_in, start, stop, take_record },
+	.ops = { sizeof(struct python), init, .add_frames = add_frames, .find_lock = find_lock },
 };

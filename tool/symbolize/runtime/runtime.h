@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The interface of a language runtime. Each one has a folder, and a line in runtimes.c. */
+/* The interface of a language runtime. docs/design.md says how to add one. */
 #ifndef SYMBOLIZE_RUNTIME_RUNTIME_H
 #define SYMBOLIZE_RUNTIME_RUNTIME_H
 
@@ -7,7 +7,7 @@
 #include "symbolize/unwind/unwind.h"
 #include "symbolize/unwind/walk.h"
 
-/* Hands a walk to the module. */
+/* Tells the module how to follow an interpreter's frames. */
 struct walk_sink {
 	void (*set)(void *context, const struct offcpu_walk *walk);
 	void *context;
@@ -29,6 +29,7 @@ struct runtime {
 	struct remote remote;
 	uint64_t time_ns; /* of the record that is being unwound */
 	bool is_usable;
+	struct runtime *next_jit; /* see jit.h */
 };
 
 enum runtime_step {
@@ -37,37 +38,52 @@ enum runtime_step {
 	STEP_FAILED, /* walk->truncation says why */
 };
 
-/* Any function after init may be NULL. Nothing stops the target, or writes to it. */
-struct runtime_type {
-	size_t size;
-	size_t shared_size; /* of what all its processes share in one trace; it starts zeroed */
+/* Finds a runtime in a file, and holds what its processes share. The last three may be NULL. */
+struct runtime_loader {
+	size_t shared_size; /* the shared data starts zeroed, and lasts for one trace */
 	/* Whether a file with this name is worth reading before any stack needs it. */
 	bool (*is_likely)(const char *name);
 	bool (*is_in)(const struct image *image);
+	void (*start)(void *shared, struct walk_sink sink);
+	void (*stop)(void *shared);
+	/* Gets each record of any process that has frames outside the stack. */
+	void (*take_record)(void *shared, const struct decoded *record);
+};
+
+/* A runtime in one process. Any function but init may be NULL. */
+struct runtime_ops {
+	size_t size; /* of its own structure */
 	/* Returns false, after a warning, if its frames cannot be given. */
 	bool (*init)(struct runtime *runtime);
 	void (*deinit)(struct runtime *runtime);
 	void (*poll)(struct runtime *runtime); /* after each round, whether or not it had records */
-	void (*start)(void *shared, struct walk_sink sink);
-	void (*stop)(void *shared);
-
-	/* For frames outside the stack. The first gets each record that has some, of any process. */
-	void (*take_record)(void *shared, const struct decoded *record);
-	/* The result lasts until the next call. */
+	/* Adds an interpreter's frames. The result lasts until the next call. */
 	struct stack *(*add_frames)(struct runtime *runtime, const struct decoded *record,
 				    struct stack *native);
-
-	/* For generated code. A step may replace *@call by CALL_RUNTIME and a number of its own. */
-	enum runtime_step (*step)(struct runtime *runtime, struct walk *walk, uint64_t *call);
-	/* Whether those numbers still mean the same. If not, all that were given out are void. */
-	bool (*is_current)(struct runtime *runtime, const struct call_list *list);
-	void (*name_call)(struct runtime *runtime, uint64_t number, struct frames *frames);
-
 	/* The name of the runtime's own lock that @event waits for, or NULL. May set its holder. */
 	const char *(*find_lock)(struct runtime *runtime, struct event *event,
 				 const struct decoded *record);
-	/* Replaces task->comm if the runtime has more of it. */
+	/* Replaces task->comm if the runtime knows a longer name. */
 	void (*name_thread)(struct runtime *runtime, struct task *task);
+};
+
+/* A runtime's own numbers are below this. A call list may also hold larger ones, of other runtimes. */
+#define JIT_NUMBERS (1ULL << 56)
+
+/* Unwinds and names the code that a runtime generates. */
+struct jit_ops {
+	/* Moves to the caller. May replace *@call by CALL_RUNTIME and a number of its own. */
+	enum runtime_step (*step)(struct runtime *runtime, struct walk *walk, uint64_t *call);
+	/* Whether its numbers in @list still mean the same. If not, all its numbers are void. */
+	bool (*is_current)(struct runtime *runtime, const struct call_list *list);
+	void (*name_call)(struct runtime *runtime, uint64_t number, struct frames *frames);
+};
+
+/* No function of a runtime stops the target, or writes to it. */
+struct runtime_type {
+	struct runtime_loader loader;
+	struct runtime_ops ops;
+	const struct jit_ops *jit; /* NULL if it generates no code */
 };
 
 extern const struct runtime_type python_runtime, hotspot_runtime;

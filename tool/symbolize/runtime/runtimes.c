@@ -15,9 +15,9 @@ void runtimes_init(struct runtimes *runtimes, struct binaries *binaries, struct 
 
 	runtimes->binaries = binaries;
 	for (i = 0; i < NR_RUNTIME_TYPES; i++) {
-		runtimes->shared[i] = xzalloc(types[i]->shared_size);
-		if (types[i]->start)
-			types[i]->start(runtimes->shared[i], sink);
+		runtimes->shared[i] = xzalloc(types[i]->loader.shared_size);
+		if (types[i]->loader.start)
+			types[i]->loader.start(runtimes->shared[i], sink);
 	}
 }
 
@@ -26,8 +26,8 @@ void runtimes_deinit(struct runtimes *runtimes)
 	size_t i;
 
 	for (i = 0; runtimes->binaries && i < NR_RUNTIME_TYPES; i++) {
-		if (types[i]->stop)
-			types[i]->stop(runtimes->shared[i]);
+		if (types[i]->loader.stop)
+			types[i]->loader.stop(runtimes->shared[i]);
 		free(runtimes->shared[i]);
 	}
 	map_clear(&runtimes->polled);
@@ -40,7 +40,7 @@ void runtimes_poll(struct runtimes *runtimes, uint64_t round)
 
 	while ((runtime = map_next(&runtimes->polled, &position))) {
 		remote_set_round(&(*runtime)->remote, round);
-		(*runtime)->type->poll(*runtime);
+		(*runtime)->type->ops.poll(*runtime);
 	}
 }
 
@@ -50,7 +50,7 @@ bool runtime_is_likely(const char *path)
 	size_t i;
 
 	for (i = 0; i < NR_RUNTIME_TYPES; i++)
-		if (types[i]->is_likely(name))
+		if (types[i]->loader.is_likely(name))
 			return true;
 	return false;
 }
@@ -60,8 +60,8 @@ void runtimes_take_record(struct runtimes *runtimes, const struct decoded *recor
 	size_t i;
 
 	for (i = 0; runtimes->binaries && i < NR_RUNTIME_TYPES; i++)
-		if (types[i]->take_record)
-			types[i]->take_record(runtimes->shared[i], record);
+		if (types[i]->loader.take_record)
+			types[i]->loader.take_record(runtimes->shared[i], record);
 }
 
 /* The index of the runtime in @binary, or a larger number if it has none or has not been read. */
@@ -72,7 +72,7 @@ static size_t type_in(struct binaries *binaries, struct binary *binary)
 	if (!binary->runtime && binary->is_likely_runtime)
 		binary_image(binaries, binary);
 	if (!binary->runtime && binary->image) {
-		while (i < NR_RUNTIME_TYPES && !types[i]->is_in(binary->image))
+		while (i < NR_RUNTIME_TYPES && !types[i]->loader.is_in(binary->image))
 			i++;
 		binary->runtime = i < NR_RUNTIME_TYPES ? i + 1 : NO_RUNTIME;
 	}
@@ -83,11 +83,11 @@ static void destroy(struct runtimes *runtimes, struct runtime *runtime)
 {
 	if (!runtime)
 		return;
-	if (runtime->is_usable && runtime->type->poll)
+	if (runtime->is_usable && runtime->type->ops.poll)
 		map_remove(&runtimes->polled,
 			   map_find(&runtimes->polled, &runtime, sizeof(void *)));
-	if (runtime->type->deinit)
-		runtime->type->deinit(runtime);
+	if (runtime->type->ops.deinit)
+		runtime->type->ops.deinit(runtime);
 	remote_deinit(&runtime->remote);
 	binaries_put(runtimes->binaries, runtime->binary);
 	runtimes->count--;
@@ -97,20 +97,21 @@ static void destroy(struct runtimes *runtimes, struct runtime *runtime)
 static struct runtime *create(struct runtimes *runtimes, size_t type, struct process *process,
 			      struct binary *binary, uint64_t bias)
 {
-	struct runtime *runtime = xzalloc(types[type]->size);
+	struct runtime *runtime = xzalloc(types[type]->ops.size);
 
 	*runtime = (struct runtime){ types[type], runtimes->shared[type], process, binary, bias };
 	runtime->remote.pid = process->pid;
 	binary->users++;
 	runtimes->count++;
-	runtime->is_usable = types[type]->init(runtime);
-	if (runtime->is_usable && types[type]->poll)
+	runtime->is_usable = types[type]->ops.init(runtime);
+	if (runtime->is_usable && types[type]->ops.poll)
 		*(void **)map_get(&runtimes->polled, &runtime, sizeof(void *), sizeof(void *),
 				  NULL) = runtime;
 	return runtime;
 }
 
-static void update_one(struct process_runtimes *own, struct runtimes *runtimes,
+/* Returns whether it has changed. */
+static bool update_one(struct process_runtimes *own, struct runtimes *runtimes,
 		       struct process *process, size_t type, const struct mapping *code)
 {
 	struct runtime *runtime = own->items[type] ?: own->refused[type];
@@ -120,20 +121,21 @@ static void update_one(struct process_runtimes *own, struct runtimes *runtimes,
 				     code->end - code->start, &bias))
 		code = NULL;
 	if (runtime && code && runtime->binary == code->binary && runtime->bias == bias)
-		return;
+		return false;
+	if (!runtime && !code)
+		return false;
 	destroy(runtimes, runtime);
 	runtime = code ? create(runtimes, type, process, code->binary, bias) : NULL;
 	own->items[type] = runtime && runtime->is_usable ? runtime : NULL;
 	own->refused[type] = own->items[type] ? NULL : runtime;
-	if (types[type]->step)
-		own->generator = own->items[type];
+	return true;
 }
 
 bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runtimes,
 			     struct process *process)
 {
 	const struct mapping *found[NR_RUNTIME_TYPES] = { NULL }, *code;
-	const struct runtime *before = own->generator;
+	bool has_changed = false;
 	size_t type, i;
 
 	if (!runtimes->binaries || own->seen == process->changes + runtimes->binaries->nr_read)
@@ -146,8 +148,10 @@ bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runt
 	}
 	own->seen = process->changes + runtimes->binaries->nr_read;
 	for (type = 0; type < NR_RUNTIME_TYPES; type++)
-		update_one(own, runtimes, process, type, found[type]);
-	return own->generator != before;
+		if (update_one(own, runtimes, process, type, found[type]) && types[type]->jit)
+			has_changed = true;
+	own->jit_runtime = jit_link(own->items, NR_RUNTIME_TYPES);
+	return has_changed;
 }
 
 bool process_has_runtime(const struct process_runtimes *own)

@@ -3,7 +3,7 @@
 #ifndef SYMBOLIZE_RUNTIME_RUNTIMES_H
 #define SYMBOLIZE_RUNTIME_RUNTIMES_H
 
-#include "symbolize/runtime/runtime.h"
+#include "symbolize/runtime/jit.h"
 
 #define NR_RUNTIME_TYPES 2
 
@@ -19,7 +19,7 @@ struct runtimes {
 struct process_runtimes {
 	struct runtime *items[NR_RUNTIME_TYPES]; /* each is NULL or usable */
 	struct runtime *refused[NR_RUNTIME_TYPES];
-	struct runtime *generator; /* the one of them that generates code, or NULL */
+	struct runtime *jit_runtime; /* the first of those that generate code, or NULL */
 	uint64_t seen; /* the process's changes and the images read, at the last look */
 };
 
@@ -30,7 +30,7 @@ bool runtime_is_likely(const char *path);
 void runtimes_poll(struct runtimes *runtimes, uint64_t round);
 void runtimes_take_record(struct runtimes *runtimes, const struct decoded *record);
 
-/* Returns whether the generator has changed. */
+/* Returns whether a runtime that generates code has come or gone. */
 bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runtimes,
 			     struct process *process);
 /* One that cannot be used counts too. */

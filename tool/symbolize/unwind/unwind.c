@@ -3,7 +3,7 @@
  * Walks a stack: by unwind table, by Go's function table, or by frame pointer where
  * there is neither. A frame that cannot be shown to be real ends the walk.
  */
-#include "symbolize/runtime/runtime.h"
+#include "symbolize/runtime/jit.h"
 #include "symbolize/unwind/arm64.h"
 #include "symbolize/unwind/dwarf.h"
 #include "symbolize/unwind/rules.h"
@@ -207,8 +207,8 @@ static bool step(struct walk *walk, uint64_t *call)
 
 	if (walk->use_tables)
 		image = walk_find_image(walk, call_site(*call), &address);
-	if (!image && walk->generator) {
-		result = walk->generator->type->step(walk->generator, walk, call);
+	if (!image && walk->jit_runtime) {
+		result = jit_step(walk->jit_runtime, walk, call);
 		if (result != STEP_NOT_MINE)
 			return result == STEP_DONE;
 	}
@@ -301,10 +301,10 @@ static bool start(struct walk *walk)
 
 void unwind_snapshot(struct call_list *list, struct binaries *binaries,
 		     const struct process *process, struct snapshot *snapshot, bool use_tables,
-		     struct runtime *generator)
+		     struct runtime *jit_runtime)
 {
 	struct walk walk = { binaries,	    process,
-			     snapshot,	    use_tables ? generator : NULL,
+			     snapshot,	    use_tables ? jit_runtime : NULL,
 			     .exact = true, .use_tables = use_tables };
 	uint64_t *call;
 

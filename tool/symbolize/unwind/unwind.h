@@ -36,11 +36,11 @@ static inline size_t call_list_size(const struct call_list *list)
 
 /*
  * The result depends on nothing but the process's mappings, the log, copy.end, and the code that
- * @generator, which may be NULL, has generated.
+ * the runtimes in the list @jit_runtime have generated.
  */
 void unwind_snapshot(struct call_list *list, struct binaries *binaries,
 		     const struct process *process, struct snapshot *snapshot, bool use_tables,
-		     struct runtime *generator);
+		     struct runtime *jit_runtime);
 /* The module's walk, which is not empty, and then as much of it as can be true. */
 void call_list_from_record(struct call_list *list, const struct calls *calls);
 void call_list_keep_mapped(struct call_list *list, const struct process *process);

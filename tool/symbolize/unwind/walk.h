@@ -14,7 +14,7 @@ struct walk {
 	struct binaries *binaries;
 	const struct process *process;
 	struct snapshot *snapshot;
-	struct runtime *generator; /* or NULL */
+	struct runtime *jit_runtime; /* or NULL */
 	struct frame_state frame;
 	enum truncation truncation; /* set by a step that fails, if it knows why */
 	bool exact; /* frame.pc is not a return address */
