@@ -17,7 +17,6 @@ WIDE = "COLUMNS=300 offcpu-read --format report"
 exact_time = pytest.mark.machine(cpus=1, count_instructions=True)
 
 
-@pytest.mark.one_kernel
 def test_two_deadlocked_threads_stand_out_among_five_hundred(guest: Guest) -> None:
     workload = Gated(guest, "deadlock 500")
     await_rest(guest, workload.pid)
@@ -32,7 +31,6 @@ def test_two_deadlocked_threads_stand_out_among_five_hundred(guest: Guest) -> No
 
 
 @exact_time
-@pytest.mark.one_kernel
 def test_count_and_median_survive_sampling(guest: Guest) -> None:
     if guest.kernel.checks_itself:
         pytest.skip("this kernel takes as long to put a thread to sleep as the short sleeps last")
@@ -53,7 +51,6 @@ def time_of_day(realtime_ns: int) -> str:
 
 
 @exact_time
-@pytest.mark.one_kernel
 def test_three_stalls_are_found_in_ten_minutes(guest: Guest) -> None:
     said = guest.run("offcpu-read -o night.offcpu -- stalls 600", timeout=600).stdout
     stalls = [int(ns) for ns in re.findall(r"stalled (\d+)", said)]

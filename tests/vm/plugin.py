@@ -18,7 +18,6 @@ MARKERS = (
     "machine(**fields): runs on this vm.qemu.Machine",
     "icount: runs on one CPU whose clock counts instructions and skips idle time",
     "each_kernel(*names): the kernel matters, so by default it runs on each one, or on these",
-    "one_kernel: runs on one kernel, as a scenario with no marker does",
     "ends_guest: leaves its guest unfit for other scenarios, so it runs last in it",
     "slow: runs in `make test-slow`, and not in `make test`",
     "only_on(*names): never runs on another kernel, whatever KERNEL names",
