@@ -135,7 +135,8 @@ def test_queue_for_a_lock_leads_to_the_slow_holder(guest):
         report_of(guest, "--comm worker"),
     )
     # The recording has the threads that were not selected too.
-    assert re.match(r"holder waited .{3,9} for fsync of /mnt/log", report_of(guest, "--comm holder"))
+    shown = report_of(guest, "--comm holder")
+    assert re.match(r"holder waited .{3,9} for fsync of /mnt/log", shown)
 
 
 def test_holder_that_lacks_a_cpu_names_the_hog(guest):

@@ -29,11 +29,11 @@ static void sampled_wait_has_been_runnable_only_since_its_wakeup(void **state)
 
 	history_start(&history, &profile, &options);
 	history_add_event(&history, &event);
-	assert_int_equal(history.current->blocked.count, 1);
-	blocked = map_next(&history.current->blocked, &position);
+	assert_int_equal(history.intervals.current->blocked.count, 1);
+	blocked = map_next(&history.intervals.current->blocked, &position);
 	assert_int_equal(blocked->threads, 1);
 	assert_int_equal(blocked->longest_ns, 300);
-	history_deinit(&history);
+	history_forget(&history);
 	profile_deinit(&profile);
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The report follows chains with no flag, and its first paragraph keeps all that it knew without."""
+"""The report follows chains with no flag, and its first paragraph says no less than without."""
 
 import re
 from pathlib import Path

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* It does what `-i PART... -o FILE.offcpu` does, with the parts in memory. */
+/* This does what `-i PART... -o FILE.offcpu` does, with the parts in memory. */
 #include <stdlib.h>
 
 #include "output/outputs.h"
 #include "output/save.h"
 #include "output/series.h"
-#include "source/recording/replay.h"
 
-char *save_recordings(const struct buffer *const *recordings, size_t count)
+char *save_recordings(const struct intervals *intervals)
 {
 	struct output_options options = { 0 };
-	struct strings titles = { 0 };
 	struct outputs outputs;
 	struct series series;
 	char *name;
@@ -19,17 +17,12 @@ char *save_recordings(const struct buffer *const *recordings, size_t count)
 	series_init(&series, "live.offcpu", raw_view.extension);
 	name = series_name(&series, clock_ns(CLOCK_REALTIME));
 	options.paths = (struct strings){ (const char **)&name, 1 };
-	while (titles.count < count)
-		*APPEND(titles.items, titles.count) = "an interval in memory";
 	result = outputs_open(&outputs, &options, &(struct strings){ 0 });
-	result = result ?:
-			  replay(&(struct replay_options){ &titles, .memory = recordings },
-				 &outputs.sink);
+	result = result ?: intervals_replay(intervals, 0, &outputs.sink);
 	if (outputs_close(&outputs) || result) {
 		free(name);
 		name = NULL;
 	}
 	series_deinit(&series);
-	free(titles.items);
 	return name;
 }

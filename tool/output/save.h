@@ -3,9 +3,9 @@
 #ifndef OUTPUT_SAVE_H
 #define OUTPUT_SAVE_H
 
-#include "util/util.h"
+#include "view/intervals.h"
 
-/* Joins recordings into a new file in this folder. Gives its name, to free, or fails with NULL. */
-char *save_recordings(const struct buffer *const *recordings, size_t count);
+/* Writes them as one recording in the current folder. Returns its name, to free, or fails with NULL. */
+char *save_recordings(const struct intervals *intervals);
 
 #endif

@@ -3,11 +3,8 @@
  * A stall ends the current interval early. That gives the waits that are still open, with their stacks
  * and holders, and the totals. So a file is a run of whole intervals, read as -i would read them.
  */
-#include <stdlib.h>
-
 #include "output/trigger.h"
 #include "source/live/signals.h"
-#include "source/recording/replay.h"
 #include "util/text.h"
 
 #define MAX_KEPT_BYTES (64U << 20)
@@ -23,13 +20,10 @@ static uint64_t before(uint64_t time_ns, uint64_t ns)
 
 static void on_start(struct sink *sink, struct profile *profile)
 {
-	static const struct view_options no_options;
 	struct trigger *trigger = (struct trigger *)sink;
 
-	trigger->start = profile->start;
 	trigger->has_asked = false;
-	trigger->recorder = view_create(&raw_view, &no_options);
-	view_start(trigger->recorder, profile);
+	intervals_start(&trigger->intervals, profile);
 	stalls_start_interval(&trigger->stalls, profile->start.time_ns);
 }
 
@@ -38,8 +32,9 @@ static void announce(const struct trigger *trigger, const struct event *wait,
 {
 	warn_later("a stall: %s %u has waited %s since %s (%s%s%s)", wait->task.comm,
 		   wait->task.tid, human_time(stall->ns).text,
-		   human_timestamp(profile_realtime(&trigger->start, stall->begin_ns), "%F %T",
-				   true)
+		   human_timestamp(profile_realtime(&trigger->intervals.current->start,
+						    stall->begin_ns),
+				   "%F %T", true)
 			   .text,
 		   stall->cause, wait->object.name ? " " : "", wait->object.name ?: "");
 }
@@ -67,13 +62,12 @@ static void on_selected_thread(struct sink *sink, const struct thread_totals *th
 
 static void on_event(struct sink *sink, const struct event *event)
 {
-	if (event->kind != KIND_OVERDUE)
-		raw_view.event(((struct trigger *)sink)->recorder, event);
+	intervals_add_event(&((struct trigger *)sink)->intervals, event);
 }
 
 static void on_thread(struct sink *sink, const struct thread_totals *thread)
 {
-	raw_view.thread(((struct trigger *)sink)->recorder, thread);
+	intervals_add_thread(&((struct trigger *)sink)->intervals, thread);
 }
 
 /* Files are a window apart. The stalls in between share the next one. */
@@ -84,20 +78,20 @@ static bool is_due(const struct trigger *trigger, uint64_t time_ns)
 }
 
 /* The recordings lack what only the running trace knows: the cgroup's path, and who descends from whom. */
-static int play(struct trigger *trigger, const struct replay_options *options, uint64_t offset_ns)
+static int play(struct trigger *trigger, size_t first, uint64_t offset_ns)
 {
 	struct analysis_config config = *trigger->analysis_config;
 	struct analysis analysis;
 	struct sink *sink;
 	int result;
 
-	config.selection.threads.cgroup = trigger->start.cgroup;
+	config.selection.threads.cgroup = trigger->intervals.items[first]->start.cgroup;
 	config.selection.from = (struct time_option){ offset_ns ? TIME_OFFSET : TIME_NONE,
 						      .ns = offset_ns };
 	sink = analysis_init(&analysis, &config, trigger->outputs);
 	family_add_all(&analysis.selector.family, &trigger->analysis.selector.family);
 	analysis.selector.is_quiet = true;
-	result = replay(options, sink);
+	result = intervals_replay(&trigger->intervals, first, sink);
 	analysis_deinit(&analysis);
 	return result;
 }
@@ -105,23 +99,14 @@ static int play(struct trigger *trigger, const struct replay_options *options, u
 static void write_stall(struct trigger *trigger)
 {
 	uint64_t from_ns = before(trigger->stall_ns, trigger->config->window_ns);
-	const struct buffer **memory = xzalloc(trigger->nr_kept * sizeof(void *));
-	const struct kept_interval *first = trigger->kept, *interval;
-	const struct kept_interval *end = trigger->kept + trigger->nr_kept;
-	struct strings titles = { 0 };
+	const struct intervals *kept = &trigger->intervals;
+	size_t first = 0;
 
-	while (first + 1 < end && first->end_ns <= from_ns)
+	while (first + 1 < kept->count && interval_end_ns(kept->items[first]) <= from_ns)
 		first++;
-	for (interval = first; interval < end; interval++) {
-		memory[titles.count] = &interval->recording;
-		*APPEND(titles.items, titles.count) = "an interval in memory";
-	}
-	trigger->result |= play(trigger, &(struct replay_options){ &titles, .memory = memory },
-				before(from_ns, first->begin_ns));
-	trigger->written_ns = end[-1].end_ns;
+	trigger->result |= play(trigger, first, before(from_ns, kept->items[first]->start.time_ns));
+	trigger->written_ns = interval_end_ns(kept->items[kept->count - 1]);
 	trigger->stall_ns = 0;
-	free(titles.items);
-	free(memory);
 }
 
 static void drop_old(struct trigger *trigger, uint64_t time_ns)
@@ -130,20 +115,19 @@ static void drop_old(struct trigger *trigger, uint64_t time_ns)
 	/* A stall that is found next has begun by then, unless it was noticed late. */
 	uint64_t needed_ns = before(trigger->stall_ns ?: before(time_ns, 2 * config->length_ns),
 				    config->window_ns);
+	struct intervals *kept = &trigger->intervals;
 	size_t size = 0, i;
 
-	for (i = 0; i < trigger->nr_kept; i++)
-		size += trigger->kept[i].recording.size;
-	while (trigger->nr_kept > 1 &&
-	       (trigger->kept->end_ns <= needed_ns || size > MAX_KEPT_BYTES)) {
-		if (trigger->kept->end_ns > needed_ns)
+	for (i = 0; i < kept->count; i++)
+		size += kept->items[i]->recording.size;
+	while (kept->count > 1 &&
+	       (interval_end_ns(kept->items[0]) <= needed_ns || size > MAX_KEPT_BYTES)) {
+		if (interval_end_ns(kept->items[0]) > needed_ns)
 			warn_later(
 				"--window takes over %u MB, and is cut short; lower it or --max-rate",
 				MAX_KEPT_BYTES >> 20);
-		size -= trigger->kept->recording.size;
-		buffer_deinit(&trigger->kept->recording);
-		memmove(trigger->kept, trigger->kept + 1,
-			--trigger->nr_kept * sizeof(*trigger->kept));
+		size -= kept->items[0]->recording.size;
+		intervals_drop_oldest(kept);
 	}
 }
 
@@ -160,27 +144,23 @@ static void report_skipped(struct trigger *trigger)
 static void on_end(struct sink *sink, const struct profile_end *end)
 {
 	struct trigger *trigger = (struct trigger *)sink;
-	struct kept_interval interval = { trigger->start.time_ns,
-					  trigger->start.time_ns + end->duration_ns };
+	uint64_t end_ns = trigger->intervals.current->start.time_ns + end->duration_ns;
 
-	raw_view.end(trigger->recorder, end);
-	buffer_add(&interval.recording, trigger->recorder->out.data, trigger->recorder->out.size);
-	view_destroy(trigger->recorder);
-	trigger->recorder = NULL;
-	*APPEND(trigger->kept, trigger->nr_kept) = interval;
-	if (is_due(trigger, interval.end_ns)) {
+	intervals_end(&trigger->intervals, end);
+	if (is_due(trigger, end_ns)) {
 		write_stall(trigger);
 		report_skipped(trigger);
 	}
-	drop_old(trigger, interval.end_ns);
+	drop_old(trigger, end_ns);
 }
 
 static bool on_flush(struct sink *sink)
 {
 	struct trigger *trigger = (struct trigger *)sink;
+	const struct view *recorder = trigger->intervals.recorder;
 
-	if (trigger->recorder && !trigger->has_asked &&
-	    (is_due(trigger, now_ns()) || trigger->recorder->out.size > MAX_INTERVAL_BYTES)) {
+	if (recorder && !trigger->has_asked &&
+	    (is_due(trigger, now_ns()) || recorder->out.size > MAX_INTERVAL_BYTES)) {
 		request_new_interval();
 		trigger->has_asked = true;
 	}
@@ -206,16 +186,13 @@ struct sink *trigger_init(struct trigger *trigger, const struct trigger_config *
 
 int trigger_finish(struct trigger *trigger)
 {
-	if (trigger->stall_ns && trigger->nr_kept)
+	if (trigger->stall_ns && trigger->intervals.count)
 		write_stall(trigger);
 	report_skipped(trigger);
-	if (!trigger->written_ns && trigger->nr_kept)
+	if (!trigger->written_ns && trigger->intervals.count)
 		warn_later("no selected wait lasted %s, so nothing was written",
 			   human_time(trigger->config->length_ns).text);
-	while (trigger->nr_kept)
-		buffer_deinit(&trigger->kept[--trigger->nr_kept].recording);
-	free(trigger->kept);
-	view_destroy(trigger->recorder);
+	intervals_clear(&trigger->intervals);
 	stalls_deinit(&trigger->stalls);
 	analysis_deinit(&trigger->analysis);
 	return trigger->result;

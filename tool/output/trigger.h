@@ -5,32 +5,24 @@
 
 #include "analysis/analysis.h"
 #include "analysis/stalls.h"
-#include "view/view.h"
+#include "view/intervals.h"
 
 struct trigger_config {
 	uint64_t length_ns; /* 0 without --trigger */
 	uint64_t window_ns;
 };
 
-struct kept_interval {
-	uint64_t begin_ns, end_ns;
-	struct buffer recording;
-};
-
 struct trigger {
 	struct sink sink;
 	const struct trigger_config *config;
 	const struct analysis_config *analysis_config;
-	struct analysis_config
-		live_config; /* these two are for the trace itself, which needs no chains */
+	/* These two watch the running trace, which needs no chains. */
+	struct analysis_config live_config;
 	struct analysis analysis;
 	struct stalls stalls;
 	struct sink *outputs;
 
-	struct view *recorder;
-	struct profile_start start; /* of the current interval */
-	struct kept_interval *kept; /* the oldest first */
-	size_t nr_kept;
+	struct intervals intervals;
 
 	uint64_t stall_ns; /* when the first stall began that has no file yet, or 0 */
 	bool has_asked; /* for this interval to end */

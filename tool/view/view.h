@@ -5,6 +5,8 @@
 
 #include "model/attribute.h"
 
+struct intervals;
+
 struct view_options {
 	enum weight weight;
 	uint64_t unit_ns; /* of folded output */
@@ -20,8 +22,8 @@ struct view_options {
 	bool is_interval; /* one profile of many */
 	bool filters_samples; /* a filter may drop some of a job's samples */
 	struct comparison *comparison; /* with --baseline; it is complete when a view's end comes */
-	/* Joins recordings into a new file. Gives its name, to free, or fails with NULL. */
-	char *(*save)(const struct buffer *const *recordings, size_t count);
+	/* Writes them as one recording. Returns the file's name, to free, or fails with NULL. */
+	char *(*save)(const struct intervals *intervals);
 };
 
 /* A file that goes with an output, in a folder beside it. */

@@ -103,20 +103,17 @@ static void toggle_mode(struct screen *screen, enum mode mode)
 
 static void save_history(struct screen *screen)
 {
-	const struct buffer *recordings[HISTORY_SECONDS];
 	uint64_t ns = 0;
 	char *name;
 	size_t i;
 
-	for (i = 0; i < screen->shown.count; i++) {
-		recordings[i] = &screen->shown.items[i]->recording;
+	for (i = 0; i < screen->shown.count; i++)
 		ns += screen->shown.items[i]->end.duration_ns;
-	}
 	if (!ns) {
 		say(screen, xstrdup("There is nothing to save yet."));
 		return;
 	}
-	name = screen->view.options->save(recordings, screen->shown.count);
+	name = screen->view.options->save(&screen->shown);
 	say(screen, name ? xasprintf("Saved %s as %s", human_time(ns).text, name) : failure_take());
 	if (name)
 		warn_later("saved %s; read it with -i", name);
@@ -178,7 +175,7 @@ static void take_command(struct screen *screen, int key)
 static void update(struct screen *screen)
 {
 	if (!screen->is_paused)
-		intervals_copy(&screen->shown, &screen->history.past);
+		intervals_copy(&screen->shown, &screen->history.intervals);
 	screen_make_rows(screen);
 }
 
@@ -250,7 +247,7 @@ static void screen_event(struct view *view, const struct event *event)
 
 static void screen_thread(struct view *view, const struct thread_totals *thread)
 {
-	history_add_thread(&((struct screen *)view)->history, thread);
+	intervals_add_thread(&((struct screen *)view)->history.intervals, thread);
 }
 
 static void screen_end(struct view *view, const struct profile_end *end)
@@ -269,7 +266,7 @@ static void screen_deinit(struct view *view)
 	terminal_close();
 	screen_free_rows(screen);
 	intervals_clear(&screen->shown);
-	history_deinit(&screen->history);
+	history_forget(&screen->history);
 	free(screen->message);
 }
 
