@@ -2,17 +2,21 @@
 # The module, as the kernel's build system sees it.
 
 obj-m := offcpu.o
-# A file that hot_path.c includes is not listed here.
-offcpu-y := $(addprefix kmod/, main.o device.o lifecycle.o config.o finish.o hotplug.o \
-	registry.o trace_memory.o end_time.o hot_path.o select.o filter.o threads.o context.o \
-	waker.o sampler.o counters.o ring.o readers.o identity.o access.o user_limits.o tokens.o \
-	sleeper.o cpu_event.o instants.o sender.o user_memory.o rare.o overdue.o \
-	spare.o parallelism.o \
-	$(addprefix objects/, describe.o arguments.o set.o epoll.o files.o held.o descriptor.o \
-		path.o socket.o unix.o faults.o block_io.o join.o) \
-	$(addprefix requests/, requests.o connections.o turns.o tally.o sweep.o socket_probes.o) \
+# A file that probes/hot_path.c includes is not listed here.
+offcpu-y := $(addprefix kmod/, \
+	$(addprefix compat/, hotplug.o tracepoint.o) \
+	$(addprefix core/, context.o counters.o cpu_event.o end_time.o filter.o readers.o ring.o \
+		sleeper.o threads.o trace_list.o) \
 	$(addprefix arch/$(SRCARCH)/, calls_32bit.o kernel_stack.o) \
-	compat/hotplug.o compat/tracepoint.o)
+	$(addprefix unprivileged/, access.o identity.o tokens.o user_limits.o) \
+	stacks/user_memory.o \
+	$(addprefix objects/, arguments.o block_io.o describe.o descriptor.o epoll.o faults.o files.o \
+		held.o join.o path.o set.o socket.o unix.o) \
+	reduce/rare.o \
+	$(addprefix requests/, requests.o connections.o turns.o tally.o sweep.o socket_probes.o) \
+	$(addprefix probes/, hot_path.o instants.o parallelism.o sampler.o select.o sender.o waker.o) \
+	$(addprefix control/, config.o device.o finish.o hotplug.o lifecycle.o main.o overdue.o \
+		registry.o series.o trace_memory.o))
 offcpu-$(CONFIG_X86_64) += kmod/arch/x86/probe_clock.o
 offcpu-$(CONFIG_UNWINDER_ORC) += kmod/arch/x86/orc_cache.o
 

@@ -16,9 +16,10 @@
  * the PID namespace of the process that started the trace.
  *
  * An opener without CAP_SYS_ADMIN is restricted. It sees only the threads that
- * kmod/access.c allows, has tokens in place of kernel addresses, and gets EDQUOT
- * at its limits and EACCES for a target that is not its own. While the kernel is
- * locked down for confidentiality, EPERM refuses everyone's traces and symbols.
+ * kmod/unprivileged/access.c allows, has tokens in place of kernel addresses, and
+ * gets EDQUOT at its limits and EACCES for a target that is not its own. While
+ * the kernel is locked down for confidentiality, EPERM refuses everyone's traces
+ * and symbols.
  *
  * The ABI grows without a new version: by record types, fields and flags, which
  * a reader skips if it does not know them, and at the end of an ioctl's

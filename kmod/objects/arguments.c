@@ -6,7 +6,7 @@
 #include "epoll.h"
 #include "files.h"
 #include "held.h"
-#include "user_memory.h"
+#include "stacks/user_memory.h"
 
 enum memory_result {
 	MEMORY_COPIED,

@@ -10,7 +10,7 @@
 #include <linux/blk-mq.h>
 
 #include "compat/tracepoint.h"
-#include "peek.h"
+#include "core/peek.h"
 
 #include <trace/events/block.h>
 

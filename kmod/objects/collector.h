@@ -6,12 +6,24 @@
 #ifndef OFFCPU_OBJECTS_COLLECTOR_H
 #define OFFCPU_OBJECTS_COLLECTOR_H
 
+#include <linux/bitmap.h>
 #include <linux/path.h>
 
 #include "calls.h"
-#include "fields.h"
-#include "held.h"
-#include "trace.h"
+#include "core/fields.h"
+#include "core/trace.h"
+
+/* A member can be on two wait queues, as a pipe that is open both ways is. */
+#define MAX_POLLED (2 * OFFCPU_MAX_EXAMINED)
+
+/* The first files on whose wait queues a poll() or select() has put its thread, in that order. */
+struct polled {
+	const struct file *files[MAX_POLLED]; /* only compared */
+	DECLARE_BITMAP(found, MAX_POLLED);
+	unsigned int count;
+	unsigned int next; /* where the next search starts */
+	u32 distances[2]; /* where the last poll(), and select(), had its queues on the stack */
+};
 
 struct collector {
 	const struct trace *trace;

@@ -2,10 +2,10 @@
 /* Completes an open wait's objects, once the reader has copied the memory that names them. */
 #include <linux/uaccess.h>
 
-#include "access.h"
+#include "core/sleeper.h"
 #include "describe.h"
 #include "objects.h"
-#include "sleeper.h"
+#include "unprivileged/access.h"
 
 static int describe_task(struct collector *collector, struct task_struct *task, u64 switches)
 {

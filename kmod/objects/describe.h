@@ -3,7 +3,7 @@
 #ifndef OFFCPU_OBJECTS_DESCRIBE_H
 #define OFFCPU_OBJECTS_DESCRIBE_H
 
-#include "trace.h"
+#include "core/trace.h"
 
 /* Under trace->mutex. */
 int describe_open_wait(const struct trace *trace, struct offcpu_describe __user *request);

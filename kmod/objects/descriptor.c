@@ -3,11 +3,11 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 
-#include "access.h"
 #include "compat/objects.h"
 #include "descriptor.h"
 #include "path.h"
 #include "socket.h"
+#include "unprivileged/access.h"
 
 /* Enough for any name that is not a path. */
 #define MIN_NAME_ROOM 256

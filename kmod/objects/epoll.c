@@ -8,9 +8,9 @@
 #include <linux/magic.h>
 #include <linux/rbtree.h>
 
+#include "core/peek.h"
 #include "epoll.h"
 #include "files.h"
-#include "peek.h"
 
 /* In struct eventpoll, the ready list follows a mutex and two wait queues, and before 4.19 a spinlock. */
 #define READY_LIST_OFFSET (sizeof(struct mutex) + 2 * sizeof(wait_queue_head_t))

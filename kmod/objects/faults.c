@@ -7,9 +7,9 @@
 #include "arch/user.h"
 #include "compat/objects.h"
 #include "compat/tracepoint.h"
-#include "cpu_event.h"
+#include "core/cpu_event.h"
+#include "core/trace_list.h"
 #include "faults.h"
-#include "registry.h"
 
 /* Grows when a fault has been handled. */
 static u32 count_handled(const struct task_struct *task)
@@ -68,17 +68,17 @@ void faults_start(struct trace *trace, u32 cpu_starts)
 	CHECK_PROBE(page_fault_user, on_fault);
 
 	if (!(trace->config.flags & OFFCPU_OBJECTS) || trace->phase != TRACE_RUNNING ||
-	    trace->watches_faults)
+	    trace->faults.is_watching)
 		return;
 	mutex_lock(&faults_mutex);
-	trace->watches_faults = users || !compat_probes_register(&probe, 1);
-	users += trace->watches_faults;
+	trace->faults.is_watching = users || !compat_probes_register(&probe, 1);
+	users += trace->faults.is_watching;
 	mutex_unlock(&faults_mutex);
 }
 
 void faults_stop(struct trace *trace)
 {
-	if (!trace->watches_faults)
+	if (!trace->faults.is_watching)
 		return;
 	mutex_lock(&faults_mutex);
 	if (!--users)
@@ -103,10 +103,10 @@ void faults_start(struct trace *trace, u32 cpu_starts)
 	int cpu;
 
 	if (!(trace->config.flags & OFFCPU_OBJECTS) || trace->phase != TRACE_RUNNING ||
-	    (trace->watches_faults && trace->faults_cpu_starts == cpu_starts))
+	    (trace->faults.is_watching && trace->faults.cpu_starts == cpu_starts))
 		return;
-	trace->watches_faults = true;
-	trace->faults_cpu_starts = cpu_starts;
+	trace->faults.is_watching = true;
+	trace->faults.cpu_starts = cpu_starts;
 	/* An event dies when its CPU goes offline. A CPU without one only gives no addresses. */
 	for_each_online_cpu(cpu) {
 		local = per_cpu_ptr(trace->cpus, cpu);

@@ -3,7 +3,7 @@
 #ifndef OFFCPU_OBJECTS_FAULTS_H
 #define OFFCPU_OBJECTS_FAULTS_H
 
-#include "trace.h"
+#include "core/trace.h"
 
 /*
  * Watches every online CPU, if the trace wants objects and @cpu_starts is not what it was at the

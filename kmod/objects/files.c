@@ -11,8 +11,8 @@
 #include <linux/file.h>
 
 #include "compat/objects.h"
+#include "core/sleeper.h"
 #include "files.h"
-#include "sleeper.h"
 
 /* Some tens of microseconds. The lock's holder may have been preempted, or its virtual CPU. */
 #define MAX_TRIES 1000

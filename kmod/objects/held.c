@@ -4,10 +4,10 @@
 #include <linux/poll.h>
 
 #include "arch/kernel_stack.h"
+#include "core/peek.h"
 #include "file_note.h"
 #include "files.h"
 #include "held.h"
-#include "peek.h"
 #include "socket.h"
 
 /* fdget() returns a file with flags in these bits. */

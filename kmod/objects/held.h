@@ -7,24 +7,7 @@
 #ifndef OFFCPU_OBJECTS_HELD_H
 #define OFFCPU_OBJECTS_HELD_H
 
-#include <linux/bitmap.h>
-
-#include "offcpu.h"
-
-struct collector;
-struct file;
-
-/* A member can be on two wait queues, as a pipe that is open both ways is. */
-#define MAX_POLLED (2 * OFFCPU_MAX_EXAMINED)
-
-/* The first files on whose wait queues a poll() or select() has put its thread, in that order. */
-struct polled {
-	const struct file *files[MAX_POLLED]; /* only compared */
-	DECLARE_BITMAP(found, MAX_POLLED);
-	unsigned int count;
-	unsigned int next; /* where the next search starts */
-	u32 distances[2]; /* where the last poll(), and select(), had its queues on the stack */
-};
+#include "collector.h"
 
 /* The file of a call that names @fd in its arguments. NULL if @fd is no longer that file. */
 const struct file *held_file(const struct collector *collector, int fd);

@@ -6,8 +6,8 @@
 #include <linux/pid_namespace.h>
 #include <uapi/linux/futex.h>
 
-#include "identity.h"
 #include "join.h"
+#include "unprivileged/identity.h"
 
 /* From glibc 2.43 the word holds a state up to this. Before, it holds the thread's ID. */
 #define MAX_JOIN_STATE 2

@@ -5,16 +5,15 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 
-#include "alloc.h"
 #include "arch/user.h"
 #include "arguments.h"
 #include "compat/objects.h"
+#include "core/alloc.h"
+#include "core/sleeper.h"
 #include "faults.h"
 #include "join.h"
 #include "objects.h"
-#include "record.h"
-#include "sleeper.h"
-#include "user_stack.h"
+#include "stacks/user_stack.h"
 
 struct collector *objects_create(const struct trace *trace)
 {
@@ -127,12 +126,4 @@ void objects_capture(struct collector *collector, const struct wait *wait)
 bool objects_finish_sleeper(struct collector *collector)
 {
 	return collector->call == CALL_NONE || arguments_add_descriptors(collector);
-}
-
-void objects_add_to_sleeper(struct collector *collector, struct record *record,
-			    const struct wait *wait)
-{
-	if (!objects_finish_sleeper(collector))
-		record_mark_objects_lost(record, wait);
-	record_add_objects(record, wait, &collector->out, record->room);
 }

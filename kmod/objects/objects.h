@@ -40,8 +40,5 @@ static inline const u64 *objects_key(const struct collector *collector, u32 *siz
  * with nothing added, if the sleeper has run since objects_begin().
  */
 bool objects_finish_sleeper(struct collector *collector);
-/* The same, for the record of its open wait. */
-void objects_add_to_sleeper(struct collector *collector, struct record *record,
-			    const struct wait *wait);
 
 #endif

@@ -7,9 +7,9 @@
 #include <linux/fs.h>
 #include <linux/mount.h>
 
-#include "access.h"
+#include "core/peek.h"
 #include "path.h"
-#include "peek.h"
+#include "unprivileged/access.h"
 
 /* Any rename on the machine spoils a walk. */
 #define MAX_TRIES 3

@@ -6,7 +6,7 @@
 #include <linux/magic.h>
 #include <net/tcp.h>
 
-#include "peek.h"
+#include "core/peek.h"
 #include "socket.h"
 #include "unix.h"
 

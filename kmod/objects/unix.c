@@ -6,7 +6,7 @@
 #include <net/af_unix.h>
 #include <net/tcp_states.h>
 
-#include "peek.h"
+#include "core/peek.h"
 #include "unix.h"
 
 #define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)

@@ -3,7 +3,7 @@
 #ifndef OFFCPU_OBJECTS_UNIX_H
 #define OFFCPU_OBJECTS_UNIX_H
 
-#include "trace.h"
+#include "core/trace.h"
 
 struct sock;
 

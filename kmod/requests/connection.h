@@ -3,7 +3,7 @@
 #ifndef OFFCPU_REQUESTS_CONNECTION_H
 #define OFFCPU_REQUESTS_CONNECTION_H
 
-#include "record.h"
+#include "capture/record.h"
 
 enum turn_state {
 	TURN_NONE,

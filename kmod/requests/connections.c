@@ -8,7 +8,7 @@
 #include <net/tcp.h>
 
 #include "connections.h"
-#include "objects/peek.h"
+#include "core/peek.h"
 
 #define PEEK(to, from) peek(&(to), (const void *)&(from), sizeof(to))
 

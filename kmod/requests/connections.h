@@ -6,8 +6,6 @@
 #ifndef OFFCPU_REQUESTS_CONNECTIONS_H
 #define OFFCPU_REQUESTS_CONNECTIONS_H
 
-#include <linux/kref.h>
-
 #include "connection.h"
 
 #define SET_SIZE 8
@@ -28,7 +26,6 @@ struct recent_call {
 };
 
 struct connections {
-	struct kref ref;
 	u64 salt;
 	u32 mask;
 	/* These have no lock. A race costs one request's time in the queue, or one record. */

@@ -3,7 +3,7 @@
 #include <linux/percpu.h>
 #include <linux/random.h>
 
-#include "alloc.h"
+#include "core/alloc.h"
 #include "requests.h"
 #include "tally.h"
 
@@ -19,14 +19,14 @@ size_t requests_table_size(const struct offcpu_config *config)
 	return sizeof(struct connections) + count_sets(config) * sizeof(struct connection_set);
 }
 
-static struct connections *create(const struct offcpu_config *config)
+struct connections *requests_create_table(const struct offcpu_config *config)
 {
 	struct connections *table = gentle_vzalloc(requests_table_size(config));
 	u32 i;
 
+	BUILD_BUG_ON(sizeof(struct connection) > OFFCPU_CONNECTION_SIZE);
 	if (!table)
 		return NULL;
-	kref_init(&table->ref);
 	get_random_bytes(&table->salt, sizeof(table->salt));
 	table->mask = count_sets(config) - 1;
 	table->real_offset_ns = ktime_to_ns(ktime_get_real()) - ktime_get_mono_fast_ns();
@@ -35,31 +35,6 @@ static struct connections *create(const struct offcpu_config *config)
 	for (i = 0; i <= table->mask; i++)
 		raw_spin_lock_init(&table->sets[i].lock);
 	return table;
-}
-
-int requests_get(struct trace *trace, const struct trace *earlier)
-{
-	struct connections *table = earlier ? earlier->requests.connections :
-					      create(&trace->config);
-
-	BUILD_BUG_ON(sizeof(struct connection) > OFFCPU_CONNECTION_SIZE);
-	if (!table)
-		return -ENOMEM;
-	if (earlier)
-		kref_get(&table->ref);
-	trace->requests.connections = table;
-	return 0;
-}
-
-static void release(struct kref *ref)
-{
-	vfree(container_of(ref, struct connections, ref));
-}
-
-void requests_put(struct trace *trace)
-{
-	if (trace->requests.connections)
-		kref_put(&trace->requests.connections->ref, release);
 }
 
 bool requests_take_batch(struct trace *trace, struct record *record)

@@ -3,14 +3,12 @@
 #ifndef OFFCPU_REQUESTS_REQUESTS_H
 #define OFFCPU_REQUESTS_REQUESTS_H
 
-#include "record.h"
+#include "capture/record.h"
 
 extern const size_t requests_batches_size; /* for each CPU */
 size_t requests_table_size(const struct offcpu_config *config);
-
-/* Before the probes can see the trace. It shares the table of @earlier, which may be NULL. */
-int requests_get(struct trace *trace, const struct trace *earlier);
-void requests_put(struct trace *trace);
+/* Returns NULL on failure. vfree() frees the table. */
+struct connections *requests_create_table(const struct offcpu_config *config);
 
 /* These are under trace->mutex, and do nothing without OFFCPU_REQUESTS. The second follows the trace's end. */
 void requests_sweep(struct trace *trace);

@@ -8,20 +8,20 @@
 #include <linux/netdevice.h>
 #include <net/af_unix.h>
 
+#include "arch/probe_clock.h"
 #include "arch/user.h"
 #include "compat/net.h"
 #include "compat/tracepoint.h"
-#include "end_time.h"
-#include "identity.h"
+#include "core/end_time.h"
+#include "core/peek.h"
+#include "core/trace_list.h"
 #include "objects/files.h"
-#include "objects/peek.h"
 #include "objects/socket.h"
 #include "objects/unix.h"
-#include "probe_clock.h"
-#include "registry.h"
 #include "socket_probes.h"
 #include "tally.h"
 #include "turns.h"
+#include "unprivileged/identity.h"
 
 #include <trace/events/net.h>
 #include <trace/events/skb.h>

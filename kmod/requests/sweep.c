@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks the table for the turns that no more traffic will end. This runs in the reader, under trace->mutex. */
-#include "end_time.h"
+#include "core/end_time.h"
 #include "requests.h"
 #include "tally.h"
 #include "turns.h"

@@ -5,7 +5,7 @@
  */
 #include <linux/percpu.h>
 
-#include "capture.h"
+#include "capture/capture.h"
 #include "tally.h"
 
 #define BATCHES_IN_SET 4

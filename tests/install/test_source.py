@@ -76,7 +76,7 @@ def test_wrong_compiler_asks_for_the_kernels(kernel: Kernel, tmp_path: Path, com
 
 def test_wrong_probe_prototype_stops_the_build(kernel: Kernel, tmp_path: Path) -> None:
     source = Source.from_tarball(tmp_path / "source")
-    probes = source.tree / "kmod/probes.c"
+    probes = source.tree / "kmod/probes/probes.c"
     probes.write_text(probes.read_text().replace("pid_t old_pid", "long old_pid"))
     with pytest.raises(host.HarnessError, match="does not fit .* sched_process_exec"):
         source.make("offcpu.ko", f"KDIR={kernel.kdir}", *kernel.make_args)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The system calls of i386, whose numbers a 64-bit module has no header for. */
-#include "objects/calls.h"
+#include "arch/calls.h"
 
 const u8 arch_calls_32bit[NR_CALLS] = {
 	[0] = CALL_RESTART, /* restart_syscall */

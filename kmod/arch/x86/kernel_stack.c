@@ -4,7 +4,7 @@
 
 #include "arch/kernel_stack.h"
 #include "compat/compat.h"
-#include "counters.h"
+#include "core/counters.h"
 #include "offcpu.h"
 
 bool fresh_unwind __read_mostly;
@@ -70,8 +70,8 @@ unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, 
 }
 #else
 #if !defined(USE_SCHED_WAKING) && defined(CONFIG_FRAME_POINTER)
-#include "frames.h"
 #include "compat/tracepoint.h"
+#include "frames.h"
 
 /* The kernel's unwinder stops at a kprobe's trampoline. The probed function has no frame yet. */
 static unsigned int from_kprobe(unsigned long *calls, unsigned int max)

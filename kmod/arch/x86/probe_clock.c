@@ -8,7 +8,7 @@
 #include <linux/math64.h>
 #include <asm/tsc.h>
 
-#include "probe_clock.h"
+#include "arch/probe_clock.h"
 
 /* About 50 microseconds. */
 #define WINDOW_CYCLES (1UL << 17)

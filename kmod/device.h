@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* /dev/offcpu. */
-#ifndef OFFCPU_DEVICE_H
-#define OFFCPU_DEVICE_H
-
-int offcpu_device_init(void);
-void offcpu_device_deinit(void);
-
-#endif
