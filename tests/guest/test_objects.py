@@ -64,7 +64,8 @@ def test_report_does_not_pass_a_sleep_off_as_a_whole_call(guest):
     [commit] = measurements(shown.stderr)
     screen = first_screen(shown.stdout)
     assert re.match(r"sync_file waited .* for fsync of /mnt/db \(vda\), in main > commit", screen)
-    assert "One system call can wait several times" in screen and "p50" not in screen
+    words = " ".join(shown.stdout.split())
+    assert "One system call can wait several times" in words and "p50" not in words
     row = Report(guest.run("COLUMNS=300 offcpu-read -i x.offcpu --format report").stdout).rows(
         "PLACE"
     )[0]

@@ -12,7 +12,8 @@ static struct sum *add_to(struct digest *digest, enum list list, const struct sh
 	return sums_add(&digest->lists[list], share);
 }
 
-static void note_length(struct digest *digest, const struct share *share, const char *place)
+static void note_length(struct digest *digest, const struct share *share, const char *place,
+			const struct event *whole)
 {
 	const struct event *event = share->event;
 	struct profile *profile = digest->step.profile;
@@ -27,6 +28,9 @@ static void note_length(struct digest *digest, const struct share *share, const 
 		.object = is_sleep ? event->object.name : NULL,
 		.device = is_sleep ? event->object.device : NULL,
 		.place = place,
+		.event_span = { whole->kind == KIND_SUM ? event_span_begin_ns(whole) :
+							  event_begin_ns(whole),
+				event_end_ns(whole) },
 		.is_timeout = event_is_timeout(event),
 		.open_start = event->open_start && (is_sleep || !event->sleep_ns),
 		.open_end = event->open_end && (!is_sleep || event->sleep_ns == event->weight_ns),
@@ -48,7 +52,7 @@ static void add_listed(struct digest *digest, const struct share *share)
 	if (digest->config->nr_keys)
 		add_to(digest, LIST_BY, share);
 	if (share_longest(share, &longest, &wait))
-		note_length(digest, &longest, place);
+		note_length(digest, &longest, place, share->event);
 }
 
 static void add_idle(struct digest *digest, const struct share *share)

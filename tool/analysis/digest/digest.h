@@ -30,6 +30,7 @@ struct long_wait {
 	const char *device;
 	const char *place;
 	struct main_chain main; /* under --why; else zero */
+	struct span event_span; /* of the wait or sum that it came in */
 	bool open_start;
 	bool open_end;
 	bool is_timeout;

@@ -7,6 +7,8 @@
 /* Of waits that differ only in their time and thread. */
 #define MAX_ALIKE 3
 #define MAX_TIMEOUTS 16384
+/* Timeouts that are further apart than this are never in one sum. */
+#define MAX_GAP_NS NS_PER_S
 
 static bool outranks(const struct long_wait *one, const struct long_wait *other)
 {
@@ -22,7 +24,7 @@ static bool is_alike(const struct long_wait *one, const struct long_wait *other)
 	       one->object == other->object && one->place == other->place;
 }
 
-/* They share most of the longer one's time. */
+/* Whether the two waits overlap for most of the longer one. */
 static bool is_same_stall(const struct long_wait *one, const struct long_wait *other)
 {
 	uint64_t begin_ns = max_u64(one->begin_ns, other->begin_ns);
@@ -87,8 +89,8 @@ void digest_flush_timeouts(struct digest *digest)
 }
 
 /*
- * A sum keeps only its longest sleep and its longest wait for a CPU. So of a thread's like timeouts, only
- * the longest can be listed, and the list is the same whether or not they came as a sum.
+ * A sum keeps only its longest sleep and its longest wait for a CPU. So only the longest wait of
+ * each run of similar timeouts is listed, and the list is the same with and without sums.
  */
 void digest_note_long_wait(struct digest *digest, const struct long_wait *wait)
 {
@@ -96,6 +98,7 @@ void digest_note_long_wait(struct digest *digest, const struct long_wait *wait)
 				 (uintptr_t)wait->object, (uintptr_t)wait->place,
 				 wait->ns < NS_PER_MS ? 0 : histogram_bucket_of(wait->ns) };
 	struct long_wait *longest;
+	uint64_t end_ns;
 
 	if (!wait->is_timeout) {
 		add_to_list(digest, wait);
@@ -104,6 +107,12 @@ void digest_note_long_wait(struct digest *digest, const struct long_wait *wait)
 	if (digest->timeouts.count == MAX_TIMEOUTS)
 		digest_flush_timeouts(digest);
 	longest = map_get(&digest->timeouts, key, sizeof(key), sizeof(*longest), NULL);
+	end_ns = max_u64(longest->event_span.end_ns, wait->event_span.end_ns);
+	if (longest->cause && wait->event_span.begin_ns > longest->event_span.end_ns + MAX_GAP_NS) {
+		add_to_list(digest, longest);
+		longest->cause = NULL;
+	}
 	if (wait->ns > longest->ns || !longest->cause)
 		*longest = *wait;
+	longest->event_span.end_ns = end_ns;
 }
