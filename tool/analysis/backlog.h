@@ -40,7 +40,7 @@ void backlog_add_thread(struct backlog *backlog, struct step *step,
 /* Calls @take on each item, and empties the backlog. */
 void backlog_drain(struct backlog *backlog, struct step *step,
 		   void (*take)(struct step *step, struct backlog_item *item));
-/* One such function: it gives the item to the next step. */
+/* A @take for backlog_drain() that gives the item to the next step. */
 void backlog_pass_item(struct step *step, struct backlog_item *item);
 void backlog_clear(struct backlog *backlog);
 

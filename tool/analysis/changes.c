@@ -52,7 +52,9 @@ static double squared(double value)
 	return value * value;
 }
 
-/* A short side with few samples may show too little of it, so both sides also estimate it together. */
+/*
+ * A side with few samples underestimates the variance, so the estimate from both sides counts too.
+ */
 static double sampling_variance(const struct change *change, const struct side *sides)
 {
 	double apart = 0, together = 0, all_ns = 0, inverses = 0, single = 0, variance, ns;

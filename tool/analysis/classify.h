@@ -17,7 +17,7 @@ struct classifier {
 
 struct sink *classifier_init(struct classifier *classifier, struct sink *next,
 			     const struct cause_table *table);
-/* It stays usable, for the next profile. */
+/* The classifier can take another profile afterwards. */
 void classifier_deinit(struct classifier *classifier);
 
 #endif

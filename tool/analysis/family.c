@@ -49,7 +49,7 @@ void family_note(struct family *family, const struct event *event)
 		return;
 	if (family_has(family, host, event->waker.task.pid))
 		family_add(family, host, pid);
-	/* A birth that is open at its start is that of a process older than the trace. */
+	/* A birth with open_start set describes a process that existed before the trace. */
 	else if (!event->open_start && family_has(family, host, pid))
 		set_member(family, host_key(host, pid), false);
 }

@@ -49,7 +49,7 @@ static bool move_wait_out(struct held_thread *held, struct thread_totals *thread
 	return left->traced_ns;
 }
 
-/* The item is of the end of a recording that another continues. */
+/* Takes an item from the end of a recording that the next recording continues. */
 static void hold_or_pass(struct step *step, struct backlog_item *item)
 {
 	struct joiner *joiner = (struct joiner *)step;
@@ -94,7 +94,10 @@ static void prepend(struct event *event, const struct event *earlier)
 	event->sleep_ns += earlier->sleep_ns;
 }
 
-/* Each interval of a running trace is a profile of its own. A wait that spans them keeps only its start. */
+/*
+ * Each interval of a running trace is a separate profile. A wait that spans several is not joined,
+ * but each part gets the time at which the whole wait began.
+ */
 static void note_start(struct joiner *joiner, struct event *event)
 {
 	uint64_t key = actor_key(event->actor), begin_ns = event_begin_ns(event);

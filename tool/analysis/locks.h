@@ -13,7 +13,7 @@ struct locks {
 };
 
 struct sink *locks_init(struct locks *locks, struct sink *next);
-/* It stays usable, for the next profile. */
+/* The step can take another profile afterwards. */
 void locks_deinit(struct locks *locks);
 
 #endif

@@ -24,7 +24,7 @@ struct selector {
 	uint64_t to_ns; /* 0 before the first start */
 };
 
-/* It also gives each profile the @labels. */
+/* The selector also adds @labels to each profile. */
 struct sink *selector_init(struct selector *selector, struct sink *next,
 			   const struct selection *selection, const struct labels *labels,
 			   bool replays);

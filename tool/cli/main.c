@@ -26,7 +26,7 @@ static void print_message(char *message)
 	free(message);
 }
 
-/* Or a file that we open would take the place of a closed one, and get our messages. */
+/* If a standard descriptor stayed closed, the next file that we open would get our messages. */
 static void fill_standard_fds(void)
 {
 	int fd;
@@ -46,7 +46,7 @@ static void print_warnings(void)
 		print_message(warning);
 }
 
-/* The live screen would be overwritten. They are printed when it has closed. */
+/* Warnings would overwrite the live screen, so they are printed after it has closed. */
 static void keep_warnings(void)
 {
 }

@@ -29,7 +29,7 @@ static void describe_to_getopt(struct option *longs, struct buffer *letters)
 {
 	const struct option_spec *spec;
 
-	/* Words come in their order, and errors are ours to print. */
+	/* Tell getopt to keep the order of the arguments, and to print no errors itself. */
 	buffer_add_string(letters, "-:");
 	for (spec = option_specs; spec->help; spec++) {
 		if (spec->name)

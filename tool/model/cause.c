@@ -29,7 +29,7 @@ static const struct cause causes[] = {
 	{ CAUSE_UNKNOWN, 0, 0xb3b3b3 },
 };
 
-/* Most events ask for this, so the row that an address had last is tried first. */
+/* Most events need this look-up, so a small cache remembers the row for each name's address. */
 const struct cause *cause_find(const char *name)
 {
 	static const struct cause *recent[61], added = { NULL };

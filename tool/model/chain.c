@@ -4,7 +4,10 @@
 
 #include "model/chain.h"
 
-/* Of links and chains together. Past the first, like threads are one. Past the second, nothing is added. */
+/*
+ * Limits on links plus chains. Past the first, the threads of a pool count as one. Past the second,
+ * nothing is added.
+ */
 #define MAX_WITH_THREADS 30000
 #define MAX_ENTRIES 150000
 
@@ -127,7 +130,10 @@ struct chain **explanation_heaviest_first(const struct explanation *explanation)
 	return map_sorted(&explanation->chains, by_weight);
 }
 
-/* A thread in fsync waits for the journal's thread, and that for the disk. Its user wants the file. */
+/*
+ * Skips kernel threads at the end of a chain. An fsync waits for the journal's thread, which waits
+ * for the disk, but the user wants to know the file.
+ */
 size_t chain_root(const struct chain *chain)
 {
 	size_t root = chain->count - 1;

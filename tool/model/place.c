@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user can change their own code, so a place starts from the innermost frame of that. */
+/* A place starts from the program's own innermost frame, because the user can change that code. */
 #include <string.h>
 
 #include "model/place.h"

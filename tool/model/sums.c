@@ -155,7 +155,7 @@ bool sums_find_heaviest_objects(const struct sums *sums, size_t most, struct map
 static void merge_other_objects(struct sums *sums, const struct map *kept)
 {
 	size_t object = sums_column(sums, ATTRIBUTE_OBJECT), i;
-	/* It has room for the column of a key that the sums lack. */
+	/* The extra column is for a key that the sums lack. */
 	struct value values[MAX_SUM_KEYS + 1];
 	struct sum **sorted = sums_oldest_first(sums);
 	struct sums all = *sums;

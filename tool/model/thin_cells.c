@@ -61,7 +61,9 @@ static double *total_of(struct map *totals, const struct stratum *stratum)
 	return map_get(totals, &stratum->key.cause, sizeof(char *), sizeof(double), NULL);
 }
 
-/* By its part of its own cause, because idle time would outweigh all that matters. */
+/*
+ * Rates a stratum by its share of its own cause. By plain weight, idle time would take all cells.
+ */
 static void rate_strata(struct stratum **strata, size_t count)
 {
 	struct map totals = { 0 };
@@ -108,7 +110,7 @@ static int heaviest_first(const void *left, const void *right)
 	return compare_u64(b->weight, a->weight) ?: by_row(left, right);
 }
 
-/* It looks random, but the same recording always gives the same result. */
+/* A pseudo-random number. The same recording always gives the same result. */
 static uint64_t noise_of(const struct stratum *stratum)
 {
 	uint64_t mixed = (stratum->weight + (stratum->key.bins << 32)) * 0x9e3779b97f4a7c15ULL;

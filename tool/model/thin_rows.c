@@ -89,7 +89,7 @@ static size_t rows_after(const struct sums *sums, const struct change *change)
 static void copy_changed(struct time_sums *to, const struct time_sums *from,
 			 const struct change *change)
 {
-	/* At first the old rows, and then the new one for each. */
+	/* Holds the old rows at first. Each is then replaced by its new row. */
 	struct sum **rows = sums_oldest_first(&from->sums);
 	struct value values[MAX_SUM_KEYS + 1];
 	const struct cell *cell;

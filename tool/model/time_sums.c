@@ -2,7 +2,7 @@
 /* A wait of any length makes at most three cells: its first bin, its last, and those between. */
 #include "model/thin.h"
 
-/* They are thinned to these, and may then grow by half. A row takes about 500 bytes. */
+/* Rows and cells are thinned to these numbers, and may then grow by half. A row takes 500 bytes. */
 #define MAX_ROWS 110000
 #define MAX_CELLS 250000
 

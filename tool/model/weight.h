@@ -42,7 +42,7 @@ static inline enum part event_other_part(const struct event *event)
 	return event_is_on_cpu(event) ? PART_ON_CPU : event->throttled ? PART_THROTTLED : PART_RUNQ;
 }
 
-/* One part of an event, which has one cause. It is what gets added up. */
+/* One part of an event, with one cause. Views add up shares, and not whole events. */
 struct share {
 	const struct event *event;
 	enum part part;

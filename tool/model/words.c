@@ -43,7 +43,7 @@ void add_reason(struct buffer *out, const char *cause, const char *object, const
 {
 	const struct cause *row = cause_find(cause);
 
-	/* PostgreSQL's waiters are woken through one, but it is not their lock. */
+	/* PostgreSQL wakes a lock's waiter through a signalfd, but the signalfd is not the lock. */
 	if (object && !strcmp(cause, CAUSE_LOCK) && !strcmp(object, "[signalfd]"))
 		object = NULL;
 	if (!row->words)

@@ -23,7 +23,7 @@ char *attachments_folder(const struct output_file *file, const struct view_type 
 	return folder;
 }
 
-/* It gets the owner of the output file. Returns a descriptor, or -1 with errno. */
+/* The folder gets the owner of the output file. Returns a descriptor, or -1 with errno. */
 static int open_folder(const char *path, const struct stat *output)
 {
 	bool is_new = !mkdir(path, 0700);

@@ -253,7 +253,7 @@ static void leave_room(struct series *series, struct old_files *files)
 		series->best_room = files->on_disk + spare / 2;
 	if (room > series->best_room || available >= spare + files->largest)
 		series->best_room = room;
-	/* That is more than our own deletions can have freed, so the incident is over. */
+	/* Our own deletions cannot have freed this much room, so the incident is over. */
 	if (files->kept.mark && available >= 2 * spare + files->on_disk / GIVES_WAY_PART)
 		unlink(files->kept.mark);
 	if (available >= spare)

@@ -9,7 +9,7 @@
 
 #define MAX_KEPT_BYTES (64U << 20)
 #define MAX_INTERVAL_BYTES (MAX_KEPT_BYTES / 8)
-/* So many files can follow one another. After that there is one in each of these times. */
+/* At most FILES_IN_BURST files are written in a row, and after that one in each FILE_PERIOD_NS. */
 #define FILES_IN_BURST 10
 #define FILE_PERIOD_NS (600 * NS_PER_S)
 
@@ -112,7 +112,7 @@ static void write_stall(struct trigger *trigger)
 static void drop_old(struct trigger *trigger, uint64_t time_ns)
 {
 	const struct trigger_config *config = trigger->config;
-	/* A stall that is found next has begun by then, unless it was noticed late. */
+	/* The next stall to be found cannot begin before this, unless it is noticed late. */
 	uint64_t needed_ns = before(trigger->stall_ns ?: before(time_ns, 2 * config->length_ns),
 				    config->window_ns);
 	struct intervals *kept = &trigger->intervals;

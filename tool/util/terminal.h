@@ -14,7 +14,7 @@ struct status_line {
 	uint64_t shown_ns; /* 0 while the line is clear */
 };
 
-/* It shows only if standard error is a terminal, and nothing else is written there meanwhile. */
+/* The line shows only if standard error is a terminal, and nothing else is written there. */
 void status_line_init(struct status_line *line, bool terminal_is_free);
 bool status_line_is_due(const struct status_line *line);
 void status_line_show(struct status_line *line, const char *text);

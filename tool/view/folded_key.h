@@ -22,7 +22,7 @@ struct frame_visitor {
 	bool delimited;
 };
 
-/* It stands between the links of a chain. */
+/* The frame that separates the links of a chain. */
 extern const char *const waits_for_frame;
 
 void folded_key_visit(const struct folded_key *key, const struct frame_visitor *visitor);

@@ -271,7 +271,7 @@ static void svg_end(struct view *view, const struct profile_end *end)
 
 	sums_limit_objects(&svg->leaves, MAX_OBJECTS_SHOWN);
 	SUMS_REGROUP(&causes, &svg->leaves, ATTRIBUTE_CAUSE);
-	/* It would be empty if all were hidden. */
+	/* The picture would be empty if all causes were hidden. */
 	while ((sum = map_next(&causes.rows, &position)))
 		hides |= !is_hidden(svg, sum_string(&causes, sum, ATTRIBUTE_CAUSE));
 	build_tree(svg, hides);

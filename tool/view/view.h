@@ -61,7 +61,9 @@ struct view_type {
 	bool unfiltered; /* under --why it gets what struct sink calls so, and nothing else */
 	bool shows_findings; /* it needs the profile's digest, and follows chains by itself */
 	bool compares; /* it shows --baseline */
-	/* It needs a regular file, and a folder with this added to its name. */
+	/*
+	 * The format needs a regular file, and a folder whose name is the file's plus this suffix.
+	 */
 	const char *folder_suffix;
 	size_t size; /* of its structure, which starts zeroed */
 	void (*start)(struct view *view, const struct profile_start *start);

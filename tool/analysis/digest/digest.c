@@ -61,7 +61,10 @@ static void add_idle(struct digest *digest, const struct share *share)
 
 	if (event_is_unproven_sum(event))
 		digest->unproven_idle_ns += share->weights[WEIGHT_TOTAL];
-	/* No hint is about a kernel thread, which only a user of -k has come to see. */
+	/*
+	 * Idle kernel threads are only counted, so that the report never names one as the main
+	 * sleeper.
+	 */
 	if (event->kernel_thread)
 		digest->list_ns[LIST_IDLE] += share->weights[WEIGHT_TOTAL];
 	else
@@ -75,7 +78,7 @@ static void see(struct digest *digest, const struct actor *actor, uint32_t pid)
 			      actors_get(&digest->step.profile->actors, actor->host, pid));
 }
 
-/* A thread is dormant once in each of several recordings that have gaps between them. */
+/* Recordings with gaps between them can each report the same dormant thread. It counts once. */
 static void add_dormant(struct digest *digest, const struct event *event)
 {
 	struct share whole = event_whole(event);

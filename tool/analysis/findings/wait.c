@@ -5,7 +5,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/root.h"
 
-/* A wait for a CPU hides a wait that may be for an answer, unless that is this many times longer. */
+/* An unclear sleep ranks above a wait for a CPU if it is this many times longer. */
 #define ANSWER_TO_CPU 4
 /* One wait of this length is worth a finding, however long the trace is. */
 #define LEAST_STALL_NS (100 * NS_PER_MS)

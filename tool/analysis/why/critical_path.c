@@ -99,8 +99,8 @@ static bool path_at(const struct job_thread *thread, uint64_t time_ns, struct pa
 }
 
 /*
- * Most short waits have no record, and would pass for running. So one that covers an instant is
- * made as long as the time that the instant stands for.
+ * Most short waits have no record, and would look like running. To make up for them, a short wait
+ * that covers an instant gets the whole time that the instant stands for.
  */
 static uint64_t weigh(struct critical_path *critical, struct job_thread *thread,
 		      const struct event *wait)

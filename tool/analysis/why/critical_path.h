@@ -20,7 +20,7 @@ struct critical_path {
 	uint64_t root_traced_ns;
 };
 
-/* It starts zeroed, and can take several profiles in turn. */
+/* Zero the structure before its first use. It can take several profiles in turn. */
 void critical_path_start(struct critical_path *critical, struct profile *profile,
 			 const struct instants *instants);
 void critical_path_add(struct critical_path *critical, const struct event *event);

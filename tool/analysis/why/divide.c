@@ -198,7 +198,7 @@ static void end_round(struct divider *divider)
 	forget_hits(divider);
 }
 
-/* A round with no weight yet goes on, or rare short waits would never find their chains. */
+/* A round goes on until it has some weight. Otherwise rare short waits would get no chains. */
 static void end_round_if_due(struct divider *divider, uint64_t time_ns)
 {
 	if ((time_ns > divider->round_end_ns && divider->short_ns) ||
@@ -248,7 +248,10 @@ static void divide(struct divider *divider, struct wait_part *span)
 		collect_short(follower, span);
 }
 
-/* An interrupt has ended each sleep of a sum, unless it is an older release's and idle. So the sum is its own root. */
+/*
+ * A sum is its own root, because a timer or a device ended each of its sleeps. The exception is an
+ * idle sum in an old recording, which starts no chain by default.
+ */
 static void give_part_of_sum(struct divider *divider, const struct event *sum, enum part part,
 			     uint64_t weight_ns)
 {

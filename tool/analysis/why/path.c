@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A path that grows too long is cut into slices of time, and like steps in each slice are added up. */
+/* A path that grows too long is cut into slices of time. Similar steps in a slice are added up. */
 #include <stdlib.h>
 
 #include "analysis/why/path.h"

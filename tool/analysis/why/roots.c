@@ -35,7 +35,7 @@ static void add_part(struct map *groups, const void *key, size_t size,
 	}
 }
 
-/* Its key is the links up to the root, and then the root's place. */
+/* The key of a group is the links up to the root, and then the root's place. */
 static void add_to_places(struct map *places, const struct chain *chain)
 {
 	struct link_key key[MAX_LINKS + 1];

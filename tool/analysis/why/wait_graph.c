@@ -107,7 +107,7 @@ static void mark_knots(struct wait_graph *graph, uint64_t used)
 	}
 }
 
-/* It has few nodes, or is one cycle. */
+/* Whether the knot has few nodes, or is one cycle. */
 static bool is_simple(const struct wait_graph *graph, uint64_t used, uint64_t knot)
 {
 	size_t nodes = __builtin_popcountll(knot), edges = 0, i;

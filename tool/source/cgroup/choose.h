@@ -5,7 +5,7 @@
 
 #include "source/cgroup/cgroups.h"
 
-/* It has an inode or PIDs. */
+/* A chosen cgroup has an inode, or under cgroup v1 a list of PIDs. */
 struct chosen_cgroup {
 	const char *name; /* as events have it; interned */
 	uint64_t inode; /* version 2 */

@@ -8,7 +8,7 @@
 #include "offcpu.h"
 #include "util/list.h"
 
-/* One thread finds these, and another starts and ends the traces. */
+/* The main thread finds these, and the drainer's thread starts and ends the traces. */
 struct feedback {
 	pthread_mutex_t lock;
 	struct ids traces; /* descriptors */

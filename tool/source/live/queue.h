@@ -21,7 +21,7 @@ struct queue {
 		.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER \
 	}
 
-/* It always takes a batch. The drainer asks first, and pauses while it is full. */
+/* A push never fails or blocks. The drainer checks first, and pauses while the queue is full. */
 bool queue_is_full(struct queue *queue);
 void queue_push(struct queue *queue, struct batch *batch);
 void queue_close(struct queue *queue);

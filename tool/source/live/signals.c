@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The first signal ends the trace in good order, the second hurries its output, and the third ends the reader. */
+/*
+ * The first signal ends the trace, the second drops the output that is left, and the third kills.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>

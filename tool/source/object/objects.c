@@ -189,7 +189,7 @@ static const char *describe_futex(struct objects *objects, struct event *event,
 	return "lock";
 }
 
-/* It serves the requests on files that cannot start at once. Those on sockets are polled. */
+/* An io_uring worker serves the requests on files that would block. Sockets are polled instead. */
 static bool is_ring_worker(const struct task *task)
 {
 	return task->comm && starts_with(task->comm, "iou-wrk-");

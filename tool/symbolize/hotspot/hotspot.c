@@ -95,7 +95,10 @@ static void poll(struct runtime *runtime)
 	unloading_poll(unloading, &hotspot->java.jvm);
 }
 
-/* It is asked once a stack has generated code. The JVM has its tables by then, if not all code. */
+/*
+ * Called only for a stack with generated code. By then the JVM has filled its tables, although some
+ * of its code may still be missing.
+ */
 static bool is_running(struct hotspot *hotspot)
 {
 	struct runtime *runtime = &hotspot->runtime;

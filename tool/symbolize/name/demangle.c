@@ -5,7 +5,7 @@
 
 #ifdef HAVE_LIBIBERTY
 #include <setjmp.h>
-/* Or the header declares basename() in a way that clashes with the C library's. */
+/* Without this, the header declares a basename() that clashes with the C library's. */
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 

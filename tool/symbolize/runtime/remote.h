@@ -8,7 +8,7 @@
 #define REMOTE_PAGE 4096
 #define REMOTE_MAX_WORDS 1024
 
-/* It is zeroed but for its PID. */
+/* To set one up, zero it and set its PID. */
 struct remote {
 	uint32_t pid;
 	uint64_t round; /* what is read is kept until this changes */

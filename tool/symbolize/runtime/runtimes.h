@@ -7,7 +7,7 @@
 
 #define NR_RUNTIME_TYPES 2
 
-/* Those of a trace. A zeroed one finds none. */
+/* The runtimes of a trace. A zeroed structure finds none. */
 struct runtimes {
 	struct binaries *binaries;
 	void *shared[NR_RUNTIME_TYPES];
@@ -15,7 +15,7 @@ struct runtimes {
 	struct map polled; /* of pointers to those of them that have a poll() */
 };
 
-/* Those of a process. A zeroed one has none. */
+/* The runtimes of a process. A zeroed structure has none. */
 struct process_runtimes {
 	struct runtime *items[NR_RUNTIME_TYPES]; /* each is NULL or usable */
 	struct runtime *refused[NR_RUNTIME_TYPES];
@@ -33,7 +33,7 @@ void runtimes_take_record(struct runtimes *runtimes, const struct decoded *recor
 /* Returns whether a runtime that generates code has come or gone. */
 bool process_runtimes_update(struct process_runtimes *own, struct runtimes *runtimes,
 			     struct process *process);
-/* One that cannot be used counts too. */
+/* A runtime whose frames cannot be given counts too. */
 bool process_has_runtime(const struct process_runtimes *own);
 void process_runtimes_deinit(struct process_runtimes *own, struct runtimes *runtimes);
 

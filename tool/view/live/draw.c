@@ -358,7 +358,7 @@ static void draw_stacks(struct pen *pen, struct screen *screen)
 		draw_frames(pen, sum_names(&stacks, sorted[i], ATTRIBUTE_KERNEL), true);
 		draw_frames(pen, sum_names(&stacks, sorted[i], ATTRIBUTE_USER), false);
 	}
-	/* It was scrolled past its end, so the next frame shows the last lines. */
+	/* The text was scrolled past its end, so the next frame shows the last lines. */
 	if (pen->row == first_row)
 		screen->first_line -= min_u64(screen->first_line,
 					      pen->skipped + terminal_rows() / 2);

@@ -53,7 +53,10 @@ void history_add_event(struct history *history, const struct event *given)
 		shares[0].cause = intern(CAUSE_DORMANT);
 	for (i = 0; i < count; i++) {
 		sum = sums_add(sums, &shares[i]);
-		/* It was counted when it began, and is longer than this piece. */
+		/*
+		 * An earlier interval has counted this wait, and the whole wait is longer than this
+		 * part.
+		 */
 		if (event.open_start && !event.sampled &&
 		    shares[i].part == event_whole(&event).part) {
 			sum->count -= shares[i].count;

@@ -20,7 +20,7 @@
 #include "util/terminal.h"
 #include "util/text.h"
 
-/* It comes last, because it makes macros of words such as "columns". */
+/* This header comes last, because it defines macros such as "columns". */
 #include <term.h>
 
 #define ESCAPE_MS 25

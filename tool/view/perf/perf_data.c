@@ -96,7 +96,7 @@ static const struct event_attr attr = {
 	.period = 1,
 	.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 		       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
-	/* Or perf warns that it has no symbols of the kernel. */
+	/* Without this, perf warns that it has no kernel symbols. */
 	.flags = ATTR_EXCLUDE_KERNEL,
 };
 
