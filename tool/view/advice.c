@@ -43,7 +43,7 @@ static enum runtime runtime_of(const struct stack *stack)
 	return RUNTIME_OTHER;
 }
 
-/* Its last frame then has no name, which no perf map would change. */
+/* A stack that was cut inside a runtime ends in a frame with no name. A perf map would not help. */
 static bool is_cut_in_runtime(const struct stack *stack)
 {
 	return stack->truncation == TRUNCATED_RUNTIME || stack->truncation == TRUNCATED_TRANSITION;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording under gzip. It is not streamed, so it can have sums. */
+/* A recording that is compressed with gzip. The format is not streamed, so it can have sums. */
 #include <zlib.h>
 
 #include "view/view.h"

@@ -43,7 +43,9 @@ static void add_event(struct flame *flame, const struct event *event)
 							       event);
 	struct event explained = *event;
 
-	/* A comparison has added it up already, and under --why its pieces are. */
+	/*
+	 * A comparison has added the event up already. With chains, its pieces are added instead.
+	 */
 	if (flame->view.options->comparison || flame->view.start.has_chains)
 		time_sums_extend(&flame->waits, event->time_ns);
 	else

@@ -6,7 +6,7 @@
 #include "analysis/why/path.h"
 #include "model/chain_words.h"
 
-/* The path of a single thread is only that thread's waits, which the next finding describes better. */
+/* The path of a single thread is only that thread's waits, which wait.c describes better. */
 static bool has_several_threads(const struct path_step *steps, size_t count)
 {
 	size_t i;

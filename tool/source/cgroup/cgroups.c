@@ -59,7 +59,9 @@ static void note_folder(const char *folder, void *context)
 	free(path);
 }
 
-/* Where the thread is now. It is believed only if its folder has the right inode. */
+/*
+ * Reads the thread's current cgroup. The answer is used only if the folder has the record's inode.
+ */
 static void note_thread(struct cgroups *cgroups, uint32_t tid)
 {
 	const struct hierarchy *v2 = cgroups->hierarchies.v2;
@@ -103,7 +105,7 @@ void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t ino
 			     cgroups->sees_all_tasks && event->state == OFFCPU_STATE_R &&
 				     !event->open_start && !event->preemptor.comm };
 
-	/* Where both are mounted, one of them is often unused. */
+	/* Where cgroup v1 and v2 are both mounted, one of them is often unused. */
 	event->cgroup = v2;
 	if (member && member->path && (!v2 || !strcmp(v2, "/") || cgroups->prefers_v1))
 		event->cgroup = member->path;

@@ -123,7 +123,10 @@ static bool read_counter(const struct limits *limits, const char *folder, struct
 		now->nr_throttled = number_after(text.data, "\nnr_throttled");
 	} else if (limits->hierarchy->options) {
 		found = read_in(folder, "memory.failcnt", &text);
-		/* Memory and swap together are charged first, so with equal limits only that fails. */
+		/*
+		 * The kernel charges memory plus swap first. With equal limits, only that counter
+		 * rises.
+		 */
 		now->counter = number_after(buffer_string(&text), "") +
 			       read_number(folder, "memory.memsw.failcnt", 0);
 	} else {

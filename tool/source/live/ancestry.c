@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads them from /proc, so that -p finds descendants where the module traces everything. */
+/* Reads each process's parent from /proc, so that -p finds descendants in a trace of everything. */
 #include <stdlib.h>
 
 #include "source/live/ancestry.h"

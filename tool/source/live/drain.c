@@ -47,7 +47,7 @@ static int follow_hotplug(struct drain *drain, struct batch *batch)
 		       device_sample(&drain->device, batch->status.end_ns ? 0 : drain->period_ns);
 }
 
-/* A sleep is seen at most half as late again as it is overdue. */
+/* Polls often enough to see an overdue sleep by 1.5 times the trigger's length. */
 static int read_overdue(struct drain *drain, struct buffer *out)
 {
 	struct sleepers sleepers = { .device = &drain->device, .stack_size = drain->stack_size };
@@ -244,7 +244,7 @@ void drain_set_consumed(struct drain *drain)
 	eventfd_write(drain->wakeup, 1);
 }
 
-/* The other thread cannot say anything while a write blocks it. */
+/* Warns of a slow output from this thread, because a write may be blocking the main one. */
 static void watch_consumer(struct drain *drain)
 {
 	struct pollfd wakeup = { .fd = drain->wakeup, .events = POLLIN };
@@ -260,7 +260,10 @@ void *drain_run(void *data)
 {
 	struct drain *drain = data;
 
-	/* This thread alone. With an ordinary share, hundreds of busy threads outrun it. */
+	/*
+	 * Raises the priority of this thread alone. Otherwise hundreds of busy threads would outrun
+	 * it.
+	 */
 	setpriority(PRIO_PROCESS, 0, -20);
 	for (;;) {
 		run_interval(drain);

@@ -137,7 +137,10 @@ void perf_feed_reopen(struct perf_feed *feed, struct buffer *out)
 
 	/* A new event would miss the descendants that are there already. */
 	for (number = 0; number < feed->nr_cpus && feed->family < 0; number++) {
-		/* The two overlap, and a record that comes twice does no harm. */
+		/*
+		 * The old and the new event overlap in time. A record that comes twice does no
+		 * harm.
+		 */
 		old = feed->cpus[number];
 		open_cpu(feed, number, &feed->cpus[number]);
 		drain_cpu(feed, &old, out);

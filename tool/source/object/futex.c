@@ -17,7 +17,10 @@ static enum futex_use use_of(uint32_t operation, uint32_t value, bool has_timeou
 		return FUTEX_USE_MUTEX;
 	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
 		return FUTEX_USE_UNKNOWN;
-	/* A condition variable counts through every value. A mutex waits in its way only with a timeout. */
+	/*
+	 * A condition variable's word can hold any value. A mutex uses FUTEX_WAIT_BITSET only with
+	 * a timeout.
+	 */
 	if (command == FUTEX_WAIT_BITSET && value == MUTEX_CONTENDED && !has_timeout)
 		return FUTEX_USE_UNKNOWN;
 	/* A robust mutex holds its owner's ID, and a flag for waiters. */

@@ -35,7 +35,7 @@ static bool read_mountinfo(uint32_t pid, struct buffer *text)
 	return !procfs_read(pid, "mountinfo", text) && text->size;
 }
 
-/* From another process that has the same root. */
+/* Reads the mounts from another process that has the same root. */
 static bool read_mountinfo_like(struct processes *processes, const struct process *process,
 				struct buffer *text)
 {

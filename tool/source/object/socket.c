@@ -154,7 +154,10 @@ static const struct descriptor *choose_in_set(const struct decoded *record, cons
 	*evidence = evidence_of(best->info);
 	if (is_alone || rank == RANK_PENDING || rank == RANK_READY_ANSWER)
 		return best;
-	/* What is left shows only that the thread was idle, and only if no member went unseen. */
+	/*
+	 * A member of a lower rank can only show that the thread was idle, and only if the module
+	 * examined every member.
+	 */
 	if (rank == RANK_UNCLEAR_CONNECTION || rank == RANK_SILENT_CONNECTION ||
 	    (rank != RANK_READY && record->set->flags & OFFCPU_SET_PARTIAL) ||
 	    (*evidence && strcmp(*evidence, EVIDENCE_REQUEST) != 0))

@@ -137,7 +137,10 @@ static void choose_files(const struct replay_options *options, const struct file
 		wanted[file->index] = is_first_seen(&before, paths[file->index], file) ||
 				      was_open_at(paths[file->index], file, window.from_ns);
 	}
-	/* A wait that outlasts the span has its waker in the next file. With none at all, the first says so. */
+	/*
+	 * The next file is read too, because it has the waker of a wait that outlasts the span. If
+	 * no file is in the span, the first one is read, so that the output can say so.
+	 */
 	for (i = max_u64(first, end); i < count; i++) {
 		file = &files[i];
 		wanted[file->index] = !i || (options->needs_chains &&

@@ -101,7 +101,10 @@ static int check_header(struct input *input)
 	if (ferror(input->file))
 		return fail("cannot read %s: %s", input->path, strerror(errno));
 	if (memcmp(header, RECORDING_MAGIC, min_u64(size, RECORDING_MAGIC_SIZE)) != 0) {
-		/* A file with a name that --interval gave has been one. */
+		/*
+		 * A file whose name came from --interval was a recording once, so it is damaged and
+		 * not foreign.
+		 */
 		input->is_broken = stamp_find(input->path, &stamp_ns) || !header[0];
 		return fail("%s is not a recording; -i reads what -o FILE.offcpu has written",
 			    input->path);

@@ -162,7 +162,9 @@ void terminal_close(void)
 		return;
 	if (is_open())
 		endwin();
-	/* Otherwise a handler has done it, and a frame may have been on its way just then. */
+	/*
+	 * Otherwise a signal handler has restored the terminal, perhaps in the middle of a frame.
+	 */
 	else
 		tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
 	__atomic_store_n(&terminal.is_restored, true, __ATOMIC_SEQ_CST);

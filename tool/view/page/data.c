@@ -257,7 +257,7 @@ static void write_part(struct writer *writer, const struct page_part *part)
 	free(sorted);
 }
 
-/* Its row gives its stack, and its values for the filters. */
+/* A long wait's row gives its stack, and its values for the filters. */
 static size_t add_row_for(struct writer *writer, struct sums *sums, size_t first_row,
 			  struct share share)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Under --why: the edges of the wait-for graph, and its knots. */
+/* With chains: the edges of the wait-for graph, and its knots. */
 #include "analysis/why/wait_graph.h"
 #include "view/report/layout.h"
 #include "view/report/table.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Under --why with a COMMAND: its critical path. Short steps that follow one another take one row. */
+/* With chains and a COMMAND: its critical path. Short steps in a row share one line. */
 #include <stdlib.h>
 
 #include "analysis/why/path.h"
@@ -8,7 +8,7 @@
 #include "view/report/report.h"
 #include "model/words.h"
 
-/* A step has a row of its own from this part of the job on, and so has a row of short steps. */
+/* A step, or a run of short steps, gets a line if it takes at least this part of the job. */
 #define ROW_PART 50
 #define KINDS_IN_ROW 2
 #define INDENT 25

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Under --why: the root causes, each with its chain. */
+/* With chains: the root causes, each with its chain. */
 #include <stdlib.h>
 
 #include "model/chain_words.h"
@@ -33,7 +33,7 @@ void report_print_chain(struct report *report, const struct chain *chain, size_t
 		layout_line(&report->view, STYLE_PLAIN, indent + 3, "%*s%s%s", indent,
 			    i == first ? start : "", i ? "-> " : "", buffer_string(&text));
 	}
-	/* Where a kernel thread only waits for the disk in turn, it adds nothing. */
+	/* A kernel thread at the end is shown only if it runs or lacks a CPU. */
 	if (root + 1 < chain->count && chain->links[chain->count - 1]->share.part != PART_SLEEP) {
 		text.size = 0;
 		add_link(&text, chain->links[chain->count - 1], true);
