@@ -204,7 +204,8 @@ MODES: dict[Work, Sequence[Profiler]] = {
     ),
     PGBENCH: (WHY,),
     SLEEPERS: [
-        Offcpu(mode, mode) for mode in ("--format raw", "--format report", "--format flame", "-f")
+        Offcpu(mode, mode)
+        for mode in ("--format raw", "--format report --no-why", "--format flame --no-why", "-f")
     ],
 }
 

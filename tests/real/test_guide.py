@@ -94,7 +94,7 @@ def test_slow_redo_log(guest: Guest) -> None:
 
 
 def ask_why(guest: Guest, name: str, seconds: int) -> str:
-    shown = guest.run(f"COLUMNS=80 offcpu-read --why --comm nginx --format report {seconds}").stdout
+    shown = guest.run(f"COLUMNS=80 offcpu-read --comm nginx --format report {seconds}").stdout
     (host.BUILD / "guide" / f"{name}.txt").write_text(shown)
     return first_screen(shown)
 
