@@ -34,7 +34,7 @@ def measure(guest: Guest) -> None:
             os.link(second, folder / f"{began - minutes * MINUTE:{STAMP}}.000Z.offcpu.gz")
         begin, end = (f"{began + minutes * MINUTE:%Y-%m-%dT%H:%M:%SZ}" for minutes in (0.5, 2.5))
         print("\nTwo minutes out of a week, as a report, in ms on the clock")
-        for options in ([], ["--why"]):
+        for options in (["--no-why"], []):
             times = []
             for _ in range(5):
                 started = time.monotonic()
