@@ -287,6 +287,15 @@ static inline void compat_synchronize_atomic(void)
 #endif
 }
 
+/* RCU's read lock, for code that has interrupts off. From 4.20 that alone holds up a grace period. */
+#ifdef HAS_SYNCHRONIZE_SCHED
+#define compat_rcu_lock_atomic rcu_read_lock
+#define compat_rcu_unlock_atomic rcu_read_unlock
+#else
+#define compat_rcu_lock_atomic barrier
+#define compat_rcu_unlock_atomic barrier
+#endif
+
 #ifndef USE_PREEMPT_NOTIFIER
 /* An irq_work that runs in the interrupt itself, on PREEMPT_RT too. */
 static inline void compat_init_hard_irq_work(struct irq_work *work, void (*fn)(struct irq_work *))

@@ -31,11 +31,11 @@ static __always_inline u32 file_note_take(void)
 	if (!files || atomic_read(&files->count) == 1)
 		return 0;
 	fd = arch_user_first_argument(current);
-	rcu_read_lock();
+	compat_rcu_lock_atomic();
 	table = rcu_dereference_raw(files->fdt);
 	if (fd < table->max_fds)
 		file = rcu_dereference_raw(table->fd[array_index_nospec(fd, table->max_fds)]);
-	rcu_read_unlock();
+	compat_rcu_unlock_atomic();
 	return file_note_of(file);
 }
 

@@ -158,6 +158,22 @@ static bool is_in_scope(const struct trace *trace, struct task_struct *task)
 	       descends_from_target(trace, task);
 }
 
+/*
+ * A thread that is stuck on a request must not look idle in the next interval. The thread may be writing
+ * these values just now, which can only mislabel its waits until its next read. Both traces share the
+ * table of connections, so the pointer stays valid.
+ */
+static void inherit_request(struct thread *thread, const struct trace *earlier,
+			    const struct task_struct *task)
+{
+	const struct thread *old = earlier ? threads_find(&earlier->threads, task) : NULL;
+
+	if (!old)
+		return;
+	thread->serving.connection = READ_ONCE(old->serving.connection);
+	thread->serving.read_ns = READ_ONCE(old->serving.read_ns);
+}
+
 static struct thread *add(struct trace *trace, const struct trace *earlier,
 			  struct task_struct *task, u8 state)
 {
@@ -167,6 +183,7 @@ static struct thread *add(struct trace *trace, const struct trace *earlier,
 	clock_start(trace, &initial, task, state);
 	if (initial.start_ns >= trace_end(trace))
 		return NULL;
+	inherit_request(&initial, earlier, task);
 	return threads_add(&trace->threads, task, &initial, &usual);
 }
 

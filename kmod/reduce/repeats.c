@@ -12,6 +12,11 @@
 /* Bounds the hashing, and what the reader keeps of a template. */
 #define MAX_TEMPLATE_SIZE 2048
 
+/* These flags differ between the waits of one template, and each repeat has its own. */
+#define FLAGS_OF_EACH_REPEAT (OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS | OFFCPU_WAIT_OPEN_START)
+/* These flags are hashed, because a sum has no flags and takes those of its template. */
+#define FLAGS_OF_TEMPLATE (OFFCPU_WAIT_SERVES | OFFCPU_WAIT_IN_REQUEST)
+
 bool whole_records __read_mostly;
 
 struct hash {
@@ -85,7 +90,9 @@ static __always_inline u64 hash_wait(const struct trace *trace, const struct wai
 	const u64 *key;
 	u32 size;
 
-	hash_pair(&hash, (u64)record->image << 32 | wait->body.state,
+	hash_pair(&hash,
+		  (u64)record->image << 32 | (wait->body.flags & FLAGS_OF_TEMPLATE) << 8 |
+			  wait->body.state,
 		  current->min_flt + current->maj_flt);
 	hash_name(&hash, current->comm);
 	hash_fields(&hash, record->start + WAIT_FIELDS_OFFSET,
@@ -103,8 +110,7 @@ static __always_inline u64 hash_wait(const struct trace *trace, const struct wai
 static __always_inline bool may_repeat(const struct wait *wait, const struct record *record,
 				       const struct collector *objects)
 {
-	return !(wait->body.flags &
-		 ~(OFFCPU_WAIT_SAMPLED | OFFCPU_WAIT_FOR_CHAINS | OFFCPU_WAIT_OPEN_START)) &&
+	return !(wait->body.flags & ~(FLAGS_OF_EACH_REPEAT | FLAGS_OF_TEMPLATE)) &&
 	       !record->is_unique && !(objects && objects->out.is_unique) &&
 	       plain_size(record) + (objects ? objects->out.size : 0) <= MAX_TEMPLATE_SIZE &&
 	       !READ_ONCE(whole_records);
