@@ -69,7 +69,7 @@
 #define OFFCPU_MAX_WALKS 256
 #define OFFCPU_MAX_WALK_FRAMES 1024
 #define OFFCPU_MAX_KNOWN_WORDS 256
-#define OFFCPU_MAX_ORIGINALS 4 /* of one thread */
+#define OFFCPU_MAX_TEMPLATES 4 /* of one thread */
 #define OFFCPU_REPEATS_SIZE 136 /* what OFFCPU_REPEATS adds to thread_size */
 
 /* What a thread was doing when it left the CPU. */
@@ -424,7 +424,7 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_WALK_HOLDER, /* struct offcpu_task: who has the lock that it may wait for */
 	OFFCPU_FIELD_NEEDS_WALK, /* struct offcpu_needs_walk */
 	OFFCPU_FIELD_KNOWN_STACK = 25, /* struct offcpu_stack_id */
-	OFFCPU_FIELD_ORIGINAL, /* __u64: the number of a template; see "Repeats" below */
+	OFFCPU_FIELD_TEMPLATE, /* __u64: the number of a template; see "Repeats" below */
 	OFFCPU_FIELD_LONGEST, /* struct offcpu_longest */
 	OFFCPU_FIELD_JOINED, /* struct offcpu_task: the live thread whose exit clears the futex */
 	OFFCPU_FIELD_LENGTHS, /* __u32[], padded with a zero; see struct offcpu_traffic */
@@ -856,8 +856,8 @@ struct offcpu_stack_id {
  * interpreter's frames and objects, and compares all that the record would say but times, weight and CPU. Of
  * OFFCPU_FIELD_ARGUMENTS only the first four are compared, and only in a sleep whose call names no descriptor.
  *
- * A wait that is likely to come again becomes a template: its record has OFFCPU_FIELD_ORIGINAL, with a number.
- * It replaces that template of the thread whose number has the same remainder by OFFCPU_MAX_ORIGINALS. Later
+ * A wait that is likely to come again becomes a template: its record has OFFCPU_FIELD_TEMPLATE, with a number.
+ * It replaces that template of the thread whose number has the same remainder by OFFCPU_MAX_TEMPLATES. Later
  * waits like it get only an OFFCPU_RECORD_REPEAT, which has no name in its header, no age and no fields.
  *
  * OFFCPU_REPEATS gives EINVAL to a restricted opener, and together with context or OFFCPU_WAKER_STACKS.
@@ -865,7 +865,10 @@ struct offcpu_stack_id {
 struct offcpu_repeat {
 	struct offcpu_wait wait;
 	__u64 woken_ns; /* the waker's time, if the template has a waker */
-	__u32 original; /* the template's number */
+	union {
+		__u32 template_id;
+		__u32 original; /* its name in 0.1.0 */
+	};
 	__u32 reserved;
 };
 
@@ -892,7 +895,10 @@ struct offcpu_sum {
 	__u64 sleep_ns; /* these two are its weight */
 	__u64 runq_ns;
 	__u32 count;
-	__u32 site; /* the template's number */
+	union {
+		__u32 template_id;
+		__u32 site; /* its name in 0.1.0 */
+	};
 };
 
 /* The longest sleep and the longest run-queue wait of a sum, and when each ended. */
@@ -981,5 +987,9 @@ struct offcpu_call {
 	__u64 begin_ns;
 	__u64 end_ns;
 };
+
+/* The names that 0.1.0 used. */
+#define OFFCPU_MAX_ORIGINALS OFFCPU_MAX_TEMPLATES
+#define OFFCPU_FIELD_ORIGINAL OFFCPU_FIELD_TEMPLATE
 
 #endif

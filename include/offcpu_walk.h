@@ -41,8 +41,8 @@ struct walker {
 		__u64 address, key;
 	} recent[WALK_RECENT]; /* in this walk */
 	__u64 sent[WALK_SENT]; /* keys that the reader has had the code for */
-	__u16 newly_sent
-		[OFFCPU_MAX_WALK_FRAMES]; /* the slots of sent that the last walk has filled */
+	/* The slots of sent that the last walk has filled. */
+	__u16 newly_sent[OFFCPU_MAX_WALK_FRAMES];
 	__u32 nr_newly_sent;
 	__u64 hash; /* of the last walk's frames; unlike their keys, it does not depend on the salt */
 	struct offcpu_code code;

@@ -18,12 +18,12 @@ extern bool fresh_unwind;
  */
 unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls, unsigned int max);
 /*
- * The same for the current thread, from the return address in the frame record at @frame on. It
- * gives 0 unless cached rules lead through the whole stack.
+ * Takes the current thread's stack, from the return address in the frame record at @frame on.
+ * Returns 0 unless cached rules lead through the whole stack.
  */
 unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, unsigned int max);
 /*
- * Like the first, for the code that @regs have interrupted. Where the unwinder cannot start there, the
+ * Takes the stack of the code that was interrupted at @regs. If the unwinder cannot start there, the
  * interrupt's own frames come first.
  */
 unsigned int arch_interrupted_stack(struct pt_regs *regs, unsigned long *calls, unsigned int max);

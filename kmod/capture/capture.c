@@ -133,7 +133,7 @@ void capture_wakeup(struct trace *trace, const struct thread *sleeper, u32 kind,
 		commit(ring, &record);
 }
 
-/* These leave a quarter of the ring free too. */
+/* Records for chains leave a quarter of the ring free, so they are dropped before any wait is. */
 static bool open_for_chains(struct trace *trace, struct record *record)
 {
 	struct trace_cpu *local = this_cpu_ptr(trace->cpus);
@@ -154,7 +154,7 @@ static void close_for_chains(struct trace *trace, const struct record *record, b
 		WRITE_ONCE(local->lost, local->lost + 1);
 }
 
-/* It is tiny, and without it the waits at this instant could not even be called unknown. */
+/* An instant's record may fill the ring. The reader needs it to notice that other records are missing. */
 void capture_instant(struct trace *trace, u64 period_ns, u64 time_ns)
 {
 	struct record record;
@@ -197,7 +197,7 @@ void capture_exec(struct trace *trace)
 					 record_exec(&record, thread, now));
 }
 
-/* It may use the ring's last eighth, because the percentiles are of all requests. */
+/* A batch may fill the ring, because the percentiles must count every request. */
 bool capture_traffic(struct trace *trace, const struct process_note *process,
 		     const struct offcpu_traffic *traffic, const u32 *lengths, u64 now)
 {
@@ -266,7 +266,7 @@ static noinline void end_sum(struct trace *trace, struct sum *sum, const struct 
 static __always_inline bool add_to_sum(struct trace *trace, struct sum *sum,
 				       const struct wait *wait, struct repeat repeat)
 {
-	if (!repeat.is_sent || repeat.template != sum->body.site)
+	if (!repeat.is_sent || repeat.template != sum->body.template_id)
 		return false;
 	counters_add(COUNTER_REPEATS);
 	if (sums_add(trace, sum, wait))
@@ -289,7 +289,7 @@ static __always_inline bool write_wait(struct trace_cpu *local, unsigned int spa
 	struct record record;
 	bool written;
 
-	/* First, because it may wake a worker, and that wakeup may write a record of its own. */
+	/* Collect objects before a record is open: on PREEMPT_RT an unlock can wake, which writes one. */
 	if (collector)
 		objects_capture(collector, wait);
 	for (;;) {

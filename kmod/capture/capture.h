@@ -24,7 +24,7 @@ void capture_running(struct trace *trace, struct pt_regs *regs, u64 from_ns, u64
 void capture_birth(struct trace *trace, struct task_struct *child);
 void capture_exec(struct trace *trace);
 
-/* The records of "Requests" in offcpu.h, with interrupts off. The first returns whether it had room. */
+/* The records of "Requests" in offcpu.h, with interrupts off. capture_traffic() says if it had room. */
 bool capture_traffic(struct trace *trace, const struct process_note *process,
 		     const struct offcpu_traffic *traffic, const u32 *lengths, u64 now);
 void capture_served(struct trace *trace, const struct process_note *process,

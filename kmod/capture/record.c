@@ -118,7 +118,7 @@ bool record_repeat(struct record *record, const struct wait *wait, u32 template)
 	header->task = (struct offcpu_task){ thread->id.pid, thread->id.tid };
 	repeat->wait = wait->body;
 	repeat->woken_ns = wait->waker.time_ns;
-	repeat->original = template;
+	repeat->template_id = template;
 	repeat->reserved = 0;
 	return end(record, smp_processor_id(), wait->end_ns);
 }
@@ -281,7 +281,7 @@ static __always_inline bool add_user_stack(struct record *record, const struct t
 	return fits;
 }
 
-/* It leaves room for the details, because a record with an interpreter's frames must not be dropped. */
+/* Leaves room for record_end_wait(), because a record with an interpreter's frames must not be dropped. */
 bool record_begin_wait(struct record *record, const struct trace *trace, const struct wait *wait,
 		       struct task_struct *task, const struct leaf *leaf)
 {
@@ -316,7 +316,7 @@ bool record_end_wait(struct record *record, const struct trace *trace, const str
 	if (!add_waker_or_preemptor(record, wait) || !add_cgroup_and_process(record, task) ||
 	    !add_context(record, trace, wait) ||
 	    !add_number(record, OFFCPU_FIELD_AGE, wait->age_ns) ||
-	    !add_number(record, OFFCPU_FIELD_ORIGINAL, template))
+	    !add_number(record, OFFCPU_FIELD_TEMPLATE, template))
 		return false;
 	return end(record, task_cpu(task), wait->end_ns);
 }

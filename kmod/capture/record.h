@@ -34,7 +34,7 @@ bool record_begin_wait(struct record *record, const struct trace *trace, const s
 		       struct task_struct *task, const struct leaf *leaf);
 bool record_end_wait(struct record *record, const struct trace *trace, const struct wait *wait,
 		     struct task_struct *task, u32 template);
-/* Both steps, for another thread's wait. It has stacks if @is_held. */
+/* Both steps, for another thread's wait. The record has stacks if @is_held. */
 bool record_open_wait(struct record *record, const struct trace *trace, const struct wait *wait,
 		      struct task_struct *task, bool is_held);
 bool record_repeat(struct record *record, const struct wait *wait, u32 template);
@@ -56,8 +56,8 @@ bool record_request(struct record *record, const struct process_note *process,
 bool record_totals(struct record *record, const struct thread *thread);
 
 /*
- * These two follow record_end_wait(). The first appends the fields in @objects if the record
- * then stays within @room. Otherwise it does the second, and returns false.
+ * Call these two after record_end_wait(). record_add_objects() appends the fields in @objects if the
+ * record then stays within @room. Otherwise it marks them as lost, and returns false.
  */
 bool record_add_objects(struct record *record, const struct wait *wait,
 			const struct record *objects, u32 room);

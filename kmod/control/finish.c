@@ -108,10 +108,10 @@ static u32 take_totals(struct trace *trace, struct record *record)
 	/* The wait must leave room for the sum and the totals. */
 	record->room -= totals_size;
 	if (task != THREAD_EXITED) {
-		/* It died as it was being added. */
+		/* The thread died while it was being added. */
 		if (thread->state == THREAD_UNSEEN && thread->first_state == THREAD_DEAD)
 			return 0;
-		/* It may be running, and about to give up its mm. */
+		/* The thread may be running. task_lock() keeps it from giving up its mm. */
 		task_lock(task);
 		identity_update_name(trace, thread, task);
 		if (!is_waiting(thread))

@@ -18,7 +18,7 @@ static bool has_become_overdue(const struct trace *trace, const struct thread *t
 
 	if (state == THREAD_ON_CPU)
 		return false;
-	/* It was overdue as an open wait of the trace before. */
+	/* The trace before has already reported this sleep as overdue. */
 	if (state == THREAD_UNSEEN && trace->is_follower &&
 	    thread->age_ns >= trace->config.overdue_ns)
 		return false;

@@ -6,9 +6,9 @@
 #include "core/fields.h"
 #include "core/trace.h"
 
-/* Both run under trace->mutex. The first returns false once, at the end of each pass. */
+/* Both run under trace->mutex. overdue_find_next() returns false once, at the end of each pass. */
 bool overdue_find_next(struct trace *trace);
-/* Returns the size of the record for the slot that it has found, or 0. */
+/* Returns the size of the record for the slot that was found, or 0. */
 u32 overdue_take(struct trace *trace, struct record *record);
 
 #endif

@@ -76,7 +76,7 @@ int trace_add_tables(struct trace *trace)
 			return -ENOMEM;
 	}
 	trace->rare = gentle_vzalloc(sizeof(*trace->rare));
-	/* Last, so that it shows that the others are there. */
+	/* Allocate scratch last: a trace that has it is known to have all its tables. */
 	trace->scratch = trace->rare ? gentle_vzalloc(sizeof(*trace->scratch)) : NULL;
 	return trace->scratch ? 0 : -ENOMEM;
 }

@@ -5,7 +5,7 @@
 
 #include "trace.h"
 
-/* Both under trace->mutex. The first returns -ETIME if @end_ns is too near. */
+/* Both under trace->mutex. trace_end_at() returns -ETIME if @end_ns is too near. */
 int trace_end_at(struct trace *trace, u64 end_ns);
 void trace_end_now(struct trace *trace);
 

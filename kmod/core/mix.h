@@ -5,7 +5,7 @@
 
 #include <linux/types.h>
 
-/* Only the high bits of the result are well mixed. */
+/* Use the high bits of the result: only those are well mixed. */
 static inline u64 mix_word(u64 hash, u64 word)
 {
 	return (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15ULL;

@@ -20,7 +20,7 @@ bool sleeper_is_held(struct task_struct *task)
 	smp_rmb();
 	if (compat_task_on_cpu(task))
 		return false;
-	/* Its switch-out is over, and may have been its last. */
+	/* The task has left its CPU, but it may have done so to die. */
 	smp_rmb();
 	return is_sleeping_state(compat_task_state(task));
 }

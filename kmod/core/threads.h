@@ -81,20 +81,21 @@ struct usual_sleep {
 	u32 site; /* a hash of its registers, in a trace with overdue_ns */
 };
 
-/* See sums.c. */
+/* See reduce/sums.c. */
 struct sum {
-	struct offcpu_sum body; /* has no record yet; its site is 0 while no sleep can be added */
+	struct offcpu_sum
+		body; /* has no record yet; its template_id is 0 while no sleep can be added */
 	struct offcpu_longest longest;
 	struct usual_sleep usual;
 	u32 cpu;
 };
 
-/* See repeats.c. */
+/* See reduce/repeats.c. */
 struct repeats {
-	u64 hashes[OFFCPU_MAX_ORIGINALS];
-	u8 in_use; /* a bit for each that has come since the hand passed it */
-	u8 is_sent; /* a bit for each that the reader has as a template */
-	u8 hand;
+	u64 hashes[OFFCPU_MAX_TEMPLATES];
+	u8 in_use; /* a bit for each hash that has matched since the hand passed it */
+	u8 is_sent; /* a bit for each hash that the reader has as a template */
+	u8 hand; /* the next slot to consider for a new hash, as in the clock algorithm */
 	struct sum sum;
 };
 
@@ -182,7 +183,7 @@ static __always_inline struct thread *threads_find(const struct thread_table *ta
 		return threads_slot(table, index);
 	for (left = READ_ONCE(home->max_distance); unlikely(left); left--) {
 		index = (index + 1) & table->mask;
-		/* The same. */
+		/* Pairs with threads_add(), as above. */
 		if (smp_load_acquire(&table->keys[index].task) == task)
 			return threads_slot(table, index);
 	}

@@ -16,7 +16,7 @@ extern struct hlist_head traces;
  * probes have a second copy of their code, with no loop and no tests for optional work.
  */
 extern struct trace __rcu *fast_path_trace;
-/* The same, for a trace with instants. At most one of the two is set. */
+/* Takes the place of fast_path_trace if that trace has instants. */
 extern struct trace __rcu *lone_instants_trace;
 
 /* These are under the registry's mutex. A probe may use a removed trace until a grace period has passed. */

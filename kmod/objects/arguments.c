@@ -51,7 +51,7 @@ static void add_one(struct collector *collector, int fd, u32 wanted)
 		add_file(collector, fd, file, wanted);
 }
 
-/* Both or neither: one alone would pass for the side that waited. */
+/* Adds both files or neither. The reader would take a single one for the side that waited. */
 static void add_pair(struct collector *collector, int source, int target)
 {
 	const struct file *from = held_file(collector, source), *to = held_file(collector, target);

@@ -52,7 +52,7 @@ static int describe_tid(struct collector *collector, u32 tid, u64 switches)
 		return err;
 	if (access_allows_any(owner, task))
 		err = describe_task(collector, task, switches);
-	/* It may have changed its credentials and gone to sleep again since the first test. */
+	/* The task may have changed its credentials and gone to sleep again since the first test. */
 	if (!access_allows_any(owner, task))
 		err = -ESRCH;
 	put_task_struct(task);

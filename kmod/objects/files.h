@@ -17,7 +17,7 @@ bool files_try_lock(struct files_struct *files);
 /* Under that lock, and the result is valid only there. NULL if @fd is not open, or is only a path. */
 const struct file *files_find_in(const struct files_struct *files, int fd);
 
-/* The same inside @look. */
+/* files_find_in() for use inside @look. */
 static inline const struct file *files_find(const struct collector *collector, int fd)
 {
 	return files_find_in(collector->task->files, fd);

@@ -13,7 +13,7 @@
 /* fdget() returns a file with flags in these bits. */
 #define FD_FLAGS 3UL
 
-/* That is 65,000 members. poll() itself takes far longer for each page than the walk does. */
+/* Enough for 65,000 descriptors. poll() itself takes far longer for each page than the walk does. */
 #define MAX_POLL_PAGES 1024
 
 /* struct poll_table_page, which is private to fs/select.c. The newest page is first in the list. */

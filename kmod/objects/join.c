@@ -58,7 +58,7 @@ void join_add(struct collector *collector)
 	rcu_read_lock();
 	thread = find_joined(collector->task, collector->arguments[0], command, value);
 	if (thread) {
-		/* It is of the waiter's own process, so the opener may see it too. */
+		/* The joined thread is in the waiter's process, so the opener may see it. */
 		identify_translated(collector->trace, thread, &id, true);
 		length = strnlen(id.comm, sizeof(id.comm));
 		memset(id.comm + length, 0, sizeof(id.comm) - length);

@@ -32,7 +32,7 @@ void objects_destroy(struct collector *collector)
 	vfree(collector);
 }
 
-/* They are the first field, so there is room. */
+/* The arguments are the first field, so they always fit. */
 static void add_arguments(struct collector *collector, const struct offcpu_syscall *syscall,
 			  u16 restarted)
 {

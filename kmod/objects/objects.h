@@ -20,8 +20,8 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 void objects_capture(struct collector *collector, const struct wait *wait);
 
 /*
- * The part of a finished collection that tells its wait from others. The registers of arguments that a call
- * lacks hold anything. So those count only where they name no descriptor, and only as far as futex() has them.
+ * The part of a finished collection that is compared to find repeats. Unused argument registers hold
+ * garbage. So arguments are compared only in a call without descriptors, and only the four that futex() uses.
  */
 static inline const u64 *objects_key(const struct collector *collector, u32 *size)
 {

@@ -150,9 +150,9 @@ void path_describe(const struct collector *collector, const struct file *file,
 	} else if (!IS_ROOT(dentry) || dentry == file->f_path.mnt->mnt_root) {
 		describe_path(collector, &file->f_path, out, name, room);
 	} else if (length && peek(name, text, length)) {
-		/* It is in no folder. The name "/" marks a dentry that has no name. */
+		/* The file is in no folder. The name "/" marks a dentry that has no name. */
 		out->name_size = length == 1 && *name == '/' ? 0 : length;
-		/* It may just be getting a folder and a name, whose length is not that of text. */
+		/* If the file is being linked just now, length may belong to its new name. */
 		out->name_size = strnlen(name, out->name_size);
 	}
 }

@@ -73,7 +73,7 @@ bool clock_end_wait(struct trace *trace, struct thread *thread, struct task_stru
 	struct offcpu_wait *body = &wait->body;
 	u64 end = trace_end(trace);
 	u64 woken = READ_ONCE(thread->waker.time_ns);
-	/* It lies wholly in the trace, and no filter can refuse it. */
+	/* A plain wait lies wholly in the trace, and no filter can refuse it. */
 	bool is_plain = trace->fast_states >> thread->state & 1 &&
 			thread->since_ns > trace->start_ns && now > thread->since_ns && now <= end;
 

@@ -168,7 +168,7 @@ const struct offcpu_task *sender_of_current_packet(void)
 	return current_sender(this_cpu_ptr(&cpu_packets));
 }
 
-/* Those that forget come first, and so go last. */
+/* The probes that clear a sender are registered first and removed last, so no stale one stays. */
 static const struct probe probes[] = {
 	{ "softirq_exit", on_softirq_end },  { "napi_poll", on_poll_end },
 	{ "netif_receive_skb", on_deliver }, { "netif_rx", on_queue },

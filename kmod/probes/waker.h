@@ -6,7 +6,7 @@
 #include "core/trace.h"
 #include "objects/block_io.h"
 
-/* These are woken on the way out of an interrupt, after it has stopped counting as one. */
+/* An interrupt wakes the softirq threads on its way out, when hardirq_count() is already 0. */
 static __always_inline bool waker_is_pending_softirq(const struct task_struct *sleeper)
 {
 	return unlikely(sleeper->flags & PF_KTHREAD) &&

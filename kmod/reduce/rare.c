@@ -15,7 +15,7 @@
 
 #define SECOND_SHIFT 30
 
-/* The same in every thread and process of one program, wherever their code and stacks lie. */
+/* A kind is equal in every thread and process of one program, wherever their code and stacks lie. */
 static u64 kind_of(const struct trace *trace, struct task_struct *task,
 		   const struct offcpu_wait *wait)
 {

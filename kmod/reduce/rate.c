@@ -45,7 +45,7 @@ void rate_count(struct trace *trace, const struct offcpu_wait *wait, u64 now)
 		rate_count_for_chains(trace);
 		return;
 	}
-	/* No threshold would spare the record of a wait that an interval has split. */
+	/* A wait that an interval has split is always recorded, so it must not raise the threshold. */
 	if (!trace->config.max_rate || (wait->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower))
 		return;
 	if (wait->flags & OFFCPU_WAIT_SAMPLED)

@@ -116,13 +116,13 @@ static __always_inline bool may_repeat(const struct wait *wait, const struct rec
 	       !READ_ONCE(whole_records);
 }
 
-/* Takes the place of a hash that has not come again lately, and returns its slot. */
+/* Stores @hash in place of one that has not matched lately, and returns the slot. */
 static noinline unsigned int remember(struct repeats *repeats, u64 hash)
 {
 	unsigned int slot;
 
 	for (;;) {
-		slot = repeats->hand++ % OFFCPU_MAX_ORIGINALS;
+		slot = repeats->hand++ % OFFCPU_MAX_TEMPLATES;
 		if (!(repeats->in_use & BIT(slot)))
 			break;
 		repeats->in_use &= ~BIT(slot);
@@ -142,23 +142,23 @@ struct repeat repeats_find(const struct trace *trace, const struct wait *wait,
 	if (!repeats || !may_repeat(wait, record, objects))
 		return (struct repeat){ 0 };
 	hash = hash_wait(trace, wait, record, objects);
-	while (slot < OFFCPU_MAX_ORIGINALS && repeats->hashes[slot] != hash)
+	while (slot < OFFCPU_MAX_TEMPLATES && repeats->hashes[slot] != hash)
 		slot++;
-	if (slot < OFFCPU_MAX_ORIGINALS) {
+	if (slot < OFFCPU_MAX_TEMPLATES) {
 		repeats->in_use |= BIT(slot);
 	} else {
 		slot = remember(repeats, hash);
-		/* A timeout mostly comes again. Any other wait becomes a template when it does. */
+		/* A timeout is likely to repeat, so it is a template at once. Others are at a match. */
 		if (!sums_is_timeout(wait))
 			return (struct repeat){ 0 };
 	}
 	/* The low bits are the slot. The high bits let the reader notice a missing template. */
-	return (struct repeat){ ((u32)hash | 1) * OFFCPU_MAX_ORIGINALS + slot,
+	return (struct repeat){ ((u32)hash | 1) * OFFCPU_MAX_TEMPLATES + slot,
 				repeats->is_sent & BIT(slot) };
 }
 
 void repeats_note_sent(const struct trace *trace, const struct wait *wait, u32 template)
 {
 	threads_repeats(&trace->threads, wait->thread)->is_sent |=
-		BIT(template % OFFCPU_MAX_ORIGINALS);
+		BIT(template % OFFCPU_MAX_TEMPLATES);
 }

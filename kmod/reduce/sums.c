@@ -35,7 +35,7 @@ bool sums_may_take(const struct trace *trace, const struct wait *wait)
 	if (!(trace->config.flags & OFFCPU_SUM_LIKE_REPEATS))
 		return false;
 	sum = threads_sum(&trace->threads, wait->thread);
-	return sum->body.site && !(body->flags & ~OFFCPU_WAIT_SERVES) &&
+	return sum->body.template_id && !(body->flags & ~OFFCPU_WAIT_SERVES) &&
 	       sum_is_similar_length(sum->usual.sleep_ns, body->sleep_ns) &&
 	       sums_is_timeout(wait) && sum->cpu == smp_processor_id() &&
 	       body->duration_ns >= trace->config.threshold_ns &&
@@ -75,13 +75,13 @@ void sums_restart(const struct trace *trace, struct sum *sum, const struct wait 
 {
 	u64 sleep_ns = wait->body.sleep_ns;
 
-	sum->body.site = sums_is_timeout(wait) ? template : 0;
+	sum->body.template_id = sums_is_timeout(wait) ? template : 0;
 	sum->body.last_ns = wait->end_ns;
 	sum->cpu = smp_processor_id();
 	/* Only a part of such a wait lies in the trace, so the length stays that of the trace before. */
 	if (wait->body.flags & (OFFCPU_WAIT_OPEN_START | OFFCPU_WAIT_OPEN_END))
 		return;
-	if (!sum->body.site || !sum_may_begin_with(sleep_ns))
+	if (!sum->body.template_id || !sum_may_begin_with(sleep_ns))
 		sleep_ns = 0;
 	WRITE_ONCE(sum->usual.sleep_ns, sleep_ns);
 	if (trace->config.overdue_ns)
@@ -98,7 +98,7 @@ bool sums_looks_periodic(const struct trace *trace, const struct thread *thread,
 	       sum->usual.site == site_of(task);
 }
 
-/* The thread may be writing these two just now. A wrong value costs a record, and never a wrong sum. */
+/* The thread may be writing its usual sleep just now. A wrong value costs a record, and never a wrong sum. */
 struct usual_sleep sums_inherit(const struct trace *earlier, const struct task_struct *task)
 {
 	const struct thread *thread = earlier ? threads_find(&earlier->threads, task) : NULL;

@@ -19,7 +19,7 @@ static inline void sum_empty(struct sum *sum)
 	sum->longest = (struct offcpu_longest){ 0 };
 }
 
-/* Whether a wait could be one of a periodic sleep's, whatever its length. */
+/* Whether an interrupt ended the sleep, with no task behind it. Only such sleeps are summed. */
 bool sums_is_timeout(const struct wait *wait);
 
 /*
@@ -30,7 +30,7 @@ bool sums_may_take(const struct trace *trace, const struct wait *wait);
 
 /*
  * These two are for a wait of the current thread, with interrupts off. sums_add() takes a wait that was
- * proven to be like the others, and returns whether the sum needs its record now.
+ * proven to be similar to the others, and returns whether the sum needs its record now.
  *
  * sums_restart() takes any other wait that was captured, after the sum has had its record. @template is
  * the number under which the reader knows the wait, or 0.

@@ -17,7 +17,7 @@ void interpreter_deinit(struct trace *trace);
 /* For trace_move_memory(). @to starts with no walks. */
 void interpreter_move(struct trace *to, struct trace *from);
 
-/* That of the current thread's walk, or 0. Interrupts are off, and it has a user mode. */
+/* The stack size that the current thread's walk asks for, or 0. Interrupts are off. Needs a user mode. */
 u32 interpreter_stack_size(const struct trace *trace);
 
 /*

@@ -315,7 +315,7 @@ bool user_stack_add(struct record *record, const struct trace *trace, struct tas
 	regs->stack_top = stack_top(task, regs->reg[USER_REG_SP]);
 	if (!add_stack(record, trace, task, activity, regs))
 		return false;
-	/* Last, because a record that has these frames must not be dropped. */
+	/* Add an interpreter's frames last: once it has them, the record must not be dropped. */
 	if (trace->walks && !(regs->flags & OFFCPU_REGS_32BIT))
 		interpreter_add(record, trace, task, activity);
 	return true;

@@ -20,7 +20,7 @@ static __always_inline bool access_allows(const struct cred *owner, struct task_
 	return likely(!owner) || access_is_owners(owner, task);
 }
 
-/* The same for any task. Not under a raw lock. */
+/* access_allows() for a task that may be running. Do not call this under a raw lock. */
 bool access_allows_any(const struct cred *owner, struct task_struct *task);
 
 /* Whether an open file of one of the owner's threads may be described. Any context. */

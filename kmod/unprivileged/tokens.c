@@ -12,7 +12,7 @@
 
 #define SLOT_BITS 16
 #define NR_SLOTS (1U << SLOT_BITS)
-/* So there is always an empty slot to end a search. */
+/* Half of the slots stay empty, so every search ends. */
 #define NR_ADDRESSES (NR_SLOTS / 2)
 
 struct token_table {

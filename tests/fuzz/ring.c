@@ -167,7 +167,7 @@ static void add_wait(struct buffer *out)
 	add_field(out, OFFCPU_FIELD_ASLEEP, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_AGE, &word, sizeof(word));
 	add_field(out, OFFCPU_FIELD_CGROUP, &word, sizeof(word));
-	add_field(out, OFFCPU_FIELD_ORIGINAL, &(uint64_t){ TEMPLATE }, sizeof(uint64_t));
+	add_field(out, OFFCPU_FIELD_TEMPLATE, &(uint64_t){ TEMPLATE }, sizeof(uint64_t));
 }
 
 static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool copied)

@@ -196,7 +196,7 @@ static void feed_template_with_end(uint16_t end)
 	map_library("/a", 1, 1);
 	add_wait(10);
 	add_field_with_detail(OFFCPU_FIELD_USER_CALLS, end, calls, sizeof(calls));
-	add_field(OFFCPU_FIELD_ORIGINAL, &number, sizeof(number));
+	add_field(OFFCPU_FIELD_TEMPLATE, &number, sizeof(number));
 	assert_int_equal(feed(10), 0);
 }
 
@@ -297,7 +297,7 @@ static void sum_is_kept_in_a_hurry(void **state)
 static void repeat_of_a_dropped_template_counts_as_lost(void **state)
 {
 	feed_template();
-	feed_repeat(20, TEMPLATE + OFFCPU_MAX_ORIGINALS);
+	feed_repeat(20, TEMPLATE + OFFCPU_MAX_TEMPLATES);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;");
 	assert_int_equal(pipeline->dropped.lost_ns, 7);
 }

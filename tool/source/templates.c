@@ -5,7 +5,7 @@
 #include "source/templates.h"
 
 struct of_thread {
-	struct template *templates[OFFCPU_MAX_ORIGINALS];
+	struct template *templates[OFFCPU_MAX_TEMPLATES];
 };
 
 static void destroy(struct template *template)
@@ -24,7 +24,7 @@ void templates_add(struct templates *templates, const struct event *event,
 	bool has_frames = record->walked.header;
 	size_t size = has_frames ? sizeof(*record->header) : record->header->size;
 	struct template *template = xrealloc(NULL, sizeof(*template) + size);
-	struct template **slot = &thread->templates[*record->template % OFFCPU_MAX_ORIGINALS];
+	struct template **slot = &thread->templates[*record->template % OFFCPU_MAX_TEMPLATES];
 
 	*template = (struct template){
 		.number = *record->template,
@@ -44,7 +44,7 @@ void templates_add(struct templates *templates, const struct event *event,
 struct template *templates_find(const struct templates *templates, uint32_t tid, uint32_t number)
 {
 	const struct of_thread *thread = map_find(&templates->by_tid, &tid, sizeof(tid));
-	struct template *template = thread ? thread->templates[number % OFFCPU_MAX_ORIGINALS] :
+	struct template *template = thread ? thread->templates[number % OFFCPU_MAX_TEMPLATES] :
 					     NULL;
 
 	return template && template->number == number ? template : NULL;
@@ -54,7 +54,7 @@ static void release(struct of_thread *thread)
 {
 	size_t i;
 
-	for (i = 0; i < OFFCPU_MAX_ORIGINALS; i++)
+	for (i = 0; i < OFFCPU_MAX_TEMPLATES; i++)
 		destroy(thread->templates[i]);
 }
 
@@ -67,7 +67,7 @@ static bool has_any_after(const struct of_thread *thread, uint64_t time_ns)
 {
 	size_t i;
 
-	for (i = 0; i < OFFCPU_MAX_ORIGINALS; i++)
+	for (i = 0; i < OFFCPU_MAX_TEMPLATES; i++)
 		if (thread->templates[i] && header_of(thread->templates[i])->time_ns > time_ns)
 			return true;
 	return false;

@@ -51,7 +51,7 @@ unsigned int arch_cached_kernel_stack(const void *frame, unsigned long *calls, u
 	return n;
 }
 
-/* It has no variable in memory, which could make the compiler realign its frame record. */
+/* Keep no variable in memory here: the compiler could then realign the frame record. */
 noinline unsigned int arch_kernel_stack(struct task_struct *task, unsigned long *calls,
 					unsigned int max)
 {
@@ -158,7 +158,7 @@ static noinline const unsigned long *unwind_to_entry_frame(struct task_struct *t
 	return unwind_error(&state) ? NULL : before;
 }
 
-/* It has no variable in memory, for the same reason as arch_kernel_stack(). */
+/* Keep no variable in memory here, for the same reason as arch_kernel_stack(). */
 noinline const unsigned long *arch_call_frames_end(struct task_struct *task)
 {
 	const unsigned long *top = (const unsigned long *)task_pt_regs(task), *end = NULL;

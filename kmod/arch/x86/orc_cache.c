@@ -200,7 +200,7 @@ static noinline void step_and_learn(struct unwind_state *state)
 
 	if (unwind_next_frame(state) && is_at_call(state) && state->sp >= trial.sp + sizeof(long))
 		rule = unwind_sentinels(&trial, (state->sp - trial.sp) / sizeof(long));
-	/* It must also explain the real frame. */
+	/* Cache the rule only if it also gives what the unwinder found in the real frame. */
 	if (!apply(rule, &at, stack_top()) || (unsigned long)at.sp != state->sp ||
 	    at.bp != state->bp)
 		rule.words = BY_UNWINDER;
