@@ -26,6 +26,11 @@
  * structure, where zero means "as before". The module answers E2BIG or EINVAL
  * to a request that it does not know. The version moves only if something that
  * exists changes its meaning.
+ *
+ * That promise does not cover what is marked as PRIVATE. Those parts make offcpu-read
+ * cheaper, or serve its analyses, and any release may change them. A trace gets
+ * none of their records or fields unless it sets their flags. A program that does
+ * so must check that offcpu_info.release is the release that it was built with.
  */
 #ifndef OFFCPU_UAPI_H
 #define OFFCPU_UAPI_H
@@ -33,11 +38,10 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#ifndef OFFCPU_ABI_VERSION
 #define OFFCPU_ABI_VERSION 1
-#endif
 
-#define OFFCPU_RELEASE "0.1.0"
+/* The packages, DKMS and the man page take their version from this line. */
+#define OFFCPU_RELEASE "0.2.0"
 
 #define OFFCPU_MAX_TRACES 16
 #define OFFCPU_MAX_USER_TRACES 8 /* of all restricted openers, so that root gets its turn */
@@ -90,20 +94,13 @@ enum offcpu_state {
 /* Captures run from a preempt notifier, and not from an interrupt. */
 #define OFFCPU_INFO_NOTIFIER (1U << 1)
 #define OFFCPU_INFO_RESTRICTED (1U << 2)
-/* The module knows OFFCPU_OBJECTS and OFFCPU_IOC_DESCRIBE. */
+/* These six are always set. They remain for programs that test them. */
 #define OFFCPU_INFO_OBJECTS (1U << 3)
-/* The module knows instant_period_ns and OFFCPU_JOB_EDGES. */
 #define OFFCPU_INFO_CHAINS (1U << 4)
-/* The module knows OFFCPU_WALKS and OFFCPU_IOC_WALK. */
 #define OFFCPU_INFO_WALKS (1U << 5)
-/* The module knows OFFCPU_KEEP_RARE, OFFCPU_KEEP_SPARE, overdue_ns and quiet_cpus. */
 #define OFFCPU_INFO_RECORDER (1U << 6)
-/* The module knows OFFCPU_KNOWN_STACKS and OFFCPU_IOC_KNOWN_STACK. */
 #define OFFCPU_INFO_KNOWN_STACKS (1U << 7)
-/* The module knows OFFCPU_REPEATS and OFFCPU_SUM_LIKE_REPEATS. */
 #define OFFCPU_INFO_REPEATS (1U << 8)
-/* The module gives a waker's flags, and OFFCPU_FIELD_JOINED. */
-#define OFFCPU_INFO_WAKER_FLAGS (1U << 9)
 
 /* For all of one restricted user's traces together. */
 struct offcpu_user_limits {
@@ -152,12 +149,14 @@ enum offcpu_user_stack {
  * each is unmapped and closed before the next but one starts. Ignored for a restricted opener.
  */
 #define OFFCPU_KEEP_SPARE (1U << 13)
+/* The next five are PRIVATE. */
 #define OFFCPU_WALKS (1U << 14) /* see "Interpreters" below */
 #define OFFCPU_KNOWN_STACKS (1U << 15) /* see "Known stacks" below; not for a restricted opener */
 #define OFFCPU_REPEATS (1U << 16) /* see "Repeats" below */
 #define OFFCPU_SUM_LIKE_REPEATS (1U << 17) /* see "Sums" below */
-#define OFFCPU_REQUESTS (1U << 18) /* see "Requests" below */
-#define OFFCPU_CONFIG_FLAGS (((1U << 19) - 1) & ~(1U << 12))
+#define OFFCPU_REQUESTS (1U << 19) /* see "Requests" below */
+/* Bits 12 and 18 had a meaning in 0.1.0, and now give EINVAL. */
+#define OFFCPU_CONFIG_FLAGS (((1U << 20) - 1) & ~(1U << 12 | 1U << 18))
 
 /* What can be noted of a CPU when a thread leaves it, and when one gets it. */
 enum offcpu_context_id {
@@ -699,7 +698,7 @@ struct offcpu_running {
 };
 
 /*
- * Interpreters
+ * Interpreters (PRIVATE)
  *
  * An interpreter such as CPython keeps its frames in a linked list outside the stack. With
  * OFFCPU_WALKS, the reader can describe such lists with OFFCPU_IOC_WALK, at any time after the
@@ -812,7 +811,7 @@ struct offcpu_needs_walk {
 };
 
 /*
- * Known stacks
+ * Known stacks (PRIVATE)
  *
  * An unwind depends only on the few registers and words of the stack that it reads. With
  * OFFCPU_KNOWN_STACKS, the reader can give those to the module under an ID. If a thread of 64 bits has the
@@ -850,7 +849,7 @@ struct offcpu_stack_id {
 };
 
 /*
- * Repeats
+ * Repeats (PRIVATE)
  *
  * With OFFCPU_REPEATS, the module proves which waits of a thread are alike. It reads each one's stacks,
  * interpreter's frames and objects, and compares all that the record would say but times, weight and CPU. Of
@@ -873,7 +872,7 @@ struct offcpu_repeat {
 };
 
 /*
- * Sums
+ * Sums (PRIVATE)
  *
  * With OFFCPU_SUM_LIKE_REPEATS, which needs OFFCPU_REPEATS, a repeat gets no record of its own if it
  * continues a periodic sleep. Compared with its thread's last captured wait, such a repeat:
@@ -910,7 +909,7 @@ struct offcpu_longest {
 };
 
 /*
- * Requests
+ * Requests (PRIVATE)
  *
  * OFFCPU_REQUESTS needs instants. It times each turn of question and answer on TCP connections and Unix
  * streams, and reads no payload. A turn is a request on a connection that this side accepted, and a call
@@ -962,6 +961,8 @@ struct offcpu_traffic {
 #define OFFCPU_REQUEST_ABANDONED (1U << 0)
 #define OFFCPU_REQUEST_OPEN (1U << 1)
 #define OFFCPU_REQUEST_OVERDUE (1U << 2) /* an early notice; the request is counted later */
+/* The writer sent all of the answer, and served nothing else meanwhile. */
+#define OFFCPU_REQUEST_SENT_ALONE (1U << 3)
 
 /*
  * One request that covers an instant. Of each endpoint and each power of two of their length, up to 50 a

@@ -66,7 +66,7 @@ uninstall:
 
 # The module, for every kernel
 
-MODULE_SOURCES = Kbuild dkms.conf $(wildcard include/*.h) $(wildcard kmod/*.[ch] kmod/*/*.[ch] kmod/*/*/*.[ch])
+MODULE_SOURCES = Kbuild $(wildcard include/*.h) $(wildcard kmod/*.[ch] kmod/*/*.[ch] kmod/*/*/*.[ch])
 TO_SOURCE = $(DESTDIR)/usr/src/offcpu-$(VERSION)
 TO_SCRIPTS = $(DESTDIR)/usr/lib/offcpu
 # What Debian and EL7 run for a new kernel, Debian for new headers, and later RHELs for a new kernel.
@@ -75,10 +75,11 @@ TO_HOOKS = $(addprefix $(DESTDIR),/etc/kernel/postinst.d/offcpu /etc/kernel/head
 
 install-source:
 	@for file in $(MODULE_SOURCES); do install -D -m 644 $$file $(TO_SOURCE)/$$file || exit; done
+	install -m 644 packaging/dkms.conf $(TO_SOURCE)
 	install -m 755 kmod/compat/features.sh $(TO_SOURCE)/kmod/compat
 	install -d $(TO_SCRIPTS) $(dir $(TO_HOOKS))
 	install -m 755 packaging/build-modules packaging/switch-module $(TO_SCRIPTS)
-	sed -i 's/@VERSION@/$(VERSION)/' $(TO_SCRIPTS)/build-modules
+	sed -i 's/@VERSION@/$(VERSION)/' $(TO_SOURCE)/dkms.conf $(TO_SCRIPTS)/build-modules
 	for hook in $(TO_HOOKS); do ln -sf /usr/lib/offcpu/build-modules $$hook || exit; done
 
 # Any version may be there from before, this one with other sources included.

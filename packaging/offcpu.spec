@@ -114,7 +114,7 @@ rm -rf /var/lib/offcpu
 
 %files
 %license LICENSE
-%doc docs/*.md
+%doc CHANGELOG.md docs/*.md
 /usr/bin/offcpu-read
 /usr/include/offcpu.h
 /usr/lib/systemd/system/offcpu.service

@@ -5,7 +5,7 @@ PACKAGES ?= $(BUILD)/packages
 NAME := offcpu-$(VERSION)
 TARBALL := $(PACKAGES)/$(NAME).tar.gz
 
-DIST := $(wildcard Kbuild Makefile dkms.conf LICENSE *.md setup.cfg .gitignore .clang-* \
+DIST := $(wildcard Kbuild Makefile LICENSE *.md setup.cfg .gitignore .clang-* \
 	.checkpatch.conf .ci docs include kmod packaging tests tool)
 
 .PHONY: dist deb rpm

@@ -77,8 +77,7 @@ static int do_info(const struct trace *trace, void __user *arg, size_t size)
 	struct offcpu_info info = {
 		.abi_version = OFFCPU_ABI_VERSION,
 		.flags = OFFCPU_INFO_OBJECTS | OFFCPU_INFO_CHAINS | OFFCPU_INFO_WALKS |
-			 OFFCPU_INFO_RECORDER | OFFCPU_INFO_KNOWN_STACKS | OFFCPU_INFO_REPEATS |
-			 OFFCPU_INFO_WAKER_FLAGS,
+			 OFFCPU_INFO_RECORDER | OFFCPU_INFO_KNOWN_STACKS | OFFCPU_INFO_REPEATS,
 		.nr_cpu_ids = nr_cpu_ids,
 		.thread_size = THREAD_SLOT_SIZE,
 		.release = OFFCPU_RELEASE,

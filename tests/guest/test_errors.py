@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from vm import arm64, build, host
+from vm import host
 from vm.guest import Guest
 
 from .reader import Trace, refusal
@@ -79,17 +79,16 @@ def test_device_is_for_root_only(guest: Guest) -> None:
     assert message.startswith("offcpu-read: ") and "sudo" in message
 
 
-def test_module_of_another_version_asks_for_rmmod(guest: Guest) -> None:
-    folder = f"build/other-{guest.kernel.arch}"
-    other = f"{folder}/offcpu-read"
-    cross = arm64.reader_args() if guest.kernel.arch == "arm64" else ()
-    build.make(
-        other, *cross, f"BUILD={folder}", f"READER={other}", "CFLAGS=-O0",
-        "CPPFLAGS=-DOFFCPU_ABI_VERSION=99",
-    )
-    guest.write("other-read", (host.TOP / other).read_bytes())
+def test_module_of_another_release_asks_for_rmmod(guest: Guest) -> None:
+    release = guest.run("cat /sys/module/offcpu/version").stdout.strip()
+    other = "9" + release[1:]
+    reader = guest.read(guest.run("command -v offcpu-read").stdout.strip())
+    guest.write("other-read", reader.replace(release.encode(), other.encode()))
     message = guest.run("./other-read 1", status=1).stderr
-    assert message.startswith("offcpu-read: ") and "rmmod" in message and "99" in message
+    assert f"the loaded module is version {release}, and this reader is {other}" in message
+    assert "rmmod" in message
+    check = guest.run("./other-read --check", status=1).stdout
+    assert f"the loaded one is version {release}" in check and "rmmod" in check
 
 
 @pytest.mark.parametrize("option", ["-p", "-t"])

@@ -3,6 +3,7 @@
 
 import functools
 import re
+from pathlib import Path
 
 import pytest
 
@@ -70,7 +71,10 @@ def test_completion_offers_values(line: str, offered: set[str]) -> None:
     assert completions(line) == offered
 
 
-def test_dkms_has_the_readers_version() -> None:
+def test_dkms_and_the_changelog_have_the_readers_version(tmp_path: Path) -> None:
     help_text()
     version = host.run(READER, "--version").split()[1]
-    assert f'PACKAGE_VERSION="{version}"\n' in (host.TOP / "dkms.conf").read_text()
+    build.make("install-source", f"DESTDIR={tmp_path}")
+    source = tmp_path / f"usr/src/offcpu-{version}"
+    assert f'PACKAGE_VERSION="{version}"\n' in (source / "dkms.conf").read_text()
+    assert re.findall(r"(?m)^## (.*)", (host.TOP / "CHANGELOG.md").read_text())[0] == version

@@ -8,9 +8,11 @@ from pathlib import Path
 from vm import build, host
 from vm.kernels import Kernel
 
+HEADER = "include/offcpu.h"
+
 
 def _version(tree: Path) -> str:
-    [version] = re.findall(r'PACKAGE_VERSION="(.*)"', (tree / "dkms.conf").read_text())
+    [version] = re.findall(r'define OFFCPU_RELEASE "(.*)"', (tree / HEADER).read_text())
     return str(version)
 
 
@@ -29,9 +31,8 @@ class Source:
         host.run("tar", "-xf", tarball(), "-C", folder, "--strip-components=1")
         source = cls(folder)
         if as_version:
-            old = f'"{source.version}"'
-            for path in (folder / "dkms.conf", folder / "include/offcpu.h"):
-                path.write_text(path.read_text().replace(old, f'"{as_version}"'))
+            header = folder / HEADER
+            header.write_text(header.read_text().replace(f'"{source.version}"', f'"{as_version}"'))
         return source
 
     @classmethod

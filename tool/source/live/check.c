@@ -60,12 +60,10 @@ static void check_loaded(struct check *check)
 		    "loaded, but " DEVICE_PATH
 		    " gives: %s; in a container, pass it in with --device",
 		    strerror(errno));
-	else if (ioctl(fd, OFFCPU_IOC_INFO, &info) || info.abi_version != OFFCPU_ABI_VERSION)
+	else if (ioctl(fd, OFFCPU_IOC_INFO, &info) || !device_is_this_release(&info))
 		say(check, PREVENTS, "module",
-		    "the loaded one does not fit this reader; run `sudo rmmod offcpu`");
-	else if (!(info.flags & OFFCPU_INFO_WAKER_FLAGS))
-		say(check, HINDERS, "module",
-		    "the loaded one is older than this reader; run `sudo rmmod offcpu`");
+		    "the loaded one is version %.31s, and not this reader's; run `sudo rmmod offcpu`",
+		    *info.release ? info.release : "unknown");
 	else
 		say(check, FINE, "module", "loaded, version %.31s%s", info.release,
 		    info.flags & OFFCPU_INFO_RESTRICTED ? "; you see only your own processes" : "");

@@ -50,6 +50,12 @@ static int explain_open_failure(void)
 		"the module is not loaded; run offcpu-read with sudo, which loads an installed one, or `sudo insmod offcpu.ko` where it was built");
 }
 
+bool device_is_this_release(const struct offcpu_info *info)
+{
+	return info->abi_version == OFFCPU_ABI_VERSION &&
+	       !strncmp(info->release, OFFCPU_RELEASE, sizeof(info->release));
+}
+
 int device_open(struct device *device)
 {
 	struct offcpu_info *info = &device->info;
@@ -65,11 +71,10 @@ int device_open(struct device *device)
 	if (ioctl(device->fd, OFFCPU_IOC_INFO, info))
 		return fail(DEVICE_PATH " does not answer as offcpu does (%s); " RELOAD,
 			    strerror(errno));
-	if (info->abi_version != OFFCPU_ABI_VERSION)
-		return fail(
-			"the loaded module is version %.31s with ABI %u, and this reader is " OFFCPU_RELEASE
-			" with ABI %u; " RELOAD,
-			info->release, info->abi_version, OFFCPU_ABI_VERSION);
+	if (!device_is_this_release(info))
+		return fail("the loaded module is version %.31s, and this reader is " OFFCPU_RELEASE
+			    "; " RELOAD,
+			    info->release);
 	device->rings = xzalloc(info->nr_cpu_ids * sizeof(void *));
 	return 0;
 }
@@ -107,7 +112,8 @@ static uint64_t table_bytes(const struct device *device, const struct offcpu_con
 {
 	return (uint64_t)config->max_threads *
 	       (device->info.thread_size +
-		(config->flags & OFFCPU_REPEATS ? OFFCPU_REPEATS_SIZE : 0));
+		(config->flags & OFFCPU_REPEATS ? OFFCPU_REPEATS_SIZE : 0) +
+		(config->flags & OFFCPU_REQUESTS ? OFFCPU_CONNECTION_SIZE / 2 : 0));
 }
 
 /* What can be had without swapping, or UINT64_MAX if the kernel does not say. */

@@ -19,6 +19,9 @@ struct device {
 	struct feedback *feedback; /* what its trace is given, or NULL */
 };
 
+/* The reader uses the private parts of offcpu.h, so it works only with the module of its own release. */
+bool device_is_this_release(const struct offcpu_info *info);
+
 /* Either way, device_close() follows. */
 int device_open(struct device *device);
 void device_close(struct device *device);

@@ -22,7 +22,6 @@
 #define MAX_OPEN_FILES 65536
 /* A reader that has fallen behind has no time to look for new processes. */
 #define POLL_IF_NEWER_NS (300 * NS_PER_MS)
-#define LOAD_OURS "run `sudo rmmod offcpu`, and load the one that was built with this reader"
 
 struct live {
 	const struct live_config *config;
@@ -66,20 +65,16 @@ static void allow_open_files(void)
 
 static void use_runtimes(struct live *live)
 {
-	struct walk_sink sink = { NULL, &live->feedback, !live->config->has_stack_size };
+	struct walk_sink sink = { feedback_set_walk, &live->feedback,
+				  !live->config->has_stack_size };
 
-	if (live->drain.device.info.flags & OFFCPU_INFO_WALKS) {
-		live->scope.config.flags |= OFFCPU_WALKS;
-		sink.set = feedback_set_walk;
-	}
+	live->scope.config.flags |= OFFCPU_WALKS;
 	user_stacks_use_runtimes(&live->pipeline->user, sink);
 }
 
 static void use_known_stacks(struct live *live)
 {
-	const struct device *device = &live->drain.device;
-
-	if (!(device->info.flags & OFFCPU_INFO_KNOWN_STACKS) || device_is_restricted(device) ||
+	if (device_is_restricted(&live->drain.device) ||
 	    live->scope.config.user_stack != OFFCPU_USER_COPY)
 		return;
 	live->scope.config.flags |= OFFCPU_KNOWN_STACKS;
@@ -122,34 +117,14 @@ static void learn_mappings(struct live *live)
 		newcomers_poll(&live->newcomers, processes, drain->command.pid);
 }
 
-static int fit_to_module(struct offcpu_config *module, const struct offcpu_info *info)
-{
-	if (module->overdue_ns && !(info->flags & OFFCPU_INFO_RECORDER))
-		return fail("the loaded module is too old for --trigger; " LOAD_OURS);
-	if (module->instant_period_ns && !(info->flags & OFFCPU_INFO_CHAINS))
-		return fail("the loaded module is too old for --why; " LOAD_OURS);
-	/* From an older module's objects, a join would pass for a condition variable. */
-	if (info->flags & OFFCPU_INFO_WAKER_FLAGS)
-		module->flags |= OFFCPU_OBJECTS;
-	else
-		warn_later("the loaded module cannot say what threads wait on; " LOAD_OURS);
-	if (!(info->flags & OFFCPU_INFO_RECORDER)) {
-		module->flags &= ~(OFFCPU_KEEP_RARE | OFFCPU_KEEP_SPARE);
-		module->quiet_cpus = 0;
-		module->nr_quiet_cpus = 0;
-	}
-	if (!(info->flags & OFFCPU_INFO_REPEATS) || info->flags & OFFCPU_INFO_RESTRICTED)
-		module->flags &= ~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS);
-	return 0;
-}
-
 static int start_module(struct live *live)
 {
 	const struct live_config *config = live->config;
 	struct drain *drain = &live->drain;
 
-	if (fit_to_module(&live->scope.config, &drain->device.info))
-		return -1;
+	live->scope.config.flags |= OFFCPU_OBJECTS;
+	if (device_is_restricted(&drain->device))
+		live->scope.config.flags &= ~(OFFCPU_REPEATS | OFFCPU_SUM_LIKE_REPEATS);
 	if (device_start(&drain->device, &live->scope.config) ||
 	    device_sample(&drain->device, config->period_ns) ||
 	    device_status(&drain->device, &live->status))
