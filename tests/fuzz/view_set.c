@@ -65,8 +65,10 @@ void view_set_init(struct view_set *view_set)
 struct buffer *view_set_add(struct view_set *view_set, const struct view_type *type,
 			    const struct view_options *options)
 {
+	static const struct view_options defaults;
+
 	expect(view_set->count < MAX_VIEWS);
-	view_set->views[view_set->count] = view_create(type, options);
+	view_set->views[view_set->count] = view_create(type, options ?: &defaults);
 	return &view_set->views[view_set->count++]->out;
 }
 

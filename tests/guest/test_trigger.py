@@ -27,7 +27,7 @@ def test_stall_gets_one_file_with_its_window_and_its_chain(guest):
     shown = guest.run(f"offcpu-read -i log/{recording} --why --comm victim --format report").stdout
     assert re.match(r".* waited .* was for holder, .* in .*slow_step", first_screen(shown))
     # On a slow kernel, a thread also waits before it has its name.
-    assert shown.startswith("holder/victim waited") or guest.kernel.checks_itself
+    assert "holder/victim waits for a lock" in first_screen(shown) or guest.kernel.checks_itself
     assert b"the_stall" in guest.read(f"log/{text}")
 
 
