@@ -198,7 +198,7 @@ static void explain_delay(struct drain *drain, const char *reason)
 		return;
 	drain->stopped_ns = drain->stopped_ns ?: now_ns();
 	drain->has_explained = now_ns() - drain->stopped_ns >= PATIENCE_NS;
-	if (drain->has_explained && !hurry_is_requested())
+	if (drain->has_explained && !abort_is_requested())
 		fprintf(stderr,
 			"offcpu-read: waiting %s. A second signal drops what is left, and ends the output in good order.\n",
 			reason);
@@ -222,7 +222,7 @@ static int finish(struct drain *drain)
 		/* The rings come first, so that a thread's totals follow its last wait. */
 		batch = drain_round(drain, status.end_ns);
 		sleepers_take_late(&sleepers, &batch->records, &rest);
-		if (hurry_is_requested())
+		if (abort_is_requested())
 			buffer_add(&batch->records, rest.data, rest.size);
 		else
 			sleepers_complete(&sleepers, &rest, &batch->records);

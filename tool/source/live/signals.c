@@ -31,7 +31,7 @@ bool stop_is_requested(void)
 	return __atomic_load_n(&requested, __ATOMIC_SEQ_CST);
 }
 
-bool hurry_is_requested(void)
+bool abort_is_requested(void)
 {
 	return __atomic_load_n(&received, __ATOMIC_RELAXED) >= SIGNALS_TO_HURRY;
 }

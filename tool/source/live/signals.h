@@ -14,7 +14,7 @@ void signals_clear(void);
 void request_stop(void);
 bool stop_is_requested(void);
 /* Whether what has not been written yet should be dropped. */
-bool hurry_is_requested(void);
+bool abort_is_requested(void);
 
 /* Ends the current interval early. Any thread. The second says whether that was asked for, once. */
 void request_new_interval(void);
