@@ -27,6 +27,7 @@ struct turn {
 	u8 late_answers;
 	bool covers_instant;
 	bool has_call;
+	bool is_sent_alone; /* see OFFCPU_REQUEST_SENT_ALONE */
 	bool has_unread_answer; /* of a call */
 	bool is_reported; /* as overdue */
 };

@@ -34,7 +34,7 @@
 #define FIN_RECEIVED_STATES (TCPF_CLOSE_WAIT | TCPF_CLOSING | TCPF_LAST_ACK)
 
 /* Traces that share a table follow each other in time, so only one of them takes each event. */
-static __always_inline bool begin_visit(struct visit *visit, struct trace *trace, bool needs_thread)
+static __always_inline bool begin_visit(struct visit *visit, struct trace *trace)
 {
 	struct thread *thread = NULL;
 
@@ -44,8 +44,6 @@ static __always_inline bool begin_visit(struct visit *visit, struct trace *trace
 		thread = threads_find(&trace->threads, current);
 	if (thread && (thread->is_kernel || !identity_check_access(trace, thread, current)))
 		thread = NULL;
-	if (needs_thread && !thread)
-		return false;
 	*visit = (struct visit){ trace, trace->requests.connections, thread, probe_clock_now() };
 	return visit->now > trace->start_ns && visit->now <= trace_end(trace);
 }
@@ -147,6 +145,12 @@ static __always_inline u64 arrival_of(const struct visit *visit, struct sock *sk
 	return coarse_arrival(visit, sk);
 }
 
+static void forget(struct connection_set *set, const struct connection *connection)
+{
+	if (connection)
+		WRITE_ONCE(set->keys[connection - set->entries], NULL);
+}
+
 static __always_inline void read_tcp(const struct visit *visit, struct sock *sk,
 				     const struct sk_buff *skb)
 {
@@ -155,9 +159,15 @@ static __always_inline void read_tcp(const struct visit *visit, struct sock *sk,
 	struct connection *connection;
 
 	raw_spin_lock(&set->lock);
-	connection = find(set, sk, sk->sk_hash) ?: add_tcp(visit, set, sk, OFFCPU_FD_ACCEPTED);
-	if (connection)
-		turns_read(visit, connection, arrival_ns);
+	connection = find(set, sk, sk->sk_hash);
+	/* The requests of a reader that is not traced would otherwise seem to wait for ever. */
+	if (unlikely(!visit->thread)) {
+		forget(set, connection);
+	} else {
+		connection = connection ?: add_tcp(visit, set, sk, OFFCPU_FD_ACCEPTED);
+		if (connection)
+			turns_read(visit, connection, arrival_ns);
+	}
 	raw_spin_unlock(&set->lock);
 }
 
@@ -215,7 +225,7 @@ static noinline void send_tcp_control(const struct visit *visit, struct connecti
 		if (connection->turn.state != TURN_ANSWERED)
 			connection->turn.end_ns = visit->now;
 		turns_finish(visit, connection);
-		WRITE_ONCE(set->keys[connection - set->entries], NULL);
+		forget(set, connection);
 	} else if (streams->has_unread) {
 		connection = connection ?: add_tcp(visit, set, sk, OFFCPU_FD_ACCEPTED);
 		if (connection && connection->received_seq != streams->received)
@@ -230,6 +240,9 @@ static __always_inline void send_tcp(struct visit *visit, struct sock *sk, u32 s
 	bool has_data = before(streams.sent, streams.written);
 	struct connection *connection;
 
+	/* Most packets of a bulk transfer are of no turn. */
+	if (!(has_data && visit->thread) && !streams.has_unread && !connections_find(set, sk))
+		return;
 	raw_spin_lock(&set->lock);
 	connection = find(set, sk, sk->sk_hash);
 	if (!connection && has_data && visit->thread)
@@ -316,6 +329,8 @@ static void tell_unix_end(const struct visit *visit, const struct unix_ends *end
 		turns_arrive(visit, connection);
 	else if (connection && visit->thread)
 		turns_read(visit, connection, visit->now);
+	else
+		forget(set, connection);
 	raw_spin_unlock(&set->lock);
 }
 
@@ -378,7 +393,7 @@ static void on_copy(void *unused, const struct sk_buff *skb, int length)
 		return;
 	local_irq_save(flags);
 	for_each_trace(trace) {
-		if (!begin_visit(&visit, trace, !is_unix))
+		if (!begin_visit(&visit, trace))
 			continue;
 		if (is_unix)
 			read_unix(&visit, sk);
@@ -404,7 +419,7 @@ static void on_transmit(void *unused, struct sk_buff *skb)
 		return;
 	local_irq_save(flags);
 	for_each_trace(trace)
-		if (begin_visit(&visit, trace, false))
+		if (begin_visit(&visit, trace))
 			send_tcp(&visit, sk, states);
 	local_irq_restore(flags);
 }
@@ -422,7 +437,7 @@ static void on_data_ready(void *unused, const struct sock *receiver)
 		return;
 	local_irq_save(flags);
 	for_each_trace(trace) {
-		if (!begin_visit(&visit, trace, false))
+		if (!begin_visit(&visit, trace))
 			continue;
 		tell_unix_end(&visit, &ends, other_end(&ends, receiver), UNIX_SEND);
 		visit.thread = NULL;

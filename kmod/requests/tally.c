@@ -127,7 +127,7 @@ void tally_record(const struct visit *visit, const struct connection *connection
 		.end_ns = end_ns,
 		.writer_pid = turn->writer_pid ?: connection->process.thread.pid,
 		.writer_tid = turn->writer_tid ?: connection->process.thread.tid,
-		.flags = flags,
+		.flags = flags | (turn->is_sent_alone ? OFFCPU_REQUEST_SENT_ALONE : 0),
 	};
 	request.shared_ns = clamp(turn->shared_ns, request.read_ns, request.answer_ns);
 	capture_served(visit->trace, &connection->process, &request,

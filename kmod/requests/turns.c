@@ -271,6 +271,7 @@ static __always_inline void send_answer(const struct visit *visit, struct connec
 		turn->answer_ns = max(visit->now, turn->read_ns);
 		turn->end_ns = turn->answer_ns;
 		turn->shared_ns = other_ns;
+		turn->is_sent_alone = has_writer;
 		if (has_writer) {
 			turn->writer_pid = visit->thread->id.pid;
 			turn->writer_tid = visit->thread->id.tid;
@@ -280,7 +281,11 @@ static __always_inline void send_answer(const struct visit *visit, struct connec
 	} else if (turn->state == TURN_QUEUED) {
 		turns_overlap(connection);
 		return;
-	} else if (!continue_answer(visit, connection, visit->now, is_fresh)) {
+	} else if (continue_answer(visit, connection, visit->now, is_fresh)) {
+		/* A softirq can send a part that the writer has left behind, so the last part decides. */
+		turn->is_sent_alone = has_writer && visit->thread->id.tid == turn->writer_tid &&
+				      other_ns < turn->answer_ns;
+	} else {
 		return;
 	}
 	/* An earlier trace's instants are not known here. */

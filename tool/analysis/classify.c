@@ -126,13 +126,17 @@ static void classify_event(struct sink *sink, const struct event *given)
 	/* A chain that ends in a running thread has no other cause, and its stacks are ever new. */
 	if (event.kind == KIND_RUNNING) {
 		event.sleep_cause = event.runq_cause = intern(CAUSE_ON_CPU);
-	} else {
+	} else if (!event_is_of_requests(&event)) {
 		if (!causes || !causes->by_part[PART_SLEEP])
 			causes = find_causes(classifier, given);
 		event.sleep_cause = causes->by_part[PART_SLEEP];
 		event.runq_cause = causes->by_part[event_other_part(&event)];
 		if (event.cpu_limit && !event.throttled && !strcmp(event.runq_cause, CAUSE_CPU))
 			event.runq_cause = intern(CAUSE_CPU_OR_QUOTA);
+		if (event.in_request && !strcmp(event.sleep_cause, CAUSE_IDLE)) {
+			event.sleep_cause = intern(event_cause_in_request(&event));
+			event.is_idle_by_name = strcmp(event.sleep_cause, CAUSE_IDLE) != 0;
+		}
 	}
 	classifier->step.next->event(classifier->step.next, &event);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Both sides keep their stacks and names in the generalizer's profile, so that their keys match. */
+#include <stdlib.h>
+
 #include "analysis/comparison.h"
+#include "model/service.h"
 #include "model/thin.h"
 #include "source/recording/replay.h"
 #include "util/text.h"
@@ -71,6 +74,27 @@ static void keep_common_programs(struct comparison *comparison)
 	comparison->has_common_programs_only = true;
 }
 
+static void keep_services(struct side *side, const struct explanation *explanation)
+{
+	const struct service *service;
+	size_t i;
+
+	for (i = 0; explanation && i < explanation->nr_services; i++) {
+		service = explanation->services[i];
+		if (service->endpoint.is_peer || !service->counts.answered ||
+		    !service_is_request_and_answer(service))
+			continue;
+		*APPEND(side->services, side->nr_services) = (struct service_figures){
+			intern(service->process.comm),
+			intern(service->endpoint.name),
+			service->counts.answered,
+			service_percentile(service, 50),
+			service_percentile(service, 99),
+			service->counts.queued_ns / service->counts.answered,
+		};
+	}
+}
+
 static void side_end(struct sink *sink, const struct profile_end *end)
 {
 	struct side *side = (struct side *)sink;
@@ -79,6 +103,7 @@ static void side_end(struct sink *sink, const struct profile_end *end)
 
 	for (i = 0; i < profile->nr_gaps; i++)
 		profile_add_gap(&side->times, profile->gaps[i].begin_ns, profile->gaps[i].end_ns);
+	keep_services(side, profile->explanation);
 	side->end = *end;
 	side->window = profile_window(&profile->start, end);
 	side->traced_ns = profile_traced_ns(profile, side->window);
@@ -101,6 +126,7 @@ static void side_deinit(struct side *side)
 	time_sums_deinit(&side->details);
 	time_sums_deinit(&side->brief);
 	map_clear(&side->programs);
+	free(side->services);
 	profile_deinit(&side->times);
 }
 

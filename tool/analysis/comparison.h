@@ -14,6 +14,14 @@ enum {
 	NR_SIDES
 };
 
+/* What is compared of a service. Its names are interned. */
+struct service_figures {
+	const char *program, *listener;
+	uint64_t requests;
+	uint64_t median_ns, p99_ns;
+	uint64_t queued_ns; /* of the mean request */
+};
+
 struct side {
 	struct step step;
 	struct comparison *comparison;
@@ -28,6 +36,8 @@ struct side {
 	struct profile_end end;
 	struct span window;
 	uint64_t traced_ns;
+	struct service_figures *services;
+	size_t nr_services;
 };
 
 struct comparison_config {

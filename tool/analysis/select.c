@@ -287,6 +287,47 @@ bool selector_keeps(struct selector *selector, struct event *event)
 	return true;
 }
 
+/* The module keeps only the end of a long path. */
+static bool has_wanted_listener(struct selector *selector, const char *name)
+{
+	const struct strings *wanted = &selector->selection->listeners;
+	const char *end = starts_with(name, "unix ...") ? name + strlen("unix ...") : NULL;
+	size_t i;
+
+	for (i = 0; i < wanted->count; i++) {
+		if (end ? ends_with(wanted->items[i], end) : !strcmp(wanted->items[i], name)) {
+			note_matched(selector, wanted->items[i]);
+			return true;
+		}
+	}
+	return !wanted->count;
+}
+
+bool selector_wants_requests(struct selector *selector, const struct event *event)
+{
+	const struct endpoint *endpoint = event_endpoint(event);
+	uint64_t end_ns = event_requests_end_ns(event);
+
+	return end_ns >= selector->from_ns && end_ns <= selector->to_ns &&
+	       (!event->task.pid || has_thread_of(selector, event)) &&
+	       (endpoint->is_peer || has_wanted_listener(selector, endpoint->name));
+}
+
+static void warn_of_silent_listeners(struct selector *selector)
+{
+	const struct strings *wanted = &selector->selection->listeners;
+	bool added;
+	size_t i;
+
+	for (i = 0; i < wanted->count; i++) {
+		map_get(&selector->matched, &wanted->items[i], sizeof(char *), 0, &added);
+		if (added)
+			warn_later(
+				"no request came on %s; without --port, the report lists the services that had any",
+				wanted->items[i]);
+	}
+}
+
 static void select_event(struct sink *sink, const struct event *given)
 {
 	struct selector *selector = (struct selector *)sink;
@@ -377,6 +418,7 @@ static void select_end(struct sink *sink, const struct profile_end *given)
 		warn_of_unmatched(selector, &selector->selection->threads.comms, "--comm",
 				  "program");
 		warn_of_unmatched(selector, &selector->selection->objects, "--object", "object");
+		warn_of_silent_listeners(selector);
 	}
 	selector->step.next->end(selector->step.next, &end);
 	forget_profile(selector);

@@ -30,6 +30,8 @@ struct sink *selector_init(struct selector *selector, struct sink *next,
 			   bool replays);
 /* Whether any of @event is selected. It is then cut down to that. */
 bool selector_keeps(struct selector *selector, struct event *event);
+/* The same of traffic or a request, which stays whole. */
+bool selector_wants_requests(struct selector *selector, const struct event *event);
 void selector_deinit(struct selector *selector);
 
 #endif

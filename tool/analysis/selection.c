@@ -22,6 +22,7 @@ void selection_deinit(struct selection *selection)
 	thread_filter_deinit(&selection->threads);
 	free(selection->causes.items);
 	free(selection->objects.items);
+	free(selection->listeners.items);
 	patterns_deinit(&selection->focus);
 	patterns_deinit(&selection->ignore);
 }

@@ -33,6 +33,8 @@ struct selection {
 	struct patterns ignore;
 	struct strings causes; /* interned */
 	struct strings objects; /* globs */
+	struct strings listeners; /* of --port, by the names that their services have */
+	uint64_t slow_ns; /* of --slower-than */
 	bool no_idle;
 	bool no_dormant;
 	struct time_option from;

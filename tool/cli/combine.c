@@ -122,7 +122,8 @@ static bool rules_out_chains(const struct parser_state *state)
 	const struct offcpu_config *module = &options->live.module;
 
 	if (given(state, "no-why") || options->output.view.weight != WEIGHT_TOTAL ||
-	    options->shows_live || options->output.compares)
+	    options->shows_live ||
+	    (options->output.compares && !count_outputs(&options->output, &report_view)))
 		return true;
 	return !given(state, "input") &&
 	       (module->threshold_ns < DEFAULT_THRESHOLD_NS || module->max_wait_ns ||
@@ -138,6 +139,7 @@ static int complete_why(const struct parser_state *state)
 	struct analysis_config *analysis = &options->analysis;
 	const struct thread_filter *threads = &analysis->selection.threads;
 	struct offcpu_config *module = &options->live.module;
+	const char *for_requests = given(state, "port") ?: given(state, "slower-than");
 
 	/* With or without chains, or a second output would change what the first one shows. */
 	if (analysis->replays)
@@ -148,7 +150,10 @@ static int complete_why(const struct parser_state *state)
 		if (count_outputs(&options->output, &dot_view))
 			return fail("the format dot shows who waits for whom; add --why");
 		if (!all_formats(&options->output).shows_findings || rules_out_chains(state))
-			return 0;
+			return for_requests ?
+				       fail("%s needs requests, which the report follows by itself; otherwise add --why",
+					    for_requests) :
+				       0;
 		analysis->why = true;
 		analysis->is_narrowed = !analysis->replays && module->scope != OFFCPU_SCOPE_SYSTEM;
 		options->output.view.implies_chains = true;
@@ -156,6 +161,7 @@ static int complete_why(const struct parser_state *state)
 	if (options->output.view.weight != WEIGHT_TOTAL)
 		return fail("%s does not go with %s: chains add up time", given(state, "weight"),
 			    given(state, "why") ?: given(state, "trigger"));
+	analysis->digest.is_wanted |= count_outputs(&options->output, &json_view);
 	analysis->follows_idle = options->output.view.wants_idle;
 	analysis->only_records = count_outputs(&options->output, &raw_view) +
 					 count_outputs(&options->output, &compressed_view) ==
@@ -166,6 +172,7 @@ static int complete_why(const struct parser_state *state)
 	analysis->selection.states = module->states;
 	analysis->selection.wants_job = module->scope == OFFCPU_SCOPE_COMMAND;
 	module->flags |= module->scope == OFFCPU_SCOPE_COMMAND ? OFFCPU_JOB_EDGES : 0;
+	module->flags |= OFFCPU_REQUESTS;
 	module->instant_period_ns = INSTANT_PERIOD_NS;
 	module->instant_rate = module->max_rate ?: DEFAULT_MAX_RATE;
 	while (module->instant_period_ns < OFFCPU_MAX_INSTANT_PERIOD_NS &&

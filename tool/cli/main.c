@@ -62,7 +62,8 @@ static int run_source(const struct options *options, struct sink *sink,
 					    options->output.view.weight == WEIGHT_LATENCY,
 					    terminal_is_free,
 					    options->analysis.why &&
-						    !options->output.view.implies_chains,
+						    (!options->output.view.implies_chains ||
+						     options->analysis.selection.listeners.count),
 					    &options->analysis.selection.from,
 					    &options->analysis.selection.to,
 					    options->reads_many };

@@ -522,6 +522,39 @@ int set_interval(struct options *options, const char *option, const char *value)
 	return 0;
 }
 
+/* Takes what the report shows too: ":80", "tcp :80" and "unix /run/app.sock". */
+static int add_listener(const char *option, const char *item, void *context)
+{
+	struct strings *listeners = context;
+	uint64_t port;
+
+	item = trimmed(item + (starts_with(item, "unix ") ? 5 : starts_with(item, "tcp ") ? 4 : 0));
+	if (*item == '@' || strchr(item, '/')) {
+		*APPEND(listeners->items, listeners->count) = intern_printf("unix %s", item);
+		return 0;
+	}
+	if (parse_count(option, strrchr(item, ':') ? strrchr(item, ':') + 1 : item, 1, UINT16_MAX,
+			&port))
+		return -1;
+	*APPEND(listeners->items, listeners->count) = intern_printf("tcp :%u", (unsigned int)port);
+	return 0;
+}
+
+int set_ports(struct options *options, const char *option, const char *value)
+{
+	return parse_list(option, value, add_listener, &options->analysis.selection.listeners);
+}
+
+int set_slower_than(struct options *options, const char *option, const char *value)
+{
+	uint64_t *ns = &options->analysis.selection.slow_ns;
+
+	if (parse_duration(option, value, 0, ns))
+		return -1;
+	*ns = max_u64(*ns, 1);
+	return 0;
+}
+
 int set_trigger(struct options *options, const char *option, const char *value)
 {
 	uint64_t *ns = &options->trigger.length_ns;

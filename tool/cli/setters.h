@@ -8,6 +8,8 @@
 int set_pids(struct options *options, const char *option, const char *value);
 int set_tids(struct options *options, const char *option, const char *value);
 int set_comms(struct options *options, const char *option, const char *value);
+int set_ports(struct options *options, const char *option, const char *value);
+int set_slower_than(struct options *options, const char *option, const char *value);
 int set_cgroup(struct options *options, const char *option, const char *value);
 int set_cgroup_of(struct options *options, const char *option, const char *value);
 int set_cpus(struct options *options, const char *option, const char *value);

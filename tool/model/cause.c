@@ -14,7 +14,7 @@ static const struct cause causes[] = {
 	{ "throttled", TRAIT_QUOTA, 0xf78fb3, "for its cgroup's CPU quota" },
 	{ CAUSE_ON_CPU, 0, 0x3fbf9a, "on a CPU" },
 	{ CAUSE_LOCK, TRAIT_TROUBLE, 0xcf9be0, "for a lock", "for a lock on" },
-	{ "network", 0, 0x5aa9e6, "for the network", "for" },
+	{ CAUSE_NETWORK, 0, 0x5aa9e6, "for the network", "for" },
 	{ "pipe", 0, 0xa5e3e8, "for a pipe", "for" },
 	{ "fsync", TRAIT_DISK, 0xee7752, "for fsync", "for fsync of" },
 	{ "disk", TRAIT_DISK, 0xf5b04c, "for a disk", "for disk I/O on" },
@@ -26,6 +26,9 @@ static const struct cause causes[] = {
 	{ "stopped", TRAIT_TROUBLE, 0x9aa3ad, "while it was stopped or frozen",
 	  "while it was stopped or frozen, on" },
 	{ CAUSE_OTHER, 0, 0xd9cfa8, "for something that has no known cause", "for" },
+	{ CAUSE_CLIENT, 0, 0x8cc4ef, "for its client or the network",
+	  "for its client or the network, on" },
+	{ CAUSE_PARKED, TRAIT_IDLE, 0xcdd2d8, "with nothing known to be under way" },
 	{ CAUSE_UNKNOWN, 0, 0xb3b3b3 },
 };
 

@@ -7,6 +7,7 @@
 
 #define CAUSE_IDLE "idle"
 #define CAUSE_LOCK "lock"
+#define CAUSE_NETWORK "network"
 #define CAUSE_CHILD "child"
 #define CAUSE_SLEEP "sleep"
 #define CAUSE_CPU "cpu"
@@ -16,6 +17,9 @@
 #define CAUSE_UNKNOWN "unknown"
 /* No event has it, but views that can hide causes show dormant threads under it. */
 #define CAUSE_DORMANT "dormant"
+/* Only the parts of requests have these two. */
+#define CAUSE_CLIENT "client"
+#define CAUSE_PARKED "parked"
 
 #define TRAIT_IDLE (1U << 0) /* the thread has nothing to do */
 #define TRAIT_PLANNED (1U << 1) /* the program chose to wait, so any stall is listed first */

@@ -2,7 +2,7 @@
 /* Keeps each distinct link and chain once. When there are too many, new ones lose detail. */
 #include <stdlib.h>
 
-#include "model/chain.h"
+#include "model/service.h"
 
 /*
  * Limits on links plus chains. Past the first, the threads of a pool count as one. Past the second,
@@ -176,5 +176,8 @@ void explanation_deinit(struct explanation *explanation)
 	free(explanation->by_id);
 	free(explanation->roots);
 	free(explanation->steps);
+	while (explanation->nr_services)
+		service_destroy(explanation->services[--explanation->nr_services]);
+	free(explanation->services);
 	*explanation = (struct explanation){ NULL };
 }

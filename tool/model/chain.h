@@ -15,6 +15,8 @@
 #define UNKNOWN_OPEN "open"
 #define UNKNOWN_TOO_OLD "too-old"
 #define UNKNOWN_TOO_SHORT "too-short"
+#define UNKNOWN_UNREAD "unread"
+#define UNKNOWN_EARLIER "earlier"
 #define UNKNOWN_TOO_MANY "too-many"
 
 /*
@@ -76,6 +78,8 @@ struct chain_group {
 struct explanation {
 	struct profile *profile;
 	bool no_kernel_stacks, no_user_stacks; /* in links */
+	bool explains_all_services; /* the user has asked about them, so each gets its breakdown */
+	bool is_only_of_services; /* the user has named listeners, so other waits are no finding */
 	struct sums link_keys; /* only to tell links apart */
 	struct map links; /* by their row of link_keys */
 	struct map chains; /* by their links */
@@ -88,6 +92,8 @@ struct explanation {
 	size_t nr_roots;
 	struct path_step *steps; /* the critical path, in time order */
 	size_t nr_steps;
+	struct service **services; /* listeners and then upstreams, each by their total time */
+	size_t nr_services;
 };
 
 void explanation_init(struct explanation *explanation, struct profile *profile);

@@ -19,6 +19,8 @@ void add_unknown_reason(struct buffer *out, const struct link *link)
 		{ UNKNOWN_TOO_OLD, "the wait is longer than the history that is kept" },
 		{ UNKNOWN_TOO_SHORT,
 		  "these waits were too short and rare for an instant; trace for longer" },
+		{ UNKNOWN_UNREAD, "no thread has read the request" },
+		{ UNKNOWN_EARLIER, "that part lies before the trace, or before its history" },
 		{ UNKNOWN_TOO_MANY, "there are too many chains to keep; select fewer threads" },
 	};
 	size_t i = 0;
@@ -64,4 +66,13 @@ void add_step(struct buffer *out, const struct path_step *step, bool place)
 	add_reason(out, step->cause, step->object, step->device);
 	if (place && step->place)
 		buffer_printf(out, ", in %s", step->place);
+}
+
+void add_service(struct buffer *out, const struct service *service)
+{
+	buffer_add_string(out, service->process.comm);
+	if (service->process.pid)
+		buffer_printf(out, " (%u)", service->process.pid);
+	buffer_add_string(out, service->endpoint.is_peer ? " to " : " on ");
+	add_object(out, service->endpoint.name, NULL);
 }

@@ -3,7 +3,7 @@
 #ifndef MODEL_CHAIN_WORDS_H
 #define MODEL_CHAIN_WORDS_H
 
-#include "model/chain.h"
+#include "model/service.h"
 
 /* "for fsync of /data/log (vda)" or "on a CPU", and with @place, ", in commit > fdatasync". */
 void add_link_reason(struct buffer *out, const struct link *link, bool place);
@@ -12,5 +12,7 @@ void add_link(struct buffer *out, const struct link *link, bool place);
 /* Why a link is unknown, and what to do about it. */
 void add_unknown_reason(struct buffer *out, const struct link *link);
 void add_step(struct buffer *out, const struct path_step *step, bool place);
+/* "nginx (812) on tcp :80", or for its calls, "nginx (812) to tcp 10.0.0.5:9000". */
+void add_service(struct buffer *out, const struct service *service);
 
 #endif

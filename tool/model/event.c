@@ -92,10 +92,41 @@ bool event_may_await_answer(const struct event *event)
 	static const char *const calls[] = { "poll", "select", "futex", "io_uring", "restart" };
 	size_t i;
 
+	if (event->serves && !event->in_request)
+		return false;
 	for (i = 0; event->syscall && i < ARRAY_SIZE(calls); i++)
 		if (strstr(event->syscall, calls[i]))
 			return !event_has_evidence(event, EVIDENCE_REQUEST);
 	return false;
+}
+
+bool event_is_in_loop(const struct event *event)
+{
+	const char *call = event->syscall ?: "";
+
+	return strstr(call, "poll") || strstr(call, "select") || strstr(call, "io_uring") ||
+	       (event->user->count && starts_with(event->user->frames->name, "runtime."));
+}
+
+const char *event_cause_in_request(const struct event *event)
+{
+	if (event_is_in_loop(event) || event_has_evidence(event, EVIDENCE_REQUEST))
+		return CAUSE_IDLE;
+	return starts_with(event->syscall ?: "", "futex") ? CAUSE_LOCK : CAUSE_OTHER;
+}
+
+/* What the event points to lies behind the copy. */
+static struct event *copy_with(const struct event *event, const void *more, size_t size)
+{
+	struct event *copy = xzalloc(sizeof(*copy) + size);
+
+	*copy = *event;
+	memcpy(copy + 1, more, size);
+	if (event->kind == KIND_TRAFFIC)
+		copy->traffic = (const void *)(copy + 1);
+	else
+		copy->request = (const void *)(copy + 1);
+	return copy;
 }
 
 struct event *event_copy(const struct event *event)
@@ -106,6 +137,10 @@ struct event *event_copy(const struct event *event)
 		stack_get(event->waker.kernel);
 		stack_get(event->waker.user);
 	}
+	if (event->kind == KIND_TRAFFIC)
+		return copy_with(event, event->traffic, sizeof(*event->traffic));
+	if (event->kind == KIND_REQUEST)
+		return copy_with(event, event->request, sizeof(*event->request));
 	return xcopy(event, sizeof(*event));
 }
 

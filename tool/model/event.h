@@ -6,6 +6,7 @@
 #include "model/actor.h"
 #include "model/cause.h"
 #include "model/object.h"
+#include "model/request.h"
 #include "model/stack.h"
 #include "offcpu.h"
 
@@ -65,6 +66,8 @@ enum event_kind {
 	KIND_INSTANT, /* of no thread; its weight is the time that it stands for */
 	KIND_BIRTH, /* waker.task made the thread */
 	KIND_EXEC,
+	KIND_TRAFFIC, /* the requests or calls of one endpoint; its TID may be 0 */
+	KIND_REQUEST,
 };
 
 struct longest {
@@ -95,6 +98,8 @@ struct event {
 		struct event_sum sum; /* KIND_SUM */
 		uint32_t parallelism; /* KIND_SAMPLE; 0 if it was not counted */
 		uint64_t ran_on_ns; /* KIND_RUNNING: how long it kept running after time_ns */
+		const struct traffic *traffic; /* KIND_TRAFFIC */
+		const struct request *request; /* KIND_REQUEST */
 	};
 	const char *command; /* of KIND_EXEC, or NULL */
 
@@ -116,6 +121,9 @@ struct event {
 	bool open_end;
 	bool is_dormant; /* from the selector on: see event_looks_dormant() */
 	bool throttled; /* its runq was spent waiting for its cgroup's quota */
+	bool serves; /* its thread reads or answers requests */
+	bool in_request; /* and the last that it read has no answer yet */
+	bool is_idle_by_name; /* only in_request has kept its cause from being idle */
 	bool has_waker;
 	struct waker waker;
 	struct task preemptor; /* no comm for none */
@@ -143,6 +151,24 @@ static inline bool event_is_on_cpu(const struct event *event)
 static inline bool event_is_for_chains(const struct event *event)
 {
 	return event->kind >= KIND_WAITING;
+}
+
+static inline bool event_is_of_requests(const struct event *event)
+{
+	return event->kind >= KIND_TRAFFIC;
+}
+
+/* These two are for such an event. The second is when its requests ended. */
+static inline const struct endpoint *event_endpoint(const struct event *event)
+{
+	return event->kind == KIND_TRAFFIC ? &event->traffic->endpoint : &event->request->listener;
+}
+
+static inline uint64_t event_requests_end_ns(const struct event *event)
+{
+	return event->time_ns - min_u64(event->time_ns, event->kind == KIND_TRAFFIC ?
+								event->traffic->ago_ns :
+								event->request->ago_ns);
 }
 
 static inline bool event_is_proven_sum(const struct event *event)
@@ -234,6 +260,11 @@ static inline bool event_has_evidence(const struct event *event, const char *evi
 bool event_looks_dormant(const struct event *event);
 /* Of an idle sleep: whether a wait for an answer would look just the same. */
 bool event_may_await_answer(const struct event *event);
+
+/* Whether it is the sleep of an event loop or of Go's scheduler, in which a thread is free for any work. */
+bool event_is_in_loop(const struct event *event);
+/* The cause of a sleep that its names call idle, while its thread has a request in hand. */
+const char *event_cause_in_request(const struct event *event);
 
 /* A copy that outlives the event, with references to its stacks. */
 struct event *event_copy(const struct event *event);

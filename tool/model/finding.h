@@ -6,6 +6,9 @@
 #include "model/chain.h"
 
 #define FINDING_DEADLOCK "deadlock"
+#define FINDING_SATURATED "saturated"
+#define FINDING_TAIL "tail"
+#define FINDING_SLOW "slow"
 #define FINDING_WAIT "wait"
 
 struct finding {
@@ -18,6 +21,8 @@ struct finding {
 	const struct deadlock *deadlock;
 	const struct chain *chain;
 	bool is_of_job; /* the explanation's critical path */
+
+	const struct service *service; /* whose requests suffer, or NULL; it has a chain too */
 };
 
 #endif

@@ -22,6 +22,20 @@ uint64_t histogram_bucket_of(uint64_t ns)
 	return ns & ~(bucket_width(ns) - 1);
 }
 
+unsigned int histogram_code_of(uint64_t ns)
+{
+	unsigned int shift = __builtin_ctzll(bucket_width(ns));
+
+	return min_u64((shift << (KEPT_BITS - 1)) + (ns >> shift), MAX_LENGTH_CODE);
+}
+
+uint64_t histogram_length_of(unsigned int code)
+{
+	unsigned int shift = code >> KEPT_BITS ? (code >> (KEPT_BITS - 1)) - 1 : 0;
+
+	return ((uint64_t)(code - (shift << (KEPT_BITS - 1))) << shift) + (1ULL << shift) / 2;
+}
+
 static void add_length(struct histogram *histogram, uint64_t ns, double count)
 {
 	uint64_t least_ns = histogram_bucket_of(ns);
@@ -97,6 +111,21 @@ uint64_t histogram_typical(const struct histogram *histogram)
 	while (i && left > 0)
 		left -= time_in(histogram, --i);
 	return i < histogram->nr_buckets ? middle_of(histogram, i) : 0;
+}
+
+struct histogram_range histogram_range(const struct histogram *histogram, uint64_t from_ns,
+				       uint64_t to_ns)
+{
+	double count = 0, ns = 0;
+	size_t i;
+
+	for (i = 0; i < histogram->nr_buckets && histogram->buckets[i].least_ns < to_ns; i++) {
+		if (histogram->buckets[i].least_ns < from_ns)
+			continue;
+		count += histogram->buckets[i].count;
+		ns += time_in(histogram, i);
+	}
+	return (struct histogram_range){ (uint64_t)count, ns < 0x1p60 ? (uint64_t)ns : 1ULL << 60 };
 }
 
 unsigned int length_class(uint64_t ns, double count)

@@ -82,6 +82,11 @@ struct span {
 	uint64_t end_ns;
 };
 
+static inline bool span_has(struct span span, uint64_t ns)
+{
+	return span.begin_ns <= ns && ns < span.end_ns;
+}
+
 static inline uint64_t span_overlap(struct span one, struct span other)
 {
 	uint64_t end_ns = min_u64(one.end_ns, other.end_ns);

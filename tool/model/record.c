@@ -116,6 +116,13 @@ static void take_field(struct decoded *out, const struct offcpu_field *header, s
 	case OFFCPU_FIELD_ORIGINAL:
 		out->template = bytes_take(field, sizeof(*out->template));
 		break;
+	case OFFCPU_FIELD_LENGTHS:
+		out->lengths = (const void *)field->next;
+		out->nr_lengths = field->left / sizeof(*out->lengths);
+		break;
+	case OFFCPU_FIELD_CALL:
+		out->call = bytes_take(field, sizeof(*out->call));
+		break;
 	case OFFCPU_FIELD_CGROUP:
 		out->cgroup = bytes_take(field, sizeof(*out->cgroup));
 		break;
@@ -196,6 +203,12 @@ bool decode(struct decoded *out, const void *bytes, size_t size)
 		if (!out->sum || out->sum->sleep_ns > INT64_MAX / 4 ||
 		    out->sum->runq_ns > INT64_MAX / 4)
 			return false;
+		break;
+	case OFFCPU_RECORD_TRAFFIC:
+		out->traffic = bytes_take(&record, sizeof(*out->traffic));
+		break;
+	case OFFCPU_RECORD_REQUEST:
+		out->request = bytes_take(&record, sizeof(*out->request));
 		break;
 	case OFFCPU_RECORD_EXEC:
 		break;

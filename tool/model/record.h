@@ -49,6 +49,11 @@ struct decoded {
 	const struct offcpu_sum *sum;
 	const struct offcpu_longest *longest; /* of a sum */
 	const struct offcpu_repeat *repeat;
+	const struct offcpu_traffic *traffic;
+	const uint32_t *lengths;
+	size_t nr_lengths;
+	const struct offcpu_request *request;
+	const struct offcpu_call *call;
 	const uint64_t *template; /* its own number */
 	const struct offcpu_task *parent; /* of a birth */
 	const char *command; /* command_size bytes */

@@ -113,9 +113,16 @@ static void on_start(struct sink *sink, struct profile *profile)
 static void on_event(struct sink *sink, const struct event *event)
 {
 	struct outputs *outputs = (struct outputs *)sink;
+	struct event by_name;
 
 	outputs->summary->type->event(outputs->summary, event);
-	TELL_VIEWS(outputs, false, event, event);
+	/* A view without chains knows no requests, so a report beside it must not change its causes. */
+	if (event->is_idle_by_name) {
+		by_name = *event;
+		by_name.sleep_cause = intern(CAUSE_IDLE);
+	}
+	TELL_VIEWS(outputs, false, event,
+		   event->is_idle_by_name && !each->view->start.has_chains ? &by_name : event);
 }
 
 static void on_thread(struct sink *sink, const struct thread_totals *thread)

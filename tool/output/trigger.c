@@ -39,21 +39,57 @@ static void announce(const struct trigger *trigger, const struct event *wait,
 		   stall->cause, wait->object.name ? " " : "", wait->object.name ?: "");
 }
 
+/* Returns whether the stall that began at @begin_ns gets a file of its own. */
+static bool fire(struct trigger *trigger, uint64_t begin_ns, uint64_t time_ns)
+{
+	uint64_t credit_ns = max_u64(trigger->credit_ns, time_ns) + FILE_PERIOD_NS;
+
+	if (trigger->stall_ns)
+		return false;
+	if (credit_ns > time_ns + FILES_IN_BURST * FILE_PERIOD_NS) {
+		trigger->skipped++;
+		return false;
+	}
+	trigger->credit_ns = credit_ns;
+	trigger->stall_ns = begin_ns;
+	return true;
+}
+
 static void on_selected_event(struct sink *sink, const struct event *event)
 {
 	struct trigger *trigger = (struct trigger *)sink;
-	uint64_t credit_ns = max_u64(trigger->credit_ns, event->time_ns) + FILE_PERIOD_NS;
 	struct stall stall;
 
-	if (!stalls_find(&trigger->stalls, event, &stall) || trigger->stall_ns)
+	if (stalls_find(&trigger->stalls, event, &stall) &&
+	    fire(trigger, stall.begin_ns, event->time_ns))
+		announce(trigger, event, &stall);
+}
+
+/* Whoever has named a cause, an object or a frame is after such waits, and not after any slow request. */
+static bool fires_on_requests(const struct selection *selection)
+{
+	return selection->listeners.count ||
+	       (!selection->causes.count && !selection->objects.count && !selection->focus.count);
+}
+
+/* A request comes once when it is overdue, and again later. The last file has it if it was overdue by then. */
+static void check_request(struct trigger *trigger, const struct event *event)
+{
+	const struct request *request = event->request;
+	uint64_t begin_ns = event_requests_end_ns(event) - request->duration_ns;
+
+	if (request->duration_ns < trigger->config->length_ns ||
+	    begin_ns + trigger->config->length_ns <= trigger->written_ns ||
+	    !fires_on_requests(&trigger->live_config.selection) ||
+	    (!event->task.pid && !trigger->analysis.why.services.wants_unowned) ||
+	    !selector_wants_requests(&trigger->analysis.selector, event) ||
+	    !fire(trigger, max_u64(begin_ns, trigger->stalls.first_ns), event->time_ns))
 		return;
-	if (credit_ns > event->time_ns + FILES_IN_BURST * FILE_PERIOD_NS) {
-		trigger->skipped++;
-		return;
-	}
-	trigger->credit_ns = credit_ns;
-	trigger->stall_ns = stall.begin_ns;
-	announce(trigger, event, &stall);
+	warn_later("a stall: a request on %s has lasted %s since %s", request->listener.name,
+		   human_time(request->duration_ns).text,
+		   human_timestamp(profile_realtime(&trigger->intervals.current->start, begin_ns),
+				   "%F %T", true)
+			   .text);
 }
 
 static void on_selected_thread(struct sink *sink, const struct thread_totals *thread)
@@ -62,7 +98,12 @@ static void on_selected_thread(struct sink *sink, const struct thread_totals *th
 
 static void on_event(struct sink *sink, const struct event *event)
 {
-	intervals_add_event(&((struct trigger *)sink)->intervals, event);
+	struct trigger *trigger = (struct trigger *)sink;
+
+	if (event->kind == KIND_REQUEST)
+		check_request(trigger, event);
+	if (event->kind != KIND_REQUEST || event->request->outcome != REQUEST_OVERDUE)
+		intervals_add_event(&trigger->intervals, event);
 }
 
 static void on_thread(struct sink *sink, const struct thread_totals *thread)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/object/requests.h"
 #include "source/pipeline.h"
 #include "symbolize/name/syscall.h"
 
@@ -82,6 +83,8 @@ static inline void describe_length(struct event *event, const struct offcpu_wait
 	event->sampled = wait->flags & OFFCPU_WAIT_SAMPLED;
 	event->open_start = wait->flags & OFFCPU_WAIT_OPEN_START;
 	event->open_end = wait->flags & OFFCPU_WAIT_OPEN_END;
+	event->serves = wait->flags & OFFCPU_WAIT_SERVES;
+	event->in_request = wait->flags & OFFCPU_WAIT_IN_REQUEST;
 }
 
 static void describe_wait(struct pipeline *pipeline, struct event *event,
@@ -321,6 +324,35 @@ static void take_marker(struct pipeline *pipeline, const struct decoded *record)
 	pipeline->sink->event(pipeline->sink, &event);
 }
 
+/* The module writes these a while after the requests, so their order among the other records means nothing. */
+static void take_requests(struct pipeline *pipeline, const struct decoded *record)
+{
+	struct event event = { .time_ns = max_u64(pipeline->time_ns, record->header->time_ns),
+			       .actor = actor_of(pipeline, record->header),
+			       .kernel = &empty_stack,
+			       .user = &empty_stack,
+			       .sampled = true };
+	struct profile *profile = pipeline->objects.profile;
+	struct traffic traffic;
+	struct request request;
+
+	pipeline->time_ns = event.time_ns;
+	task_from_record(&event.task, &record->header->task);
+	event.process = record->process ? intern_comm(record->process) : event.task.comm;
+	if (event.task.pid)
+		cgroups_describe(&pipeline->cgroups, &event, record->cgroup ? *record->cgroup : 0);
+	if (record->traffic) {
+		traffic_from_record(&traffic, profile, record, event.time_ns);
+		event.kind = KIND_TRAFFIC;
+		event.traffic = &traffic;
+	} else {
+		request_from_record(&request, profile, record, event.time_ns);
+		event.kind = KIND_REQUEST;
+		event.request = &request;
+	}
+	pipeline->sink->event(pipeline->sink, &event);
+}
+
 static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct thread_totals thread = {
@@ -357,6 +389,8 @@ static void on_record(void *context, const void *bytes, size_t size)
 		pipeline->broken = true;
 	else if (record.repeat || record.sum)
 		take_repeat_or_sum(pipeline, &record);
+	else if (record.traffic || record.request)
+		take_requests(pipeline, &record);
 	else if (is_hurried(pipeline) && drop(pipeline, &record))
 		return;
 	else if (record.wait || record.sample || record.running)

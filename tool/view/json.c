@@ -2,7 +2,8 @@
 /* One JSON object a line. */
 #include <stdlib.h>
 
-#include "model/chain.h"
+#include "model/finding.h"
+#include "model/service.h"
 #include "view/json_writer.h"
 #include "view/stack_cache.h"
 
@@ -276,21 +277,115 @@ static void add_link(struct view *view, const struct link *link)
 	add_stack(view, "user", event->user);
 }
 
-static void add_chain(struct view *view, const struct chain *chain)
+static void add_links(struct view *view, const struct chain *chain)
 {
 	struct buffer *out = &view->out;
 	size_t i;
 
-	open_line(out, "chain");
-	add_number(out, "weight_ns", chain->weight_ns);
-	add_number(out, "instants", chain->instants);
 	add_key(out, "links");
-	for (i = 0; i < chain->count; i++) {
-		buffer_add_string(out, i ? ",{" : "[{");
+	buffer_add_string(out, "[");
+	for (i = 0; chain && i < chain->count; i++) {
+		buffer_add_string(out, i ? ",{" : "{");
 		add_link(view, chain->links[i]);
 		close_object(out);
 	}
+	buffer_add_string(out, "]");
+}
+
+static void add_chain(struct view *view, const struct chain *chain)
+{
+	struct buffer *out = &view->out;
+
+	open_line(out, "chain");
+	add_number(out, "weight_ns", chain->weight_ns);
+	add_number(out, "instants", chain->instants);
+	add_links(view, chain);
+	buffer_add_string(out, "}\n");
+}
+
+static void add_finding(struct view *view, const struct finding *finding)
+{
+	struct buffer *out = &view->out;
+
+	open_line(out, "finding");
+	add_string(out, "kind", finding->kind);
+	add_string(out, "text", finding->text);
+	add_number(out, "lost_ns", finding->lost_ns);
+	add_string(out, "listener", finding->service ? finding->service->endpoint.name : NULL);
+	add_links(view, finding->chain);
+	buffer_add_string(out, "}\n");
+}
+
+static void add_service(struct buffer *out, const struct service *service)
+{
+	const struct traffic_counts *counts = &service->counts;
+	bool is_peer = service->endpoint.is_peer, is_timed = service_is_request_and_answer(service);
+
+	open_line(out, is_peer ? "upstream" : "service");
+	add_string(out, is_peer ? "peer" : "listener", service->endpoint.name);
+	add_number(out, "pid", service->process.pid);
+	add_string(out, "comm", service->process.comm);
+	add_bool(out, "request_and_answer", is_timed);
+	add_number(out, "requests", counts->answered);
+	add_number(out, "unanswered", service_unanswered(service));
+	add_number(out, "irregular", counts->irregular);
+	add_number(out, "missed", counts->missed);
+	add_number(out, "opening", counts->opening);
+	if (is_timed && counts->answered) {
+		add_number(out, "p50_ns", service_percentile(service, 50));
+		add_number(out, "p99_ns", service_percentile(service, 99));
+		add_number(out, "max_ns", service->max_ns);
+	}
+	if (is_timed)
+		add_number(out, "total_ns", counts->total_ns);
+	if (is_timed && !service->endpoint.hides_queue)
+		add_number(out, "queued_ns", counts->queued_ns);
+	if (is_timed && !is_peer) {
+		add_number(out, "slow_ns", service->slow_ns);
+		add_number(out, "slow", service->groups[GROUP_SLOW].count);
+	}
+	buffer_add_string(out, "}\n");
+}
+
+static void add_request(struct view *view, const struct service *service,
+			const struct explained_request *request)
+{
+	const struct request_part *part;
+	struct buffer *out = &view->out;
+
+	open_line(out, "request");
+	add_number(out, "time_ns", request->end_ns);
+	add_string(out, "listener", service->endpoint.name);
+	add_task(out, &request->task);
+	add_number(out, "duration_ns", request->duration_ns);
+	add_number(out, "queued_ns", request->queued_ns);
+	add_bool(out, "open", request->outcome == REQUEST_OPEN);
+	add_flag(out, "abandoned", request->outcome == REQUEST_ABANDONED);
+	add_key(out, "chains");
+	buffer_add_string(out, "[");
+	for (part = request->parts; part < request->parts + request->nr_parts; part++) {
+		buffer_add_string(out, part == request->parts ? "{" : ",{");
+		add_number(out, "weight_ns", part->ns);
+		add_string(out, "stage", stage_names[part->stage]);
+		add_flag(out, "inferred", part->stage == STAGE_CALLED);
+		add_links(view, part->chain);
+		close_object(out);
+	}
 	buffer_add_string(out, "]}\n");
+}
+
+static void add_services(struct view *view, const struct explanation *explanation)
+{
+	const struct explained_request **slow;
+	size_t count, i, j;
+
+	for (i = 0; i < explanation->nr_services; i++) {
+		add_service(&view->out, explanation->services[i]);
+		slow = service_slow_requests(explanation->services[i], &count);
+		for (j = 0; j < count; j++)
+			add_request(view, explanation->services[i], slow[j]);
+		free(slow);
+	}
 }
 
 static void add_step(struct buffer *out, const struct path_step *step)
@@ -315,6 +410,9 @@ static void add_explanation(struct view *view, const struct explanation *explana
 	struct chain **chains = explanation_heaviest_first(explanation);
 	size_t i;
 
+	for (i = 0; i < view->profile->nr_findings; i++)
+		add_finding(view, &view->profile->findings[i]);
+	add_services(view, explanation);
 	for (i = 0; i < explanation->chains.count && chains[i]->weight_ns; i++)
 		add_chain(view, chains[i]);
 	for (i = 0; i < explanation->nr_steps; i++)
@@ -329,7 +427,7 @@ static void json_end(struct view *view, const struct profile_end *end)
 
 	for (i = 0; i < view->profile->nr_deadlocks; i++)
 		add_deadlock(view, &view->profile->deadlocks[i]);
-	if (view->profile->explanation)
+	if (view->start.has_chains)
 		add_explanation(view, view->profile->explanation);
 	open_line(out, "summary");
 	add_number(out, "duration_ns", end->duration_ns);

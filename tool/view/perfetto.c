@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Perfetto's own format, with track events. Each name and each stack is written only once. */
+#include <stdlib.h>
+
+#include "model/chain_words.h"
 #include "util/text.h"
 #include "view/protobuf.h"
 #include "view/slices.h"
@@ -23,8 +26,10 @@ enum {
 	CLOCK_ID_REAL = 1,
 	CLOCK_ID_TRACE = 6,
 	TRACK_UUID = 1,
+	TRACK_NAME = 2,
 	TRACK_PROCESS = 3,
 	TRACK_THREAD = 4,
+	TRACK_PARENT = 5,
 	TASK_PID = 1,
 	TASK_TID = 2,
 	THREAD_NAME = 5,
@@ -52,6 +57,7 @@ enum {
 
 #define TITLE_ID (INTERRUPTS_ID + 16)
 #define WIRE_FIXED64 1
+#define FIRST_LANE_UUID (1ULL << 40)
 
 struct perfetto {
 	struct view view;
@@ -61,6 +67,7 @@ struct perfetto {
 	struct buffer interned; /* for the next packet */
 	struct buffer event;
 	uint64_t flows;
+	uint64_t lanes; /* the tracks of requests */
 };
 
 struct track {
@@ -305,6 +312,63 @@ static void perfetto_start(struct view *view, const struct profile_start *start)
 	add_packet((struct perfetto *)view, &packet, PACKET_CLOCKS, &clocks);
 }
 
+static void add_lane(struct perfetto *perfetto, const struct service *service)
+{
+	uint64_t parent =
+		named_track(perfetto, service->process.pid, 0, service->process.comm)->uuid;
+	char *name = xasprintf("slow requests on %s", service->endpoint.name);
+	struct buffer descriptor = { 0 };
+
+	protobuf_number(&descriptor, TRACK_UUID, FIRST_LANE_UUID + perfetto->lanes++);
+	add_text(&descriptor, TRACK_NAME, name);
+	protobuf_number(&descriptor, TRACK_PARENT, parent);
+	add_packet(perfetto, &(struct buffer){ 0 }, PACKET_TRACK, &descriptor);
+	free(name);
+}
+
+static void add_request(struct perfetto *perfetto, const struct explained_request *request,
+			uint64_t uuid)
+{
+	const struct chain *chain = request->nr_parts ? request->parts->chain : NULL;
+	struct buffer root = { 0 };
+
+	name_event(perfetto, "request",
+		   request->outcome == REQUEST_ANSWERED ? "request" : "unanswered request");
+	add_argument(perfetto, "queued_ns", ARGUMENT_NUMBER, request->queued_ns);
+	add_argument(perfetto, "tid", ARGUMENT_NUMBER, request->task.tid);
+	if (chain) {
+		add_link(&root, chain->links[chain_root(chain)], true);
+		add_string_argument(perfetto, "mostly",
+				    profile_object_name(perfetto->view.profile,
+							buffer_string(&root)));
+	}
+	finish_event(perfetto, TYPE_BEGIN, uuid, request->end_ns - request->duration_ns);
+	finish_event(perfetto, TYPE_END, uuid, request->end_ns);
+	buffer_deinit(&root);
+}
+
+/* Slices of one track cannot overlap, so each request takes the first lane that is free. */
+static void add_requests(struct perfetto *perfetto, const struct service *service)
+{
+	uint64_t first_uuid = FIRST_LANE_UUID + perfetto->lanes, *busy_ns = NULL;
+	size_t count, nr_lanes = 0, lane, i;
+	const struct explained_request **slow = service_slow_requests(service, &count);
+
+	for (i = 0; i < count; i++) {
+		for (lane = 0;
+		     lane < nr_lanes && busy_ns[lane] > slow[i]->end_ns - slow[i]->duration_ns;)
+			lane++;
+		if (lane == nr_lanes) {
+			*APPEND(busy_ns, nr_lanes) = 0;
+			add_lane(perfetto, service);
+		}
+		busy_ns[lane] = slow[i]->end_ns;
+		add_request(perfetto, slow[i], first_uuid + lane);
+	}
+	free(busy_ns);
+	free(slow);
+}
+
 /* The name of a process shows the host, the time of day and the labels. Other tracks start folded. */
 static void perfetto_end(struct view *view, const struct profile_end *end)
 {
@@ -312,7 +376,10 @@ static void perfetto_end(struct view *view, const struct profile_end *end)
 	struct span window = profile_window(&view->start, end);
 	struct buffer title = { 0 };
 	uint64_t uuid;
+	size_t i;
 
+	for (i = 0; view->start.has_chains && i < view->profile->explanation->nr_services; i++)
+		add_requests(perfetto, view->profile->explanation->services[i]);
 	buffer_add_string(&title, "offcpu: ");
 	add_title(&title, view, end);
 	uuid = named_track(perfetto, TITLE_ID, 0, buffer_string(&title))->uuid;

@@ -26,6 +26,7 @@ struct writer {
 	size_t table_bytes;
 	struct buffer body;
 	uint64_t time_ns; /* of the last event */
+	uint64_t chain_time_ns; /* of the last that is not of requests */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
 	uint32_t host; /* of the last event or thread */
 	uint32_t crc;
@@ -167,6 +168,7 @@ static void raw_start(struct view *view, const struct profile_start *start)
 		PUT(body, start->job_pid);
 	finish_record(writer, RECORD_START);
 	writer->plain_time_ns = start->time_ns;
+	writer->chain_time_ns = start->time_ns;
 	writer->time_ns = start->time_ns;
 }
 
@@ -197,7 +199,7 @@ static void put_attributes(struct writer *writer, const struct event *event)
 	}
 }
 
-static uint64_t flags_of(const struct event *event)
+static uint64_t flags_of(const struct writer *writer, const struct event *event)
 {
 	return (event->has_waker ? EVENT_WAKER : 0) |
 	       (event->has_waker && event->waker.kernel ? EVENT_WAKER_STACKS : 0) |
@@ -216,6 +218,8 @@ static uint64_t flags_of(const struct event *event)
 	       (event->kind == KIND_SUM ? EVENT_SPAN : 0) |
 	       (event_is_proven_sum(event) ? EVENT_PROVEN_SUM : 0) |
 	       (event->object.identity.kind ? EVENT_IDENTITY : 0) |
+	       (event->serves && writer->view.start.has_chains ? EVENT_SERVES : 0) |
+	       (event->in_request && writer->view.start.has_chains ? EVENT_IN_REQUEST : 0) |
 	       (event->needs_holder ? EVENT_NEEDS_HOLDER : 0);
 }
 
@@ -300,6 +304,55 @@ static void put_host(struct writer *writer, const struct actor *actor)
 	finish_record(writer, RECORD_BOOT);
 }
 
+/* Like lengths follow each other, so each is a difference, with its sign in the lowest bit. */
+static void put_traffic(struct buffer *body, const struct traffic *traffic)
+{
+	const struct traffic_counts *counts = &traffic->counts;
+	unsigned int last = 0, code;
+	size_t i;
+
+	PUT(body, traffic->ago_ns, counts->total_ns, counts->queued_ns, traffic->max_ns,
+	    counts->opening, counts->irregular, counts->abandoned, counts->open, counts->missed,
+	    counts->answered);
+	for (i = 0; i < counts->answered; i++, last = code) {
+		code = traffic->lengths[i];
+		PUT(body, code >= last ? 2 * (code - last) : 2 * (last - code) - 1);
+	}
+}
+
+static void put_request(struct writer *writer, const struct request *request)
+{
+	PUT(&writer->body, request->ago_ns, request->duration_ns, request->outcome,
+	    request->read_ns, request->shared_ns - request->read_ns,
+	    request->duration_ns - request->answer_ns, request->writer_pid, request->writer_tid);
+	put_string(writer, &writer->body, request->peer);
+	if (request->peer)
+		PUT(&writer->body, request->call_begin_ns,
+		    request->duration_ns - request->call_end_ns);
+}
+
+static void put_requests(struct writer *writer, const struct event *event, uint64_t step)
+{
+	const struct endpoint *endpoint = event_endpoint(event);
+	bool is_traffic = event->kind == KIND_TRAFFIC;
+	struct buffer *body = &writer->body;
+
+	PUT(body,
+	    (endpoint->is_peer ? ENDPOINT_PEER : 0) |
+		    (endpoint->hides_queue ? ENDPOINT_HIDES_QUEUE : 0) |
+		    (!is_traffic && event->request->is_sent_alone ? REQUEST_SENT_ALONE : 0),
+	    step, endpoint->network);
+	put_string(writer, body, endpoint->name);
+	put_task(writer, &event->task);
+	put_string(writer, body, event->process);
+	put_string(writer, body, event->cgroup);
+	if (is_traffic)
+		put_traffic(body, event->traffic);
+	else
+		put_request(writer, event->request);
+	finish_record(writer, is_traffic ? RECORD_TRAFFIC : RECORD_REQUEST);
+}
+
 static void raw_event(struct view *view, const struct event *event)
 {
 	static const enum chain_role roles[] = {
@@ -308,14 +361,20 @@ static void raw_event(struct view *view, const struct event *event)
 		[KIND_EXEC] = ROLE_EXEC,
 	};
 	struct writer *writer = (struct writer *)view;
-	uint64_t flags = flags_of(event),
+	uint64_t flags = flags_of(writer, event),
 		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
 
 	put_host(writer, event->actor);
 	bound_tables(writer);
 	writer->time_ns += step;
-	/* A reader that skips the events for chains must still get the others' times right. */
+	if (event_is_of_requests(event)) {
+		put_requests(writer, event, step);
+		return;
+	}
+	/* A reader that skips requests, or all events for chains, must still get the others' times right. */
+	step = writer->time_ns - writer->chain_time_ns;
+	writer->chain_time_ns = writer->time_ns;
 	if (event_is_for_chains(event)) {
 		PUT(body, roles[event->kind], event->kind == KIND_RUNNING ? event->ran_on_ns : 0);
 	} else {

@@ -102,6 +102,7 @@ void view_start(struct view *view, struct profile *profile)
 	view->profile = profile;
 	view->start = profile->start;
 	view->start.has_chains &= !view->options->implies_chains || view->type->shows_findings;
+	view->start.has_chains &= !view->options->comparison || view->type == &report_view;
 	if (view->type->start)
 		view->type->start(view, &view->start);
 }

@@ -4,23 +4,22 @@
 /* In the order of rank. */
 static const struct {
 	find_function *find;
-	bool is_last; /* if it finds something, the kinds below it would only say that again */
+	bool is_of_services;
 } kinds[] = {
 	{ find_deadlocks, false },
+	{ find_suffering_requests, true },
 	{ find_longest_step, false },
-	{ find_heaviest_wait, true },
+	{ find_heaviest_wait, false },
 };
 
 void findings_make(struct profile *profile, const struct profile_end *end)
 {
-	size_t before, i;
+	bool only_services = profile->explanation && profile->explanation->is_only_of_services;
+	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
-		before = profile->nr_findings;
-		kinds[i].find(profile, end);
-		if (kinds[i].is_last && profile->nr_findings > before)
-			return;
-	}
+	for (i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].is_of_services || !only_services)
+			kinds[i].find(profile, end);
 }
 
 void findings_add(struct profile *profile, struct finding finding, struct buffer *text)

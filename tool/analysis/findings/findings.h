@@ -16,7 +16,7 @@ void findings_make(struct profile *profile, const struct profile_end *end);
 
 /* Adds the findings of one kind with findings_add(). */
 typedef void find_function(struct profile *profile, const struct profile_end *end);
-find_function find_deadlocks, find_longest_step, find_heaviest_wait;
+find_function find_deadlocks, find_suffering_requests, find_longest_step, find_heaviest_wait;
 
 /* Takes @text over. */
 void findings_add(struct profile *profile, struct finding finding, struct buffer *text);

@@ -168,6 +168,16 @@ static bool has_been_at(const struct walk *walk, const struct actor *actor)
 	return i < walk->count;
 }
 
+static const struct event *state_of(const struct walk *walk, const struct actor *actor,
+				    const struct task *task)
+{
+	const struct event *event = actor ? find(walk, TIMELINE_OF(actor)) ?:
+					    find(walk, TIMELINE_OF_SUMS(actor)) :
+					    NULL;
+
+	return event && event->task.pid == task->pid ? event : NULL;
+}
+
 /* @task is as @from knows it. */
 static const struct event *go_to(struct walk *walk, const struct actor *from,
 				 const struct task *task)
@@ -184,9 +194,8 @@ static const struct event *go_to(struct walk *walk, const struct actor *from,
 	}
 	if (actor && has_been_at(walk, actor))
 		return NULL;
-	event = actor ? find(walk, TIMELINE_OF(actor)) ?: find(walk, TIMELINE_OF_SUMS(actor)) :
-			NULL;
-	if (event && event->task.pid == task->pid)
+	event = state_of(walk, actor, task);
+	if (event)
 		return event;
 	walk->until_ns = walk->time_ns;
 	add_unknown(walk, task,
@@ -203,22 +212,43 @@ static struct chain *chain_of(const struct walk *walk)
 	return chain;
 }
 
-struct chain *follow(struct explanation *explanation, const struct event *wait, uint64_t time_ns,
-		     uint64_t *until_ns)
+static struct chain *walk_from(struct walk *walk, const struct event *event)
 {
-	struct walk walk = { explanation, time_ns, UINT64_MAX };
-	const struct event *event = wait;
 	const struct task *next;
 	size_t hops;
 
 	for (hops = 0; event && hops < MAX_HOPS; hops++) {
-		next = add_event(&walk, event);
-		event = next ? go_to(&walk, event->actor, next) : NULL;
+		next = add_event(walk, event);
+		event = next ? go_to(walk, event->actor, next) : NULL;
 	}
 	if (event)
-		add_unknown(&walk, NULL, UNKNOWN_TOO_MANY);
+		add_unknown(walk, NULL, UNKNOWN_TOO_MANY);
+	return chain_of(walk);
+}
+
+struct chain *follow(struct explanation *explanation, const struct event *wait, uint64_t time_ns,
+		     uint64_t *until_ns)
+{
+	struct walk walk = { explanation, time_ns, UINT64_MAX };
+	struct chain *chain = walk_from(&walk, wait);
+
 	*until_ns = walk.until_ns;
-	return chain_of(&walk);
+	return chain;
+}
+
+const struct event *follow_state(struct explanation *explanation, const struct actor *from,
+				 const struct task *task, uint64_t time_ns)
+{
+	return state_of(&(struct walk){ explanation, time_ns },
+			actors_find(&explanation->profile->actors, from, task->tid), task);
+}
+
+struct chain *follow_task(struct explanation *explanation, const struct actor *from,
+			  const struct task *task, uint64_t time_ns)
+{
+	struct walk walk = { explanation, time_ns, UINT64_MAX };
+
+	return walk_from(&walk, go_to(&walk, from, task));
 }
 
 struct chain *follow_nowhere(struct explanation *explanation, const struct event *wait,

@@ -12,6 +12,12 @@
 struct chain *follow(struct explanation *explanation, const struct event *wait, uint64_t time_ns,
 		     uint64_t *until_ns);
 
+/* These two start at @task, which is as @from knows it. The first gives NULL if it has no record then. */
+const struct event *follow_state(struct explanation *explanation, const struct actor *from,
+				 const struct task *task, uint64_t time_ns);
+struct chain *follow_task(struct explanation *explanation, const struct actor *from,
+			  const struct task *task, uint64_t time_ns);
+
 /* The chain of one part of @wait that has no instant. With a @reason it ends as unknown. */
 struct chain *follow_nowhere(struct explanation *explanation, const struct event *wait,
 			     enum part part, const char *reason);

@@ -23,8 +23,11 @@ static struct why_host *host_of(struct why *why, uint32_t number)
 
 	if (added) {
 		host->number = number;
-		host->divider = (struct divider){ &why->explanation, &host->instants, why->views,
-						  why->follows_idle };
+		host->divider =
+			(struct divider){ &why->explanation, &host->instants, why->views,
+					  why->follows_idle,
+					  selection_is_narrow(why->selector->selection,
+							      &why->explanation.profile->start) };
 	}
 	return host;
 }
@@ -82,6 +85,13 @@ static void why_event(struct sink *sink, const struct event *event)
 
 	if (backlog_is_complete(&why->backlog, event))
 		backlog_drain(&why->backlog, &why->step, explain_and_pass);
+	services_pass_time(&why->services, &why->explanation, event->time_ns);
+	if (event_is_of_requests(event)) {
+		why->views->unfiltered_event(why->views, event);
+		if (selector_wants_requests(why->selector, event) && !why->only_records)
+			services_add(&why->services, &why->explanation, instants, event);
+		return;
+	}
 	family_note(&why->path.job, event);
 	/* The command lines of other programs may hold secrets, and nothing needs them. */
 	if (event->kind == KIND_EXEC &&
@@ -122,7 +132,10 @@ static void why_start(struct sink *sink, struct profile *profile)
 	explanation_init(&why->explanation, profile);
 	why->explanation.no_kernel_stacks = selection->flags & OFFCPU_NO_KERNEL_STACKS;
 	why->explanation.no_user_stacks = selection->no_user_stacks;
+	why->explanation.is_only_of_services = selection->listeners.count;
+	why->explanation.explains_all_services = selection->listeners.count || selection->slow_ns;
 	profile->explanation = &why->explanation;
+	why->services.wants_unowned = !selection_is_narrow(selection, &profile->start);
 	/* The job is that of the first recording. */
 	critical_path_start(&why->path, profile, &host_of(why, 0)->instants);
 	step_pass_start(sink, profile);
@@ -134,6 +147,7 @@ static void forget_profile(struct why *why)
 	size_t position = 0;
 
 	backlog_clear(&why->backlog);
+	services_deinit(&why->services);
 	while ((host = map_next(&why->hosts, &position))) {
 		divider_deinit(&host->divider);
 		instants_deinit(&host->instants);
@@ -153,6 +167,7 @@ static void why_end(struct sink *sink, const struct profile_end *end)
 	for (i = 0; i < why->hosts.count; i++)
 		divider_flush(&hosts[i]->divider);
 	free(hosts);
+	services_end(&why->services, &why->explanation, why->selector->selection);
 	roots_find(&why->explanation);
 	critical_path_end(&why->path, &why->explanation, end);
 	why->step.next->end(why->step.next, end);

@@ -4,6 +4,7 @@
 #define ANALYSIS_WHY_WHY_H
 
 #include "analysis/backlog.h"
+#include "analysis/requests/services.h"
 #include "analysis/select.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/divide.h"
@@ -18,6 +19,7 @@ struct why {
 	struct map hosts; /* by number: struct why_host */
 	struct explanation explanation;
 	struct critical_path path;
+	struct services services;
 };
 
 /* @selector is the next step, and @views the sink after that. */

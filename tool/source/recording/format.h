@@ -25,6 +25,8 @@ enum record_type {
 	RECORD_CHAIN_EVENT,
 	RECORD_GAP,
 	RECORD_BOOT,
+	RECORD_TRAFFIC,
+	RECORD_REQUEST,
 	NR_RECORD_TYPES
 };
 
@@ -67,6 +69,14 @@ enum record_type {
 #define EVENT_SPAN (1U << 18)
 #define EVENT_PROVEN_SUM (1U << 19)
 #define EVENT_IDENTITY (1U << 20)
+/* These stand alone. */
+#define EVENT_SERVES (1U << 21)
+#define EVENT_IN_REQUEST (1U << 22)
+
+/* Of traffic and requests. */
+#define ENDPOINT_PEER (1U << 0)
+#define ENDPOINT_HIDES_QUEUE (1U << 1)
+#define REQUEST_SENT_ALONE (1U << 2)
 
 /* What an event for chains is. */
 enum chain_role {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/attribute.h"
+#include "model/histogram.h"
 #include "source/recording/parser.h"
 #include "util/bytes.h"
 #include "util/map.h"
@@ -100,6 +101,7 @@ static void take_start(struct parser *parser, struct bytes *in)
 	}
 	start->job_pid = start->has_chains ? take_u32(in) : 0;
 	parser->time_ns = start->time_ns;
+	parser->chain_time_ns = start->time_ns;
 	parser->plain_time_ns = start->time_ns;
 }
 
@@ -285,6 +287,8 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 		.kind = flags & EVENT_ON_CPU ? KIND_SAMPLE : KIND_WAIT,
 		.kernel_thread = flags & EVENT_KERNEL_THREAD,
 		.throttled = flags & EVENT_THROTTLED,
+		.serves = flags & EVENT_SERVES,
+		.in_request = flags & EVENT_IN_REQUEST,
 	};
 	event->cpu = take_u32(in);
 	event->state = take_up_to(in, OFFCPU_NR_STATES - 1);
@@ -313,7 +317,7 @@ static void take_event(struct parser *parser, struct bytes *in, uint64_t before_
 		       event->weight_ns != event->duration_ns) ||
 		      event->time_ns < parser->time_ns;
 	if (!in->broken)
-		parser->time_ns = event->time_ns;
+		parser->chain_time_ns = parser->time_ns = event->time_ns;
 }
 
 static void take_chain_event(struct parser *parser, struct bytes *in)
@@ -329,12 +333,87 @@ static void take_chain_event(struct parser *parser, struct bytes *in)
 	uint64_t ran_on_ns = take_u32(in);
 	bool is_running;
 
-	take_event(parser, in, parser->time_ns);
+	take_event(parser, in, parser->chain_time_ns);
 	is_running = event->kind == KIND_SAMPLE;
 	event->kind = is_running ? KIND_RUNNING : kinds[role];
 	event->ran_on_ns = ran_on_ns;
 	in->broken |= !role || (is_running ? role != ROLE_STATE : ran_on_ns) ||
 		      (role == ROLE_BIRTH && !event->has_waker);
+}
+
+static void take_traffic(struct traffic *traffic, struct bytes *in)
+{
+	struct traffic_counts *counts = &traffic->counts;
+	uint64_t code = 0, step;
+	size_t i;
+
+	traffic->ago_ns = take_ns(in);
+	counts->total_ns = take_ns(in);
+	counts->queued_ns = take_ns(in);
+	traffic->max_ns = take_up_to(in, counts->total_ns);
+	counts->opening = take_u32(in);
+	counts->irregular = take_u32(in);
+	counts->abandoned = take_u32(in);
+	counts->open = take_u32(in);
+	counts->missed = take_u32(in);
+	counts->answered = take_up_to(in, MAX_TRAFFIC_LENGTHS);
+	for (i = 0; i < counts->answered; i++) {
+		step = take_u32(in);
+		code = step % 2 ? code - (step + 1) / 2 : code + step / 2;
+		in->broken |= code > MAX_LENGTH_CODE;
+		traffic->lengths[i] = code;
+	}
+}
+
+static void take_request(struct parser *parser, struct bytes *in)
+{
+	struct request *request = &parser->request;
+	uint64_t ns;
+
+	request->ago_ns = take_up_to(in, parser->event.time_ns);
+	request->duration_ns = ns = take_up_to(in, parser->event.time_ns - request->ago_ns);
+	request->outcome = take_up_to(in, REQUEST_OPEN);
+	request->read_ns = take_up_to(in, ns);
+	request->shared_ns = request->read_ns + take_up_to(in, ns - request->read_ns);
+	request->answer_ns = ns - take_up_to(in, ns - request->shared_ns);
+	request->writer_pid = take_u32(in);
+	request->writer_tid = take_u32(in);
+	request->peer = take_string_or_null(parser, in);
+	if (request->peer) {
+		request->call_begin_ns = take_up_to(in, ns);
+		request->call_end_ns = ns - take_up_to(in, ns - request->call_begin_ns);
+	}
+}
+
+static void take_requests(struct parser *parser, struct bytes *in, enum event_kind kind)
+{
+	uint64_t flags = bytes_uleb(in), step = take_up_to(in, MAX_NS - parser->time_ns);
+	struct endpoint endpoint = { .network = take_u32(in),
+				     .is_peer = flags & ENDPOINT_PEER,
+				     .hides_queue = flags & ENDPOINT_HIDES_QUEUE };
+	struct event *event = &parser->event;
+
+	*event = (struct event){ .kind = kind,
+				 .time_ns = parser->time_ns + step,
+				 .kernel = &empty_stack,
+				 .user = &empty_stack,
+				 .sampled = true };
+	endpoint.name = take_string(parser, in);
+	take_task(parser, in, &event->task);
+	event->process = take_string(parser, in);
+	event->cgroup = take_string_or_null(parser, in);
+	if (kind == KIND_TRAFFIC) {
+		parser->traffic = (struct traffic){ endpoint };
+		take_traffic(&parser->traffic, in);
+		event->traffic = &parser->traffic;
+	} else {
+		parser->request = (struct request){ endpoint,
+						    .is_sent_alone = flags & REQUEST_SENT_ALONE };
+		take_request(parser, in);
+		event->request = &parser->request;
+	}
+	if (!in->broken)
+		parser->time_ns = event->time_ns;
 }
 
 static void take_thread(struct parser *parser, struct bytes *in)
@@ -425,6 +504,10 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 		break;
 	case RECORD_CHAIN_EVENT:
 		take_chain_event(parser, &in);
+		break;
+	case RECORD_TRAFFIC:
+	case RECORD_REQUEST:
+		take_requests(parser, &in, type == RECORD_TRAFFIC ? KIND_TRAFFIC : KIND_REQUEST);
 		break;
 	case RECORD_THREAD:
 		take_thread(parser, &in);

@@ -14,6 +14,7 @@ struct parser {
 	size_t nr_stacks;
 	size_t held; /* by those two, roughly in bytes */
 	uint64_t time_ns; /* of the last event */
+	uint64_t chain_time_ns; /* of the last that is not of requests */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
 	const char *excess; /* the limit that a refused record went past, or NULL */
 	uint32_t boot; /* of the events and threads that follow, as the file numbers them */
@@ -23,6 +24,8 @@ struct parser {
 	/* The last of each type. An event lasts until the next record. */
 	struct profile_start start;
 	struct event event;
+	struct traffic traffic; /* these two are for the event */
+	struct request request;
 	struct thread_totals thread;
 	struct profile_end end;
 };

@@ -190,6 +190,9 @@ static struct source *earliest(struct replay *replay)
 /* Whether the event keeps the rules that the parser has checked, once it ends at @time_ns. */
 static bool fits_at(const struct event *event, uint64_t time_ns)
 {
+	if (event->kind == KIND_REQUEST &&
+	    event->request->ago_ns + event->request->duration_ns > time_ns)
+		return false;
 	return time_ns <= MAX_NS && event->duration_ns + event->trimmed_ns <= time_ns &&
 	       (!event->has_waker || event->time_ns - event->waker.time_ns <= time_ns);
 }

@@ -306,6 +306,7 @@ void report_print_comparison(struct report *report)
 			"There is no time to compare with the baseline: check --from and --to.");
 		return;
 	}
+	report_compare_services(report);
 	changes_find(&levels.causes, comparison, keys, 2);
 	changes_find(&levels.objects, comparison, keys,
 		     has_objects(comparison, BEFORE) == has_objects(comparison, AFTER) ? 3 : 2);

@@ -330,8 +330,14 @@ static void report_end(struct view *view, const struct profile_end *end)
 
 	report->digest = view->profile->digest;
 	print_deadlocks(report);
+	report_print_service_findings(report);
 	report_print_comparison(report);
+	/* The services are the evidence for their findings, and otherwise follow the first paragraph. */
+	if (report_leads_with_services(report))
+		report_print_services(report);
 	finding = report_print_summary(report, end);
+	if (!report_leads_with_services(report))
+		report_print_services(report);
 	report_print_job(report);
 	report_print_roots(report);
 	print_scope(report, end);

@@ -22,6 +22,10 @@ void report_print_dormant(struct report *report);
 void report_print_tree(struct report *report);
 
 /* These print only with chains. */
+bool report_leads_with_services(const struct report *report);
+void report_print_service_findings(struct report *report);
+void report_compare_services(struct report *report);
+void report_print_services(struct report *report);
 void report_print_job(struct report *report);
 void report_print_roots(struct report *report);
 void report_print_graph(struct report *report, const struct profile_end *end);

@@ -82,6 +82,8 @@ const struct finding *report_print_summary(struct report *report, const struct p
 	struct buffer text = { 0 };
 	size_t i;
 
+	if (profile->explanation && profile->explanation->is_only_of_services)
+		return NULL;
 	for (i = 0; i < profile->nr_findings; i++) {
 		if (profile->findings[i].is_of_job)
 			buffer_printf(&text, "%s ", profile->findings[i].text);
@@ -89,7 +91,9 @@ const struct finding *report_print_summary(struct report *report, const struct p
 			finding = &profile->findings[i];
 	}
 	if (finding) {
-		buffer_add_string(&text, finding->text);
+		buffer_printf(&text, "%s%s",
+			      report_leads_with_services(report) ? "By threads' time: " : "",
+			      finding->text);
 	} else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns)) {
 		buffer_add_string(&text, "That time was not recorded.");
 	} else {

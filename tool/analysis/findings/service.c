@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The findings whose victims are a service's requests. docs/requests.md shows these thresholds. */
+#include <stdlib.h>
+
+#include "analysis/findings/findings.h"
+#include "model/chain_words.h"
+#include "model/service.h"
+
+#define LEAST_LOST_NS (100 * NS_PER_MS)
+#define LEAST_INSTANTS 10
+/* Of saturation: the typical request queues this long, and for at least half of its time. */
+#define LEAST_QUEUE_NS (10 * NS_PER_MS)
+/* Of a tail: it adds this part to the time of all requests. */
+#define LEAST_TAIL_PART 20
+#define LEAST_SLOW_NS (50 * NS_PER_MS)
+#define LEAST_UNANSWERED_NS NS_PER_S
+/* A second cause is named if it has this part of the whole. */
+#define SECOND_CAUSE_PART 4
+
+struct verdict {
+	struct finding finding;
+	struct buffer text;
+	bool is_typical; /* a service may be slow by its nature, so such a finding ranks last */
+};
+
+struct judge {
+	const struct explanation *explanation;
+	const struct service *service;
+	struct verdict *verdicts;
+	size_t count;
+};
+
+static uint64_t mean(const struct breakdown *breakdown, uint64_t ns)
+{
+	return breakdown->count ? ns / breakdown->count : 0;
+}
+
+static uint64_t unparked_ns(const struct breakdown *breakdown)
+{
+	uint64_t ns = 0;
+	size_t stage;
+
+	for (stage = 0; stage < NR_STAGES; stage++)
+		ns += stage == STAGE_PARKED ? 0 : breakdown->by_stage[stage];
+	return ns;
+}
+
+static bool can_judge(const struct breakdown *breakdown)
+{
+	return breakdown->nr_causes && breakdown->instants >= LEAST_INSTANTS;
+}
+
+static struct buffer *begin(struct judge *judge, const char *kind, uint64_t lost_ns,
+			    const struct chain *chain)
+{
+	const struct service *service = judge->service;
+	struct verdict *verdict = APPEND(judge->verdicts, judge->count);
+
+	*verdict = (struct verdict){ { kind, .lost_ns = lost_ns, .chain = chain,
+				       .service = service } };
+	add_service(&verdict->text, service);
+	return &verdict->text;
+}
+
+static void add_upstream(struct buffer *text, const struct judge *judge, const struct chain *chain)
+{
+	const struct service *upstream = NULL;
+	size_t i;
+
+	for (i = 0; i < chain->count && !upstream; i++)
+		upstream = service_find_upstream(judge->explanation, judge->service,
+						 chain->links[i]->share.event->object.name);
+	if (upstream && upstream->counts.answered && service_is_request_and_answer(upstream))
+		buffer_printf(text, " Calls to %s take %s (p99 %s).", upstream->endpoint.name,
+			      human_time(service_percentile(upstream, 50)).text,
+			      human_time(service_percentile(upstream, 99)).text);
+}
+
+/* "For 97% of @what, api waits for a lock, in log. It is held up by api, which waits for fsync." */
+static void add_cause(struct buffer *text, const struct judge *judge,
+		      const struct cause_of_delay *cause, struct short_string share,
+		      const char *what)
+{
+	const struct chain *chain = cause->chain;
+	size_t root = chain_root(chain), i;
+
+	buffer_printf(text, " For %s of %s, ", share.text, what);
+	add_link(text, chain->links[0], true);
+	/* A long chain keeps its first two links and its root. */
+	for (i = 1; i <= root; i = i < root ? root : i + 1) {
+		if (chain->links[i]->unknown) {
+			buffer_add_string(text, ", and ");
+			add_unknown_reason(text, chain->links[i]);
+			continue;
+		}
+		buffer_printf(text, ". %s by %s, which %s ",
+			      i > 2 ? "In the end that is held up" : "That is held up",
+			      link_name(chain->links[i]),
+			      chain->links[i]->share.part == PART_ON_CPU ? "runs" : "waits");
+		add_link_reason(text, chain->links[i], true);
+	}
+	buffer_add_string(text, cause->by_stage[STAGE_CALLED] > cause->ns / 2 ?
+					" (inferred from the call's times)." :
+					".");
+	add_upstream(text, judge, chain);
+}
+
+static const struct breakdown *median_group(const struct service *service)
+{
+	const struct breakdown *groups = service->groups;
+
+	return &groups[groups[GROUP_SLOW].count > groups[GROUP_TYPICAL].count ? GROUP_SLOW :
+										GROUP_TYPICAL];
+}
+
+static bool judge_saturation(struct judge *judge)
+{
+	const struct breakdown *usual = median_group(judge->service);
+	uint64_t queue_ns = queueing_ns(usual->by_stage), all_ns = unparked_ns(usual);
+	const struct cause_of_delay *cause = usual->causes, *other;
+	size_t workers = judge->service->workers.count;
+	struct buffer *text;
+
+	if (!can_judge(usual) || queue_ns < all_ns / 2 || queue_ns < LEAST_LOST_NS ||
+	    mean(usual, queue_ns) < LEAST_QUEUE_NS)
+		return false;
+	for (other = cause; other < usual->causes + usual->nr_causes; other++)
+		if (queueing_ns(other->by_stage) > queueing_ns(cause->by_stage))
+			cause = other;
+	text = begin(judge, FINDING_SATURATED, queue_ns, cause->chain);
+	buffer_printf(text, " is saturated: requests queue for %s, and serving one takes %s.",
+		      human_time(mean(usual, queue_ns)).text,
+		      human_time(mean(usual, all_ns - queue_ns)).text);
+	if (workers == 1)
+		buffer_add_string(text, " Its one worker is busy with other requests.");
+	else
+		buffer_printf(text, " Its %s workers are busy with other requests.",
+			      human_count(workers).text);
+	add_cause(text, judge, cause, percent(queueing_ns(cause->by_stage), queue_ns),
+		  "the time in the queue");
+	return true;
+}
+
+/* What the slow requests spend on a cause beyond what as many typical ones would. */
+static uint64_t extra_ns(const struct service *service, const struct cause_of_delay *cause)
+{
+	const struct breakdown *typical = &service->groups[GROUP_TYPICAL];
+	uint64_t usual_ns = 0;
+	size_t i;
+
+	for (i = 0; i < typical->nr_causes; i++)
+		if (chains_share_root(typical->causes[i].chain, cause->chain))
+			usual_ns = scale(typical->causes[i].ns, service->groups[GROUP_SLOW].count,
+					 typical->count);
+	return cause->ns - min_u64(usual_ns, cause->ns);
+}
+
+static void judge_tail(struct judge *judge)
+{
+	const struct service *service = judge->service;
+	const struct breakdown *slow = &service->groups[GROUP_SLOW];
+	const struct cause_of_delay *top[2] = { NULL }, *cause;
+	uint64_t lost_ns = 0, top_ns[2] = { 0 }, ns;
+	struct buffer *text;
+
+	if (!can_judge(slow) || median_group(service) == slow)
+		return;
+	for (cause = slow->causes; cause < slow->causes + slow->nr_causes; cause++) {
+		ns = extra_ns(service, cause);
+		lost_ns += ns;
+		if (ns > top_ns[1]) {
+			top[1] = ns > top_ns[0] ? top[0] : cause;
+			top_ns[1] = min_u64(ns, top_ns[0]);
+		}
+		if (ns > top_ns[0]) {
+			top[0] = cause;
+			top_ns[0] = ns;
+		}
+	}
+	/* What is left of long polls beside their parked time is no tail. */
+	if (!top[0] || lost_ns < LEAST_LOST_NS || lost_ns < slow->total_ns / LEAST_TAIL_PART ||
+	    lost_ns < service->groups[GROUP_TYPICAL].total_ns / LEAST_TAIL_PART)
+		return;
+	text = begin(judge, FINDING_TAIL, lost_ns, top[0]->chain);
+	buffer_printf(text, " answers in %s, but %s of its requests take %s.",
+		      human_time(service_percentile(service, 50)).text,
+		      percent(slow->count, service->counts.answered).text,
+		      human_time(mean(slow, slow->total_ns)).text);
+	add_cause(text, judge, top[0], percent(top_ns[0], lost_ns), "their extra time");
+	if (queueing_ns(top[0]->by_stage) >= top[0]->ns / SECOND_CAUSE_PART)
+		buffer_printf(text, " %s of that is other requests queueing behind it.",
+			      percent(queueing_ns(top[0]->by_stage), top[0]->ns).text);
+	if (top[1] && top_ns[1] >= lost_ns / SECOND_CAUSE_PART)
+		add_cause(text, judge, top[1], percent(top_ns[1], lost_ns), "it");
+}
+
+static void add_main_causes(struct buffer *text, const struct judge *judge,
+			    const struct breakdown *group)
+{
+	uint64_t all_ns = unparked_ns(group) + group->by_stage[STAGE_PARKED];
+
+	add_cause(text, judge, group->causes, percent(group->causes->ns, all_ns), "that time");
+	if (group->nr_causes > 1 && group->causes[1].ns >= all_ns / SECOND_CAUSE_PART)
+		add_cause(text, judge, &group->causes[1], percent(group->causes[1].ns, all_ns),
+			  "it");
+}
+
+static bool is_mostly_parked(const struct breakdown *group)
+{
+	return group->by_stage[STAGE_PARKED] > unparked_ns(group);
+}
+
+static void judge_typical(struct judge *judge)
+{
+	const struct service *service = judge->service;
+	const struct breakdown *usual = median_group(service);
+	uint64_t median_ns = service_percentile(service, 50);
+	struct buffer *text;
+
+	if (!can_judge(usual) || is_mostly_parked(usual) || unparked_ns(usual) < LEAST_LOST_NS ||
+	    median_ns < min_u64(LEAST_SLOW_NS, service->slow_ns))
+		return;
+	text = begin(judge, FINDING_SLOW, unparked_ns(usual), usual->causes->chain);
+	judge->verdicts[judge->count - 1].is_typical = true;
+	buffer_printf(text, " takes %s for a typical request.", human_time(median_ns).text);
+	add_main_causes(text, judge, usual);
+}
+
+/* One that waits for its client may be a message that wants no answer. */
+static void judge_unanswered(struct judge *judge)
+{
+	const struct breakdown *group = &judge->service->groups[GROUP_UNANSWERED];
+	uint64_t mean_ns = mean(group, group->total_ns);
+	struct buffer *text;
+
+	if (!can_judge(group) || is_mostly_parked(group) ||
+	    group->by_stage[STAGE_CLIENT] > group->total_ns / 2 ||
+	    mean_ns < max_u64(LEAST_UNANSWERED_NS, judge->service->slow_ns))
+		return;
+	text = begin(judge, FINDING_SLOW, unparked_ns(group), group->causes->chain);
+	buffer_printf(text, " has left %s request%s without an answer, for %s%s.",
+		      human_count(group->count).text, plural(group->count, "s"),
+		      human_time(mean_ns).text, group->count > 1 ? " on average" : "");
+	add_main_causes(text, judge, group);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct verdict *a = left, *b = right;
+
+	return compare_u64(a->is_typical, b->is_typical)		   ?:
+		       compare_u64(b->finding.lost_ns, a->finding.lost_ns) ?:
+		       compare_u64(a->finding.chain->id, b->finding.chain->id);
+}
+
+/* A slow database is not listed again for each tier above it. */
+static bool repeats_root(const struct profile *profile, const struct finding *finding)
+{
+	size_t i;
+
+	for (i = 0; i < profile->nr_findings; i++)
+		if (profile->findings[i].service && !finding->chain->links[0]->unknown &&
+		    chains_share_root(profile->findings[i].chain, finding->chain))
+			return true;
+	return false;
+}
+
+void find_suffering_requests(struct profile *profile, const struct profile_end *end)
+{
+	struct judge judge = { profile->explanation };
+	size_t i;
+
+	for (i = 0; judge.explanation && i < judge.explanation->nr_services; i++) {
+		judge.service = judge.explanation->services[i];
+		if (!judge_saturation(&judge))
+			judge_typical(&judge);
+		judge_tail(&judge);
+		judge_unanswered(&judge);
+	}
+	if (judge.verdicts)
+		qsort(judge.verdicts, judge.count, sizeof(*judge.verdicts), by_rank);
+	for (i = 0; i < judge.count; i++) {
+		if (repeats_root(profile, &judge.verdicts[i].finding))
+			buffer_deinit(&judge.verdicts[i].text);
+		else
+			findings_add(profile, judge.verdicts[i].finding, &judge.verdicts[i].text);
+	}
+	free(judge.verdicts);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every request is counted. Of those that have a record, a bounded and even choice is explained. */
+#include <stdlib.h>
+
+#include "analysis/requests/explain.h"
+#include "analysis/requests/services.h"
+
+#define MAX_SERVICES 4096
+#define MAX_IN_SAMPLE 512
+/* Beyond this many in all, each sample keeps only a few. */
+#define MAX_EXPLAINED 65536
+#define LEAST_IN_SAMPLE 8
+#define OTHER_ENDPOINTS "[other endpoints]"
+
+struct service_key {
+	const char *name, *program;
+	uint32_t host, network;
+	uint64_t is_peer;
+};
+
+static struct service *find_or_add(struct services *services, struct explanation *explanation,
+				   const struct endpoint *endpoint, const struct event *event)
+{
+	struct service_key key = { endpoint->name, event->process, event->actor->host,
+				   endpoint->network, endpoint->is_peer };
+	struct service **service = map_find(&services->by_key, &key, sizeof(key));
+
+	if (!service && explanation->nr_services >= MAX_SERVICES)
+		key = (struct service_key){ intern(OTHER_ENDPOINTS), intern("[others]"),
+					    .is_peer = endpoint->is_peer };
+	service = service ?: map_get(&services->by_key, &key, sizeof(key), sizeof(void *), NULL);
+	if (!*service) {
+		*service = xzalloc(sizeof(**service));
+		**service = (struct service){ *endpoint, key.host, { .comm = key.program } };
+		(*service)->endpoint.name = key.name;
+		*APPEND(explanation->services, explanation->nr_services) = *service;
+	}
+	if (!(*service)->process.pid || event->task.pid < (*service)->process.pid)
+		(*service)->process.pid = event->task.pid;
+	return *service;
+}
+
+/* No process is known of a request that none has read. It goes to a program that listens there. */
+static struct service *service_of(struct services *services, struct explanation *explanation,
+				  const struct endpoint *endpoint, const struct event *event)
+{
+	struct event unowned = *event;
+	struct service *service;
+	size_t i;
+
+	if (event->task.pid)
+		return find_or_add(services, explanation, endpoint, event);
+	for (i = 0; i < explanation->nr_services; i++) {
+		service = explanation->services[i];
+		if (service->endpoint.name == endpoint->name && service->process.pid &&
+		    service->endpoint.network == endpoint->network &&
+		    service->endpoint.is_peer == endpoint->is_peer &&
+		    service->host == event->actor->host)
+			return service;
+	}
+	unowned.process = intern("[unknown]");
+	return services->wants_unowned ? find_or_add(services, explanation, endpoint, &unowned) :
+					 NULL;
+}
+
+/* Requests that are open at the end of a recording are added once it is known that none continues it. */
+static void add_traffic(struct service *service, const struct traffic *traffic)
+{
+	const struct traffic_counts *more = &traffic->counts;
+	struct traffic_counts *counts = &service->counts;
+	size_t i;
+
+	for (i = 0; i < more->answered; i++)
+		histogram_add(&service->lengths, histogram_length_of(traffic->lengths[i]), 1);
+	service->max_ns = max_u64(service->max_ns, traffic->max_ns);
+	counts->answered += more->answered;
+	counts->total_ns += more->total_ns;
+	counts->queued_ns += more->queued_ns;
+	counts->opening += more->opening;
+	counts->irregular += more->irregular;
+	counts->abandoned += more->abandoned;
+	counts->missed += more->missed;
+}
+
+/* Keeps every second request, and from now on takes only every second of those that it would have. */
+static void thin_out(struct services *services, struct request_sample *sample)
+{
+	size_t kept = 0, i;
+
+	for (i = 0; i < sample->count; i++) {
+		if (i % 2)
+			free(sample->items[i].parts);
+		else
+			sample->items[kept++] = sample->items[i];
+	}
+	services->nr_explained -= sample->count - kept;
+	sample->count = kept;
+	sample->halvings++;
+}
+
+static void add_request(struct services *services, struct explanation *explanation,
+			struct service *service, const struct instants *instants,
+			const struct event *event)
+{
+	const struct request *request = event->request;
+	struct request_sample *sample = &service->answered[sample_index(request->duration_ns)];
+
+	if (request->outcome != REQUEST_ANSWERED)
+		sample = request->outcome == REQUEST_OPEN ? &service->open : &service->abandoned;
+	else
+		map_get(&service->workers, &request->writer_tid, sizeof(uint32_t), 0, NULL);
+	if (sample->count >=
+	    (services->nr_explained < MAX_EXPLAINED ? MAX_IN_SAMPLE : LEAST_IN_SAMPLE))
+		thin_out(services, sample);
+	if (sample->offered++ & ((1ULL << sample->halvings) - 1))
+		return;
+	*APPEND(sample->items, sample->count) = request_explain(explanation, instants, event);
+	services->nr_explained++;
+}
+
+static bool is_open(const struct event *event)
+{
+	return event->kind == KIND_TRAFFIC ? event->traffic->counts.open :
+					     event->request->outcome == REQUEST_OPEN;
+}
+
+void services_add(struct services *services, struct explanation *explanation,
+		  const struct instants *instants, const struct event *event)
+{
+	struct service *service;
+
+	if (event->kind == KIND_REQUEST && event->request->outcome == REQUEST_OVERDUE)
+		return;
+	if (is_open(event))
+		*APPEND(services->open,
+			services->nr_open) = (struct open_request){ event_copy(event), instants };
+	service = event->task.pid || !is_open(event) ?
+			  service_of(services, explanation, event_endpoint(event), event) :
+			  NULL;
+	if (service && event->kind == KIND_TRAFFIC)
+		add_traffic(service, event->traffic);
+	else if (service && !is_open(event))
+		add_request(services, explanation, service, instants, event);
+}
+
+static void forget_open(struct services *services)
+{
+	while (services->nr_open)
+		event_destroy(services->open[--services->nr_open].event);
+}
+
+static void count_open(struct services *services, struct explanation *explanation)
+{
+	const struct open_request *open;
+	struct service *service;
+
+	for (open = services->open; open < services->open + services->nr_open; open++) {
+		service = service_of(services, explanation, event_endpoint(open->event),
+				     open->event);
+		if (service && open->event->kind == KIND_TRAFFIC)
+			service->counts.open += open->event->traffic->counts.open;
+		else if (service)
+			add_request(services, explanation, service, open->instants, open->event);
+	}
+	forget_open(services);
+}
+
+void services_pass_time(struct services *services, struct explanation *explanation,
+			uint64_t time_ns)
+{
+	uint64_t open_ns = services->nr_open ? services->open->event->time_ns : time_ns;
+
+	if (time_ns <= open_ns)
+		return;
+	if (explanation->profile->stopped_ns >= open_ns)
+		count_open(services, explanation);
+	else
+		forget_open(services);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct service *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_u64(a->endpoint.is_peer, b->endpoint.is_peer)	   ?:
+		       compare_u64(b->counts.total_ns, a->counts.total_ns) ?:
+		       strcmp(a->endpoint.name, b->endpoint.name)	   ?:
+		       compare_u64(a->process.pid, b->process.pid);
+}
+
+static bool has_listener(const struct explanation *explanation, const struct service *upstream)
+{
+	const struct service *service;
+	size_t i;
+
+	for (i = 0; i < explanation->nr_services; i++) {
+		service = explanation->services[i];
+		if (!service->endpoint.is_peer && service->process.comm == upstream->process.comm)
+			return true;
+	}
+	return false;
+}
+
+/* The listeners come first, so none of them is moved. */
+static void drop_other_programs_calls(struct explanation *explanation)
+{
+	struct service **services = explanation->services;
+	size_t i = explanation->nr_services;
+
+	while (i--) {
+		if (has_listener(explanation, services[i]))
+			continue;
+		service_destroy(services[i]);
+		memmove(services + i, services + i + 1,
+			(--explanation->nr_services - i) * sizeof(void *));
+	}
+}
+
+void services_end(struct services *services, struct explanation *explanation,
+		  const struct selection *selection)
+{
+	size_t i;
+
+	if (services->nr_open)
+		count_open(services, explanation);
+	for (i = 0; i < explanation->nr_services; i++)
+		service_break_down(explanation->services[i], selection->slow_ns);
+	if (explanation->services)
+		qsort(explanation->services, explanation->nr_services, sizeof(void *), by_time);
+	if (selection->listeners.count)
+		drop_other_programs_calls(explanation);
+}
+
+void services_deinit(struct services *services)
+{
+	forget_open(services);
+	free(services->open);
+	map_clear(&services->by_key);
+	*services = (struct services){ services->wants_unowned };
+}

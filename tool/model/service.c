@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/service.h"
+
+/* With one irregular turn for so many answers, the turns are not taken for requests. */
+#define IRREGULAR_PART 10
+
+const char *const stage_names[NR_STAGES] = { "queued", "behind", "served",
+					     "called", "client", "parked" };
+
+bool service_is_request_and_answer(const struct service *service)
+{
+	const struct traffic_counts *counts = &service->counts;
+
+	return !counts->irregular || counts->irregular * IRREGULAR_PART < counts->answered;
+}
+
+/* A lock's name is left out, because in a JVM each waiter has one of its own. */
+static const char *root_object(const struct link *root)
+{
+	return root->share.part == PART_SLEEP && strcmp(root->share.cause, CAUSE_LOCK) != 0 ?
+		       root->share.event->object.name :
+		       NULL;
+}
+
+/* An unknown link says nothing, so the one before it counts. */
+static const struct link *last_known(const struct chain *chain)
+{
+	size_t root = chain_root(chain);
+
+	return chain->links[root - (root && chain->links[root]->unknown)];
+}
+
+bool chains_share_root(const struct chain *one, const struct chain *other)
+{
+	const struct link *a = last_known(one), *b = last_known(other);
+
+	return a->share.event->process == b->share.event->process &&
+	       a->share.cause == b->share.cause && root_object(a) == root_object(b) &&
+	       (a->share.part != PART_SLEEP || a->place == b->place);
+}
+
+static void add_slow(const struct explained_request ***slow, size_t *count,
+		     const struct request_sample *sample, uint64_t least_ns)
+{
+	size_t i;
+
+	for (i = 0; i < sample->count; i++)
+		if (sample->items[i].duration_ns >= least_ns)
+			*APPEND(*slow, *count) = &sample->items[i];
+}
+
+const struct explained_request **service_slow_requests(const struct service *service, size_t *count)
+{
+	const struct explained_request **slow = NULL;
+	size_t i;
+
+	*count = 0;
+	if (!service_is_request_and_answer(service))
+		return NULL;
+	for (i = 0; i < NR_SAMPLES; i++)
+		add_slow(&slow, count, &service->answered[i], service->slow_ns);
+	add_slow(&slow, count, &service->abandoned, 0);
+	add_slow(&slow, count, &service->open, 0);
+	if (slow)
+		qsort(slow, *count, sizeof(void *), map_by_first_u64);
+	return slow;
+}
+
+const struct service *service_find_upstream(const struct explanation *explanation,
+					    const struct service *service, const char *name)
+{
+	const struct service *other;
+	size_t i;
+
+	for (i = 0; i < explanation->nr_services; i++) {
+		other = explanation->services[i];
+		if (other->endpoint.is_peer && other->endpoint.name == name &&
+		    other->host == service->host && other->process.comm == service->process.comm)
+			return other;
+	}
+	return NULL;
+}
+
+void request_sample_deinit(struct request_sample *sample)
+{
+	while (sample->count)
+		free(sample->items[--sample->count].parts);
+	free(sample->items);
+	*sample = (struct request_sample){ NULL };
+}
+
+void service_destroy(struct service *service)
+{
+	size_t i;
+
+	for (i = 0; i < NR_SAMPLES; i++)
+		request_sample_deinit(&service->answered[i]);
+	request_sample_deinit(&service->abandoned);
+	request_sample_deinit(&service->open);
+	for (i = 0; i < NR_GROUPS; i++)
+		free(service->groups[i].causes);
+	histogram_deinit(&service->lengths);
+	map_clear(&service->workers);
+	free(service);
+}
