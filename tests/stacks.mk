@@ -107,6 +107,12 @@ $(STACKS)/names-go: $(STACKS_SRC)/names.go tests/stacks.mk
 $(STACKS)/server-go: tests/real/server.go tests/stacks.mk
 	$(GO_BUILD) $<
 
+$(STACKS)/proxy-go: tests/real/troubled/proxy.go tests/stacks.mk
+	$(GO_BUILD) $<
+
+$(STACKS)/Pooled.class: tests/real/troubled/Pooled.java tests/stacks.mk
+	javac --release 11 -d $(@D) $<
+
 $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 	javac --release 11 -d $(@D) $<
 

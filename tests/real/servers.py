@@ -31,7 +31,7 @@ def _start(guest: Guest, command: str, probe: str) -> int:
     return pid
 
 
-def _start_web(guest: Guest, command: str) -> int:
+def start_web(guest: Guest, command: str) -> int:
     guest.install("apache2-utils")
     return _start(guest, command, "wget -q -O /dev/null http://127.0.0.1:8080/")
 
@@ -73,32 +73,32 @@ def nginx(guest: Guest) -> Server:
         events {}
         http { access_log /tmp/access.log; server { listen 127.0.0.1:8080; root /tmp; } }
     """)
-    return Server(_start_web(guest, "nginx -c /tmp/nginx.conf"), WEB_LOAD)
+    return Server(start_web(guest, "nginx -c /tmp/nginx.conf"), WEB_LOAD)
 
 
 def python3(guest: Guest) -> Server:
     guest.install("python3-flask", "gunicorn")
     guest.write("shop.py", (Path(__file__).parent / "shop.py").read_bytes())
     command = "gunicorn -b 127.0.0.1:8080 --workers 2 --threads 4 --timeout 0 shop:app"
-    return Server(_start_web(guest, command), WEB_LOAD, language="python")
+    return Server(start_web(guest, command), WEB_LOAD, language="python")
 
 
 def go(guest: Guest) -> Server:
-    return Server(_start_web(guest, put(guest, "server-go")), WEB_LOAD)
+    return Server(start_web(guest, put(guest, "server-go")), WEB_LOAD)
 
 
 def openjdk(guest: Guest, flags: str = "") -> Server:
     """It is not warmed up, so it compiles throughout."""
     guest.install("openjdk-17-jdk-headless")
     put(guest, "Server.class")
-    pid = _start_web(guest, f"{JAVA}/java {flags} Server")
+    pid = start_web(guest, f"{JAVA}/java {flags} Server")
     return Server(pid, "ab -q -c 4 -t 30 http://127.0.0.1:8080/", native=False, language="java")
 
 
 def node(guest: Guest, flags: bool = True) -> Server:
     guest.install("nodejs")
     guest.write("server.js", (Path(__file__).parent / "server.js").read_bytes())
-    pid = _start_web(guest, f"node {'--perf-basic-prof' * flags} server.js")
+    pid = start_web(guest, f"node {'--perf-basic-prof' * flags} server.js")
     guest.run(WEB_LOAD)
     return Server(pid, WEB_LOAD, native=False)
 

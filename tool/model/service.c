@@ -6,7 +6,7 @@
 /* With one irregular turn for so many answers, the turns are not taken for requests. */
 #define IRREGULAR_PART 10
 
-const char *const stage_names[NR_STAGES] = { "queued", "behind", "served",
+const char *const stage_names[NR_STAGES] = { "queued", "behind", "served", "helped",
 					     "called", "client", "parked" };
 
 bool service_is_request_and_answer(const struct service *service)
@@ -103,5 +103,6 @@ void service_destroy(struct service *service)
 		free(service->groups[i].causes);
 	histogram_deinit(&service->lengths);
 	map_clear(&service->workers);
+	map_clear(&service->helpers);
 	free(service);
 }

@@ -11,6 +11,7 @@ enum stage {
 	STAGE_QUEUED, /* no thread has read it; the chain is of the thread that will */
 	STAGE_BEHIND, /* the thread that will answer it is busy with other requests */
 	STAGE_SERVED,
+	STAGE_HELPED, /* an event loop waits for another thread, which probably works for it */
 	STAGE_CALLED, /* an event loop waits for a call, which was probably made for it */
 	STAGE_CLIENT, /* the rest of the request, or the answer, is on its way */
 	STAGE_PARKED, /* no thread and no call is known to work on it, as in a long poll */
@@ -32,6 +33,7 @@ struct explained_request {
 	uint64_t queued_ns;
 	struct task task;
 	enum request_outcome outcome;
+	uint32_t helper_tid; /* of STAGE_HELPED, or 0 */
 	size_t instants;
 	struct request_part *parts; /* the heaviest first */
 	size_t nr_parts;
@@ -87,6 +89,7 @@ struct service {
 	struct histogram lengths;
 	uint64_t max_ns;
 	struct map workers; /* a set of the TIDs that have answered explained requests */
+	struct map helpers; /* the same, of those in STAGE_HELPED */
 	struct request_sample answered[NR_SAMPLES], abandoned, open;
 
 	/* These are complete at the end. */
@@ -105,6 +108,16 @@ static inline uint64_t service_percentile(const struct service *service, double 
 static inline uint64_t service_unanswered(const struct service *service)
 {
 	return service->counts.abandoned + service->counts.open;
+}
+
+static inline bool stage_is_inferred(enum stage stage)
+{
+	return stage == STAGE_HELPED || stage == STAGE_CALLED;
+}
+
+static inline uint64_t inferred_ns(const uint64_t *by_stage)
+{
+	return by_stage[STAGE_HELPED] + by_stage[STAGE_CALLED];
 }
 
 static inline uint64_t queueing_ns(const uint64_t *by_stage)

@@ -367,7 +367,7 @@ static void add_request(struct view *view, const struct service *service,
 		buffer_add_string(out, part == request->parts ? "{" : ",{");
 		add_number(out, "weight_ns", part->ns);
 		add_string(out, "stage", stage_names[part->stage]);
-		add_flag(out, "inferred", part->stage == STAGE_CALLED);
+		add_flag(out, "inferred", stage_is_inferred(part->stage));
 		add_links(view, part->chain);
 		close_object(out);
 	}

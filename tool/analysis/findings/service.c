@@ -25,6 +25,7 @@ struct verdict {
 
 struct judge {
 	const struct explanation *explanation;
+	uint64_t recorded_ns;
 	const struct service *service;
 	struct verdict *verdicts;
 	size_t count;
@@ -99,8 +100,8 @@ static void add_cause(struct buffer *text, const struct judge *judge,
 			      chain->links[i]->share.part == PART_ON_CPU ? "runs" : "waits");
 		add_link_reason(text, chain->links[i], true);
 	}
-	buffer_add_string(text, cause->by_stage[STAGE_CALLED] > cause->ns / 2 ?
-					" (inferred from the call's times)." :
+	buffer_add_string(text, inferred_ns(cause->by_stage) > cause->ns / 2 ?
+					" (inferred from the times)." :
 					".");
 	add_upstream(text, judge, chain);
 }
@@ -113,18 +114,34 @@ static const struct breakdown *median_group(const struct service *service)
 										GROUP_TYPICAL];
 }
 
+/*
+ * Nothing shows when a pool behind an event loop takes a request up. But each of its threads can work on only
+ * one at a time, so whatever exceeds that was queueing. A lone thread may work in batches.
+ */
+static uint64_t queued_for_helpers_ns(const struct judge *judge, const struct breakdown *usual)
+{
+	uint64_t helpers = judge->service->helpers.count, ns = usual->by_stage[STAGE_HELPED];
+
+	return helpers > 1 && ns / helpers > judge->recorded_ns ?
+		       ns - helpers * judge->recorded_ns :
+		       0;
+}
+
 static bool judge_saturation(struct judge *judge)
 {
 	const struct breakdown *usual = median_group(judge->service);
-	uint64_t queue_ns = queueing_ns(usual->by_stage), all_ns = unparked_ns(usual);
+	uint64_t for_helpers_ns = queued_for_helpers_ns(judge, usual), all_ns = unparked_ns(usual);
+	uint64_t queue_ns = queueing_ns(usual->by_stage) + for_helpers_ns;
+	bool is_pool_full = for_helpers_ns > queue_ns / 2;
+	size_t workers = is_pool_full ? judge->service->helpers.count :
+					judge->service->workers.count;
 	const struct cause_of_delay *cause = usual->causes, *other;
-	size_t workers = judge->service->workers.count;
 	struct buffer *text;
 
 	if (!can_judge(usual) || queue_ns < all_ns / 2 || queue_ns < LEAST_LOST_NS ||
 	    mean(usual, queue_ns) < LEAST_QUEUE_NS)
 		return false;
-	for (other = cause; other < usual->causes + usual->nr_causes; other++)
+	for (other = cause; other < usual->causes + usual->nr_causes && !is_pool_full; other++)
 		if (queueing_ns(other->by_stage) > queueing_ns(cause->by_stage))
 			cause = other;
 	text = begin(judge, FINDING_SATURATED, queue_ns, cause->chain);
@@ -136,7 +153,10 @@ static bool judge_saturation(struct judge *judge)
 	else
 		buffer_printf(text, " Its %s workers are busy with other requests.",
 			      human_count(workers).text);
-	add_cause(text, judge, cause, percent(queueing_ns(cause->by_stage), queue_ns),
+	add_cause(text, judge, cause,
+		  is_pool_full ?
+			  percent(cause->by_stage[STAGE_HELPED], usual->by_stage[STAGE_HELPED]) :
+			  percent(queueing_ns(cause->by_stage), queueing_ns(usual->by_stage)),
 		  "the time in the queue");
 	return true;
 }
@@ -267,7 +287,7 @@ static bool repeats_root(const struct profile *profile, const struct finding *fi
 
 void find_suffering_requests(struct profile *profile, const struct profile_end *end)
 {
-	struct judge judge = { profile->explanation };
+	struct judge judge = { profile->explanation, profile_recorded_ns(profile, end) };
 	size_t i;
 
 	for (i = 0; judge.explanation && i < judge.explanation->nr_services; i++) {

@@ -136,8 +136,7 @@ static const struct chain *without_idle_start(struct explanation *explanation,
 {
 	size_t first = 0;
 
-	while (first < chain->count && chain->links[first]->share.part == PART_SLEEP &&
-	       is_idle(chain->links[first]->share.event))
+	while (first < chain->count && !strcmp(chain->links[first]->share.cause, CAUSE_IDLE))
 		first++;
 	if (first == chain->count || (first && chain->links[first]->unknown))
 		return NULL;
@@ -196,13 +195,16 @@ static const struct task *find_helper(const struct explainer *explainer)
 }
 
 /* The writer had time to spare later on, so what it does now does not hold the request up. */
-static struct request_part while_held(const struct explainer *explainer, uint64_t time_ns)
+static struct request_part while_held(struct explainer *explainer, uint64_t time_ns)
 {
 	const struct task *helper = explainer->request->outcome == REQUEST_ANSWERED ?
 					    find_helper(explainer) :
 					    NULL;
 
-	return helper ? by_thread(explainer, STAGE_SERVED, helper, time_ns) : parked(explainer);
+	if (!helper)
+		return parked(explainer);
+	explainer->result.helper_tid = helper->tid;
+	return by_thread(explainer, STAGE_HELPED, helper, time_ns);
 }
 
 /* The thread that has read the request, and nothing else since, is never idle. */
@@ -225,7 +227,7 @@ static struct request_part while_in_hand(const struct explainer *explainer,
 				      STAGE_SERVED };
 }
 
-static struct request_part after_read(const struct explainer *explainer, uint64_t time_ns)
+static struct request_part after_read(struct explainer *explainer, uint64_t time_ns)
 {
 	const struct event *state = state_of(explainer, &explainer->writer, time_ns);
 	const struct request *request = explainer->request;

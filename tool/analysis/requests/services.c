@@ -104,6 +104,7 @@ static void add_request(struct services *services, struct explanation *explanati
 {
 	const struct request *request = event->request;
 	struct request_sample *sample = &service->answered[sample_index(request->duration_ns)];
+	struct explained_request explained;
 
 	if (request->outcome != REQUEST_ANSWERED)
 		sample = request->outcome == REQUEST_OPEN ? &service->open : &service->abandoned;
@@ -114,7 +115,10 @@ static void add_request(struct services *services, struct explanation *explanati
 		thin_out(services, sample);
 	if (sample->offered++ & ((1ULL << sample->halvings) - 1))
 		return;
-	*APPEND(sample->items, sample->count) = request_explain(explanation, instants, event);
+	explained = request_explain(explanation, instants, event);
+	*APPEND(sample->items, sample->count) = explained;
+	if (explained.helper_tid)
+		map_get(&service->helpers, &explained.helper_tid, sizeof(uint32_t), 0, NULL);
 	services->nr_explained++;
 }
 

@@ -110,10 +110,10 @@ static void print_cause(struct report *report, const struct breakdown *group,
 			    "%*s%s of it is queueing, while the thread does this for others.",
 			    TABLE_INDENT, "",
 			    percent(queueing_ns(cause->by_stage), cause->ns).text);
-	if (cause->by_stage[STAGE_CALLED] >= cause->ns / 2)
+	if (inferred_ns(cause->by_stage) >= cause->ns / 2)
 		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT,
-			    "%*sThis is inferred: the call lies within the request.", TABLE_INDENT,
-			    "");
+			    "%*sThat this was for the request is inferred from their times.",
+			    TABLE_INDENT, "");
 	free(start);
 }
 
