@@ -36,7 +36,7 @@ def test_options_that_do_not_fit_leave_chains_off(options):
     assert "nginx" in shown and "ROOT CAUSE" not in shown
 
 
-@pytest.mark.parametrize("name", ["x.folded", "x.svg", "x.offcpu", "x.offcpu.gz"])
+@pytest.mark.parametrize("name", ["x.folded", "x.jsonl", "x.svg", "x.offcpu", "x.offcpu.gz"])
 def test_report_beside_an_output_does_not_change_it(name):
     arguments = f"-i {stories.checkout()} --comm nginx"
     reader.run(f"{arguments} -o {name}")
@@ -91,6 +91,16 @@ def polls_for(**server):
         story.waits(REDIS, ms, ms + 97.5, "main save", waker="hardirq", **server)
         story.waits(CLIENT, ms, ms + 98, "main ask", syscall="poll", waker=REDIS)
     return story.save("pair.offcpu", 1002)
+
+
+def test_selected_client_that_polls_for_an_answer_leads_to_its_server():
+    name = polls_for(syscall="fsync")
+    assert re.match(
+        r"client waited 980 ms for another thread, in main > ask\. .*"
+        r" 100% of the wait was for redis, which waited for fsync, in main > save\.$",
+        finding_of(f"-i {name} -p 50"),
+    )
+    assert finding_of(f"-i {name}").startswith("redis waited")
 
 
 def test_unclear_sleep_that_an_idle_thread_ends_stays_unclear():

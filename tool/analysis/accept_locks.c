@@ -7,14 +7,18 @@
 
 #define LEAST_OVERLAP_NS NS_PER_MS
 /* The holder sleeps at least this many times as long as it then takes to release the lock. */
-#define LEAST_RATIO 10
+#define LEAST_RATIO 4
 
-/* Of a thread that has waited for a connection at some time. */
 struct last_sleep {
-	struct span span;
+	struct span span; /* with the time in the run queue after it */
 	const char *process;
 	bool is_for_connection;
 	bool may_be_for_connection;
+};
+
+/* A thread that has waited for a connection. It may sleep again before the thread that it woke runs. */
+struct acceptor {
+	struct last_sleep for_connection, other;
 };
 
 struct lock_key {
@@ -42,37 +46,46 @@ static bool may_be_for_connection(const struct event *sleep)
 
 static void note_sleep(struct accept_locks *accept_locks, const struct event *sleep)
 {
-	struct last_sleep this = { { event_begin_ns(sleep), event_sleep_end_ns(sleep) },
+	struct last_sleep this = { { event_begin_ns(sleep), event_end_ns(sleep) },
 				   sleep->process,
 				   is_for_connection(sleep),
 				   may_be_for_connection(sleep) };
-	struct last_sleep *last;
+	struct acceptor *acceptor;
 
-	if (this.is_for_connection || this.may_be_for_connection)
-		last = actor_map_get(&accept_locks->acceptors, sleep->actor, sizeof(*last));
-	else
-		last = actor_map_find(&accept_locks->acceptors, sleep->actor);
-	if (last && this.span.end_ns >= last->span.end_ns)
-		*last = this;
+	if (this.is_for_connection || this.may_be_for_connection) {
+		acceptor = actor_map_get(&accept_locks->acceptors, sleep->actor, sizeof(*acceptor));
+		acceptor->for_connection = this;
+		return;
+	}
+	acceptor = actor_map_find(&accept_locks->acceptors, sleep->actor);
+	if (acceptor)
+		acceptor->other = this;
 }
 
-/* The holder's last sleep, if @wait was spent waiting for that sleep to end. */
+/* Whether @wait was spent waiting for its holder's @sleep to end. */
+static bool waited_for(const struct event *wait, const struct last_sleep *sleep)
+{
+	struct span span = { event_begin_ns(wait), event_sleep_end_ns(wait) };
+	uint64_t release_ns = span.end_ns - min_u64(sleep->span.end_ns, span.end_ns);
+
+	return sleep->process == wait->process &&
+	       span_overlap(sleep->span, span) >=
+		       max_u64(LEAST_OVERLAP_NS, LEAST_RATIO * release_ns);
+}
+
+/* The sleep of its holder that @wait was for, or NULL. */
 static const struct last_sleep *holders_sleep(const struct accept_locks *accept_locks,
 					      const struct event *wait)
 {
-	struct span span = { event_begin_ns(wait), event_sleep_end_ns(wait) };
 	const struct actor *holder = actors_find(&accept_locks->step.profile->actors, wait->actor,
 						 wait->holder.tid);
-	const struct last_sleep *sleep = actor_map_find(&accept_locks->acceptors, holder);
-	uint64_t release_ns;
+	const struct acceptor *acceptor = actor_map_find(&accept_locks->acceptors, holder);
 
-	if (!wait->holder.comm || !sleep || sleep->process != wait->process)
+	if (!wait->holder.comm || !acceptor)
 		return NULL;
-	release_ns = span.end_ns - min_u64(sleep->span.end_ns, span.end_ns);
-	return span_overlap(sleep->span, span) >=
-			       max_u64(LEAST_OVERLAP_NS, LEAST_RATIO * release_ns) ?
-		       sleep :
-		       NULL;
+	if (waited_for(wait, &acceptor->other))
+		return &acceptor->other;
+	return waited_for(wait, &acceptor->for_connection) ? &acceptor->for_connection : NULL;
 }
 
 static bool is_spare(struct accept_locks *accept_locks, const struct event *wait)

@@ -7,7 +7,7 @@
 
 struct accept_locks {
 	struct step step;
-	struct map acceptors; /* by actor: struct last_sleep */
+	struct map acceptors; /* by actor: struct acceptor */
 	struct map locks; /* by struct lock_key: whether it is an accept lock */
 	struct backlog backlog;
 };

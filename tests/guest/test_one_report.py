@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A trace's report follows chains with no flag, and leaves the outputs beside it as they were."""
+
+import re
+
+import pytest
+
+from .outputs import Profile
+
+REPORT = "COLUMNS=1000 offcpu-read --format report"
+
+
+def finding_of(guest, command):
+    return guest.run(command).stdout.split("\n\n")[0]
+
+
+def test_outputs_beside_a_report_have_only_the_selected_threads(guest):
+    guest.start("exec held_lock 100 10 100")
+    finding = finding_of(guest, f"sleep 1; {REPORT} --comm victim -o - -o x.offcpu -o x.folded 2")
+    assert re.search(r" for a lock .*; held by holder .* was for holder, .* slow_step", finding)
+    profile = Profile(guest.run("offcpu-read -i x.offcpu --format json").stdout)
+    assert {wait.line["comm"] for wait in profile.waits} == {"victim"}
+    assert b"the_stall" in guest.read("x.folded") and b"slow_step" not in guest.read("x.folded")
+    for options in "-i x.offcpu", "--no-why --comm victim 1", "--threshold 0 --comm victim 1":
+        finding = finding_of(guest, f"{REPORT} {options}")
+        assert "held by holder" in finding and "In the end" not in finding
+
+
+@pytest.mark.parametrize("gap_ms", [0, 50])
+def test_spare_workers_at_an_accept_lock_are_no_finding(guest, gap_ms):
+    guest.start(f"exec accept_lock {gap_ms}")
+    finding = finding_of(guest, f"sleep 1; {REPORT} --comm accept_lock 2")
+    assert re.match(r"No thread woke|accept_lock waited .{3,9} in sleeps that it asked", finding)
+
+
+def test_client_that_polls_a_socket_pair_leads_to_its_server(guest):
+    guest.start("exec pair_client")
+    finding = finding_of(guest, f"sleep 1; {REPORT} --comm asker 2")
+    assert re.match(r"asker waited .* was for answerer, which waited in sleeps .* look_up", finding)
