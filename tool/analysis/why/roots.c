@@ -4,6 +4,9 @@
 
 #include "analysis/why/roots.h"
 
+/* An unclear sleep may be idle, so it counts for only this part of its weight in the order. */
+#define UNCLEAR_PART 10
+
 struct link_key {
 	const char *name, *cause, *detail;
 };
@@ -52,12 +55,22 @@ static void add_to_places(struct map *places, const struct chain *chain)
 						      (!root || chain->links[root]->unknown) });
 }
 
+static bool is_unclear(const struct chain *chain)
+{
+	return !strcmp(chain->links[0]->share.cause, CAUSE_IDLE);
+}
+
+static uint64_t interest_of(const struct chain_group *group)
+{
+	return group->weight_ns / (is_unclear(group->chain) ? UNCLEAR_PART : 1);
+}
+
 static int by_interest(const void *left, const void *right)
 {
 	const struct chain_group *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return compare_u64(a->is_planned, b->is_planned)       ?:
-		       compare_u64(b->weight_ns, a->weight_ns) ?:
+	return compare_u64(a->is_planned, b->is_planned)	   ?:
+		       compare_u64(interest_of(b), interest_of(a)) ?:
 		       compare_u64(a->chain->id, b->chain->id);
 }
 
@@ -66,6 +79,7 @@ static void group_by_root(struct map *roots, const struct explanation *explanati
 			  link_filter *filter, const void *context)
 {
 	struct map places = { 0 }, ways = { 0 };
+	struct link_key root_key[3];
 	const struct link_key *key;
 	const struct chain_group *part;
 	size_t i, root, first;
@@ -80,7 +94,11 @@ static void group_by_root(struct map *roots, const struct explanation *explanati
 		key = map_key(part);
 		root = chain_root(part->chain);
 		first = root - (root && part->chain->links[root]->unknown);
-		add_part(roots, key + first, (root + 1 - first) * sizeof(*key), part);
+		/* An unclear sleep must not stand in for a real stall that has the same root. */
+		root_key[0] = (struct link_key){ .cause = is_unclear(part->chain) ? key->cause :
+										    NULL };
+		memcpy(root_key + 1, key + first, (root + 1 - first) * sizeof(*key));
+		add_part(roots, root_key, (root + 2 - first) * sizeof(*key), part);
 	}
 	map_clear(&places);
 	map_clear(&ways);
