@@ -289,7 +289,7 @@ static bool always(void)
 static void sum_is_kept_in_a_hurry(void **state)
 {
 	feed_template();
-	pipeline->hurries = always;
+	pipeline->is_aborting = always;
 	feed_sum(10, 50);
 	assert_string_equal(buffer_string(&seen), "5 x1 /a;24 x3 /a;");
 }

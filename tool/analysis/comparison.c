@@ -60,7 +60,7 @@ static void side_event(struct sink *sink, const struct event *event)
 	side->step.next->event(side->step.next, event);
 }
 
-/* Or every other program of the machine would seem to be new, or gone. */
+/* Keeps the programs that both sides traced. The others would all seem to be new, or gone. */
 static void keep_common_programs(struct comparison *comparison)
 {
 	struct side *sides = comparison->sides;

@@ -7,7 +7,7 @@
 #include "util/map.h"
 #include "view/live/screen.h"
 
-/* About 480 instants a second, which put a share of ten seconds within two points. */
+/* About 480 instants a second. Over ten seconds, a share is then right to within two points. */
 #define INSTANT_PERIOD_NS (1U << 21)
 /* Of --max-rate, the instants themselves take at most this part. */
 #define INSTANTS_PART 10
@@ -100,7 +100,7 @@ static struct view_type all_formats(const struct output_options *output)
 	return all;
 }
 
-/* After the baseline, which can change a format. */
+/* Runs after complete_baseline(), which can change an output's format. */
 static void complete_digest(struct options *options)
 {
 	const struct view_options *view = &options->output.view;
@@ -132,7 +132,7 @@ static bool rules_out_chains(const struct parser_state *state)
 		given(state, "max-threads"));
 }
 
-/* After the capture's own settings. */
+/* Runs after complete_capture(), whose settings it reads. */
 static int complete_why(const struct parser_state *state)
 {
 	struct options *options = state->options;
@@ -141,7 +141,9 @@ static int complete_why(const struct parser_state *state)
 	struct offcpu_config *module = &options->live.module;
 	const char *for_requests = given(state, "port") ?: given(state, "slower-than");
 
-	/* With or without chains, or a second output would change what the first one shows. */
+	/*
+	 * The job is selected even without chains, so that a second output cannot change the first.
+	 */
 	if (analysis->replays)
 		analysis->selection.wants_job = !given(state, "all") && !threads->pids.count &&
 						!threads->tids.count && !threads->comms.count &&
@@ -295,7 +297,7 @@ static int complete_capture(const struct parser_state *state)
 	bool latency = options->output.view.weight == WEIGHT_LATENCY;
 	struct offcpu_config *config = &options->live.module;
 
-	/* Under --why that would record every wait of the machine. */
+	/* Under --why a threshold of 0 would record every wait of the machine. */
 	if (given(state, "max-block-time") && !fixed && !options->analysis.why)
 		config->threshold_ns = 0;
 	if (fixed || given(state, "max-block-time"))
@@ -328,7 +330,7 @@ static int complete_capture(const struct parser_state *state)
 	return 0;
 }
 
-/* After the capture's own settings. */
+/* Runs after complete_capture(), whose settings it adjusts. */
 static int complete_recorder(const struct parser_state *state)
 {
 	struct options *options = state->options;
@@ -354,7 +356,7 @@ static int complete_recorder(const struct parser_state *state)
 	return 0;
 }
 
-/* A sum gives the answers that its waits would. It is left off only where each wait needs its own line. */
+/* Sums lose nothing that a total needs, so only the outputs that list each wait turn them off. */
 static void complete_repeats(struct options *options)
 {
 	struct offcpu_config *module = &options->live.module;

@@ -190,9 +190,9 @@ static bool drop(struct pipeline *pipeline, const struct decoded *record)
 	return !record->totals;
 }
 
-static bool is_hurried(const struct pipeline *pipeline)
+static bool is_aborting(const struct pipeline *pipeline)
 {
-	return pipeline->hurries && pipeline->hurries();
+	return pipeline->is_aborting && pipeline->is_aborting();
 }
 
 /* Passes on a copy of a template's event, for waits that ended by @last_ns. */
@@ -200,7 +200,7 @@ static void pass_like(struct pipeline *pipeline, struct template *template, stru
 		      uint64_t last_ns)
 {
 	event->user = template_user_stack(template, &pipeline->user, last_ns,
-					  !is_hurried(pipeline));
+					  !is_aborting(pipeline));
 	if (event->user == template->event->user)
 		event->kept_causes = &template->causes;
 	pipeline->records++;
@@ -269,14 +269,14 @@ static void take_sum(struct pipeline *pipeline, const struct decoded *record,
 	pass_like(pipeline, template, &event, last_ns);
 }
 
-/* A sum is taken even in a hurry: that is quick, and it may hold all that its thread has done. */
+/* A sum is taken even during an abort: that is quick, and it may hold all of its thread's waits. */
 static void take_repeat_or_sum(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct template *template = templates_find(&pipeline->templates, record->header->task.tid,
 						   record->sum ? record->sum->site :
 								 record->repeat->original);
 
-	if (!template || (record->repeat && is_hurried(pipeline)))
+	if (!template || (record->repeat && is_aborting(pipeline)))
 		drop(pipeline, record);
 	else if (record->sum)
 		take_sum(pipeline, record, template);
@@ -391,7 +391,7 @@ static void on_record(void *context, const void *bytes, size_t size)
 		take_repeat_or_sum(pipeline, &record);
 	else if (record.traffic || record.request)
 		take_requests(pipeline, &record);
-	else if (is_hurried(pipeline) && drop(pipeline, &record))
+	else if (is_aborting(pipeline) && drop(pipeline, &record))
 		return;
 	else if (record.wait || record.sample || record.running)
 		take_event(pipeline, &record);
@@ -407,7 +407,7 @@ static void on_sideband(void *context, const void *bytes, size_t size)
 {
 	struct pipeline *pipeline = context;
 
-	if (is_hurried(pipeline))
+	if (is_aborting(pipeline))
 		return;
 	processes_apply(&pipeline->processes, bytes, size);
 	members_apply(&pipeline->cgroups.members, bytes, size);

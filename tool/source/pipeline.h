@@ -34,8 +34,8 @@ struct pipeline {
 	uint64_t reordered;
 	bool broken;
 
-	/* Or NULL. Once it returns true, waits and samples are dropped, and count as lost. */
-	bool (*hurries)(void);
+	/* May be NULL. Once it returns true, waits and samples are dropped, and count as lost. */
+	bool (*is_aborting)(void);
 	struct map dropped_ns; /* by TID */
 	struct profile_end dropped;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A repeat has the same addresses as its template. They need not have kept their meaning. */
+/* A repeat has the same addresses as its template, but other code may be mapped there by now. */
 #include <stdlib.h>
 
 #include "source/templates.h"
@@ -109,7 +109,7 @@ bool template_is_current(const struct template *template, struct processes *proc
 				 processes_find(processes, template->event->task.pid));
 }
 
-/* It was decoded once before, so it is not broken. */
+/* This cannot fail, because the same record was decoded before. */
 static void decode_again(const struct template *template, struct decoded *whole)
 {
 	decode(whole, header_of(template), header_of(template)->size);

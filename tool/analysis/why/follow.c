@@ -58,7 +58,10 @@ static const struct event *find(const struct walk *walk, uint64_t timeline)
 	return event && covers(event, walk->time_ns) ? event : NULL;
 }
 
-/* Who had the CPU that it got in the end. That can change at any instant. */
+/*
+ * Adds a wait for a CPU, with the thread that had the CPU which the waiter got later. That thread
+ * can change at any instant.
+ */
 static void add_runnable(struct walk *walk, const struct event *given)
 {
 	const struct event *running = find(walk, TIMELINE_OF_CPU(given->actor, given->cpu));
@@ -158,7 +161,7 @@ static const struct task *add_event(struct walk *walk, const struct event *event
 	return NULL;
 }
 
-/* That happens in a deadlock, and while a packet is on its way to the thread that will answer it. */
+/* A chain returns to a thread in a deadlock, and while a packet is on its way to that thread. */
 static bool has_been_at(const struct walk *walk, const struct actor *actor)
 {
 	size_t i = 0;
@@ -178,7 +181,7 @@ static const struct event *state_of(const struct walk *walk, const struct actor 
 	return event && event->task.pid == task->pid ? event : NULL;
 }
 
-/* @task is as @from knows it. */
+/* Finds the state of @task, which is on the same host as @from. */
 static const struct event *go_to(struct walk *walk, const struct actor *from,
 				 const struct task *task)
 {

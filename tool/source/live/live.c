@@ -327,7 +327,7 @@ static void create_pipeline(struct live *live)
 	};
 
 	live->pipeline = pipeline_create(&config, &live->profile, live->sink);
-	live->pipeline->hurries = abort_is_requested;
+	live->pipeline->is_aborting = abort_is_requested;
 }
 
 static int set_up(struct live *live)

@@ -273,7 +273,7 @@ static void take_identity(struct identity *identity, struct bytes *in)
 	}
 }
 
-/* @before_ns is the time that its own counts from. */
+/* The event's time is stored as a difference from @before_ns. */
 static void take_event(struct parser *parser, struct bytes *in, uint64_t before_ns)
 {
 	struct event *event = &parser->event;

@@ -56,7 +56,7 @@ static int open_source(struct source *source)
 	return input_open(source->input, source->path, source->memory);
 }
 
-/* Takes a failure of one file. Returns whether it counts. */
+/* Returns whether the failure of one file ends the run. If not, it becomes a warning. */
 static bool is_fatal(const struct replay *replay, const char *path, bool is_damage)
 {
 	uint64_t stamp_ns;

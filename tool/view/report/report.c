@@ -323,7 +323,7 @@ static void print_deadlocks(struct report *report)
 static void report_end(struct view *view, const struct profile_end *end)
 {
 	const struct profile_start *start = &view->start;
-	/* They say more than the places do: with chains, and to someone who asks what happened then. */
+	/* With chains or a chosen span, the longest waits say more than the places do. */
 	bool longest_first = start->has_chains || start->from_ns || start->to_ns;
 	struct report *report = (struct report *)view;
 	const struct finding *finding;
