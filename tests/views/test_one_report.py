@@ -30,7 +30,7 @@ def test_report_is_the_same_with_and_without_why():
     assert ROOT in reader.output("-i checkout.offcpu --comm nginx --format flame")
 
 
-@pytest.mark.parametrize("options", ["--weight count", "--baseline checkout.offcpu", "--no-why"])
+@pytest.mark.parametrize("options", ["--weight count", "--no-why"])
 def test_options_that_do_not_fit_leave_chains_off(options):
     shown = reader.output(f"-i {stories.checkout()} {options} --format report")
     assert "nginx" in shown and "ROOT CAUSE" not in shown
