@@ -129,7 +129,7 @@ void tally_record(const struct visit *visit, const struct connection *connection
 		.writer_tid = turn->writer_tid ?: connection->process.thread.tid,
 		.flags = flags | (turn->is_sent_alone ? OFFCPU_REQUEST_SENT_ALONE : 0),
 	};
-	request.shared_ns = clamp(turn->shared_ns, request.read_ns, request.answer_ns);
+	request.shared_ns = clamp_t(u64, turn->shared_ns, request.read_ns, request.answer_ns);
 	capture_served(visit->trace, &connection->process, &request,
 		       turn->has_call ? &connection->call : NULL, visit->now);
 }
