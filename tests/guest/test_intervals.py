@@ -54,21 +54,26 @@ def test_intervals_leave_no_gap_even_when_the_reader_is_stopped(guest: Guest) ->
         piece.start["time_ns"] for piece in pieces[1:]
     ]
     assert {piece.summary["duration_ns"] % SECOND for piece in pieces[:-1]} == {0}
-    assert [wait.line for wait in merged.waits] == [w.line for piece in pieces for w in piece.waits]
+    apart = [wait for piece in pieces for wait in piece.waits]
+    assert weight(merged.waits) == weight(apart)
+    merged_lines = [wait.line for wait in merged.waits]
+    assert all(wait.line in merged_lines for wait in apart if not wait.line["open"])
     # A recording does not store traced_ns, so only the live json has the module's own figure.
     assert totals(merged) == sum(map(totals, pieces), Counter())
     for piece in pieces[1:]:
         assert piece.thread(workload.pid)["traced_ns"] == piece.summary["duration_ns"]
 
-    # Each nap of the uncut trace is there, in pieces that have its stack and its length.
+    # Each nap of the uncut trace is there, in pieces, and as one wait once they are merged.
     naps = [
         nap for nap in reference.under("nap") if nap.state == "S" and nap.time_ns <= merged.end_ns
     ]
     cuts = 0
     for nap in naps:
-        parts = [
-            w for w in merged.waits if w.tid == nap.tid and nap.begin_ns < w.time_ns <= nap.time_ns
-        ]
+        parts, [joined] = (
+            [w for w in waits if w.tid == nap.tid and nap.begin_ns < w.time_ns <= nap.time_ns]
+            for waits in (apart, merged.waits)
+        )
+        assert joined.weight_ns == nap.weight_ns and "nap" in joined.user
         assert weight(parts) == nap.weight_ns and "nap" in parts[-1].user
         cuts += len(parts) - 1
     assert cuts > 0

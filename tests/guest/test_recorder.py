@@ -29,8 +29,10 @@ def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
     ticks = ask(guest, "--comm idle_ticks", f"log/{files(guest)[2]}")
     waits = ticks.under("await_work")
     on_cpu_ns = 40 * MS * guest.kernel.slowness
-    # Each thread has a sum, and a part of a wait at each end of the interval.
-    assert len(waits) == 3 * sum("span_ns" in wait.line for wait in waits) == 600
+    # Each thread has a sum, and a part of a wait at each end of the interval. A last part under the
+    # threshold is sampled, and a millisecond in the run queue gives a sleep a record of its own.
+    assert len({wait.tid for wait in waits if "span_ns" in wait.line}) == 200
+    assert len(waits) == pytest.approx(600, abs=20)
     assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
     assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in waits)
     assert ticks.summary["max_threshold_ns"] == 10 * MS
