@@ -918,7 +918,7 @@ struct offcpu_longest {
  * OFFCPU_IOC_STATUS should be called several times a second: the module then looks for turns that have
  * ended in silence, and for those that have lasted overdue_ns.
  */
-#define OFFCPU_CONNECTION_SIZE 320 /* the memory for each connection */
+#define OFFCPU_CONNECTION_SIZE 336 /* the memory for each connection */
 
 #define OFFCPU_ENDPOINT_PEER (1U << 0) /* the turns are calls, and this is their peer */
 #define OFFCPU_ENDPOINT_CUT (1U << 1) /* the name has lost its start */
@@ -987,6 +987,11 @@ struct offcpu_call {
 	struct offcpu_endpoint peer;
 	__u64 begin_ns;
 	__u64 end_ns;
+	/* The thread of this machine that answered a request of the same port and times. Both 0 for none. */
+	__u32 callee_pid;
+	__u32 callee_tid;
+	__u32 callee_is_shared; /* that thread served other requests meanwhile */
+	__u32 reserved;
 };
 
 /* The names that 0.1.0 used. */

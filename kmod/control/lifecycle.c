@@ -68,6 +68,29 @@ static u32 start_on_new_cpus(struct trace *trace)
 	return cpu_starts;
 }
 
+static int get_probes(const struct offcpu_config *config)
+{
+	int err = probes_get(config->context);
+
+	if (!err && config->flags & OFFCPU_REQUESTS) {
+		err = socket_probes_get();
+		if (err)
+			probes_put(config->context);
+	}
+	if (!err && config->instant_period_ns)
+		sender_get();
+	return err;
+}
+
+static void put_probes(const struct offcpu_config *config)
+{
+	if (config->instant_period_ns)
+		sender_put();
+	if (config->flags & OFFCPU_REQUESTS)
+		socket_probes_put();
+	probes_put(config->context);
+}
+
 /* @earlier is NULL, or the trace whose targets, filter and threads this one takes over. */
 static int start(struct trace *trace, const struct offcpu_config *config,
 		 const struct trace *earlier, u64 start_ns)
@@ -98,19 +121,15 @@ static int start(struct trace *trace, const struct offcpu_config *config,
 				  !(config->flags & OFFCPU_WAKER_STACKS);
 	instants_init(trace);
 	err = err ?: series_join(trace, earlier);
-	err = err ?: probes_get(config->context);
+	err = err ?: get_probes(config);
 	if (err)
 		return err;
 	err = registry_add(trace);
 	if (err) {
-		probes_put(config->context);
+		put_probes(config);
 		return err;
 	}
 	trace->phase = TRACE_RUNNING;
-	if (config->instant_period_ns)
-		sender_get();
-	if (config->flags & OFFCPU_REQUESTS)
-		socket_probes_get();
 	select_existing(trace, earlier);
 	start_on_new_cpus(trace);
 	return 0;
@@ -198,10 +217,6 @@ void trace_detach(struct trace *trace)
 		while (smp_load_acquire(&per_cpu_ptr(trace->cpus, cpu)->pending))
 			usleep_range(100, 1000);
 	}
-	if (trace->config.instant_period_ns)
-		sender_put();
-	if (trace->config.flags & OFFCPU_REQUESTS)
-		socket_probes_put();
-	probes_put(trace->config.context);
+	put_probes(&trace->config);
 	trace->phase = TRACE_DETACHED;
 }

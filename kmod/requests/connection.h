@@ -44,6 +44,7 @@ struct connection {
 	u8 late_question_turns; /* counts down from a turn whose question had a pause */
 	const struct sock *client; /* Unix: the end that connected, which gives the tag */
 	u64 endpoint_hash;
+	u32 address_key; /* the same for a listener and for the calls to it */
 	struct process_note process;
 	struct offcpu_endpoint endpoint;
 	struct offcpu_call call;

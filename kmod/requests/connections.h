@@ -18,10 +18,10 @@ struct connection_set {
 	struct connection entries[SET_SIZE];
 } ____cacheline_aligned;
 
-/* A process's last call of about one length. */
+/* A process's last call of about one length, or a listener's last answer. */
 struct recent_call {
 	raw_spinlock_t lock; /* only ever tried */
-	u32 pid;
+	u32 key; /* the PID, or an address_key */
 	struct offcpu_call call;
 };
 

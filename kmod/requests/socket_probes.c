@@ -64,6 +64,10 @@ static struct connection *add(const struct visit *visit, struct connection_set *
 			   offsetof(struct offcpu_endpoint, name) + initial->endpoint.name_size,
 			   visit->table->salt)
 		<< 32;
+	/* No PID has the highest bit. */
+	initial->address_key = BIT(31) | (initial->client ? jhash(initial->endpoint.name,
+								  initial->endpoint.name_size, 0) :
+							    initial->endpoint.port);
 	connection = turns_add(visit, set, sk, initial);
 	if (!connection && visit->thread)
 		tally_counters(visit, initial, visit->now)->missed++;
@@ -458,27 +462,30 @@ static const struct probe probes[] = {
 
 static DEFINE_MUTEX(socket_probes_mutex);
 static unsigned int users;
-static bool is_registered;
 
 /* A kernel without TCP has no requests to find. */
-void socket_probes_get(void)
+int socket_probes_get(void)
 {
+	int err = 0;
+
 	CHECK_PROBE(skb_copy_datagram_iovec, on_copy);
 	CHECK_PROBE(net_dev_queue, on_transmit);
 
 	mutex_lock(&socket_probes_mutex);
-	if (!users++ && IS_ENABLED(CONFIG_INET)) {
-		is_registered = !compat_probes_register(probes, ARRAY_SIZE(probes));
-		if (is_registered)
+	if (!users && IS_ENABLED(CONFIG_INET)) {
+		err = compat_probes_register(probes, ARRAY_SIZE(probes));
+		if (!err)
 			net_enable_timestamp();
 	}
+	users += !err;
 	mutex_unlock(&socket_probes_mutex);
+	return err;
 }
 
 void socket_probes_put(void)
 {
 	mutex_lock(&socket_probes_mutex);
-	if (!--users && IS_ENABLED(CONFIG_INET) && is_registered) {
+	if (!--users && IS_ENABLED(CONFIG_INET)) {
 		net_disable_timestamp();
 		compat_probes_unregister(probes, ARRAY_SIZE(probes));
 	}

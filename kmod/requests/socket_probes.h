@@ -4,7 +4,7 @@
 #define OFFCPU_REQUESTS_SOCKET_PROBES_H
 
 /* Both may sleep. The probes are registered while they have a user. */
-void socket_probes_get(void);
+int socket_probes_get(void);
 void socket_probes_put(void);
 
 #endif

@@ -7,6 +7,7 @@
  * pauses within both questions and answers. Turns near such a sign are counted as irregular, and the reader
  * gives no percentile if there are many.
  */
+#include "recent_calls.h"
 #include "tally.h"
 #include "turns.h"
 
@@ -20,8 +21,6 @@
 #define OPENING_TURNS 2
 /* Two CPUs' clocks, or a clock and a packet's stamp, can disagree by this much. */
 #define CLOCK_SLACK_NS (50 * NSEC_PER_USEC)
-/* A shorter call explains nothing that anyone would look for. */
-#define MIN_CALL_NS NSEC_PER_MSEC
 
 bool turns_is_stream(const struct turn *turn)
 {
@@ -190,51 +189,6 @@ static __always_inline u64 serve(const struct visit *visit, const struct connect
 	return serving->other_ns;
 }
 
-static struct recent_call *recent_call_of(const struct visit *visit, unsigned int length_class)
-{
-	u64 key = (u64)visit->thread->id.pid << 8 | length_class;
-
-	return &visit->table->recent_calls[connections_mix(visit->table, key) >>
-					   (64 - RECENT_CALL_BITS)];
-}
-
-static noinline void remember_call(const struct visit *visit, const struct connection *connection)
-{
-	const struct turn *turn = &connection->turn;
-	struct recent_call *recent = recent_call_of(visit, fls64(turn->end_ns - turn->begin_ns));
-
-	if (!raw_spin_trylock(&recent->lock))
-		return;
-	recent->pid = visit->thread->id.pid;
-	recent->call = (struct offcpu_call){ connection->endpoint, turn->begin_ns, turn->end_ns };
-	raw_spin_unlock(&recent->lock);
-}
-
-/*
- * An event loop does not say which call it made for which request. The best guess is the longest of
- * its latest calls that fits inside the request.
- */
-static noinline void find_call(const struct visit *visit, struct connection *connection)
-{
-	struct turn *turn = &connection->turn;
-	u64 served_ns = turn->answer_ns - turn->read_ns;
-	struct recent_call *recent;
-	unsigned int halvings;
-
-	for (halvings = 0; halvings <= 2 && !turn->has_call; halvings++) {
-		recent = recent_call_of(visit, fls64(served_ns) - halvings);
-		if (!raw_spin_trylock(&recent->lock))
-			continue;
-		turn->has_call = recent->pid == visit->thread->id.pid &&
-				 recent->call.begin_ns >= turn->read_ns &&
-				 recent->call.end_ns <= turn->answer_ns &&
-				 recent->call.end_ns - recent->call.begin_ns >= served_ns / 4;
-		if (turn->has_call)
-			connection->call = recent->call;
-		raw_spin_unlock(&recent->lock);
-	}
-}
-
 static __always_inline void read_request(const struct visit *visit, struct connection *connection,
 					 u64 arrival_ns)
 {
@@ -275,8 +229,8 @@ static __always_inline void send_answer(const struct visit *visit, struct connec
 		if (has_writer) {
 			turn->writer_pid = visit->thread->id.pid;
 			turn->writer_tid = visit->thread->id.tid;
-			if (turn->answer_ns - turn->read_ns >= MIN_CALL_NS)
-				find_call(visit, connection);
+			if (turn->answer_ns - turn->begin_ns >= MIN_CALL_NS)
+				recent_calls_note_answer(visit, connection);
 		}
 	} else if (turn->state == TURN_QUEUED) {
 		turns_overlap(connection);
@@ -329,7 +283,7 @@ static __always_inline void read_answer(const struct visit *visit, struct connec
 	}
 	turn->read_ns = max(visit->now, turn->end_ns);
 	if (turn->end_ns - turn->begin_ns >= MIN_CALL_NS)
-		remember_call(visit, connection);
+		recent_calls_note_call(visit, connection);
 }
 
 void turns_arrive(const struct visit *visit, struct connection *connection)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every field gets values of all sizes, and every text some that need escaping. */
+#include "model/histogram.h"
 #include "random_profile.h"
 #include "target.h"
 #include "util/map.h"
@@ -13,6 +14,8 @@ struct generator {
 	struct profile profile;
 	struct thread_totals threads[NR_THREADS];
 	struct stack *stacks[NR_STACKS];
+	struct traffic traffic; /* these two are of the last event */
+	struct request request;
 };
 
 static bool flip(struct generator *generator)
@@ -239,11 +242,85 @@ static void make_sum(struct generator *generator, struct event *event)
 						    event->sum.span_ns / 5 };
 }
 
+static void random_traffic(struct generator *generator, struct endpoint endpoint)
+{
+	struct traffic *traffic = &generator->traffic;
+	size_t i;
+
+	*traffic = (struct traffic){ endpoint, number(generator, 30) };
+	traffic->counts = (struct traffic_counts){
+		.answered = chance(&generator->state, MAX_TRAFFIC_LENGTHS + 1),
+		.total_ns = number(generator, 40),
+		.queued_ns = number(generator, 40),
+		.opening = number(generator, 4),
+		.irregular = flip(generator) ? 0 : number(generator, 4),
+		.abandoned = number(generator, 4),
+		.open = number(generator, 4),
+		.missed = number(generator, 4),
+	};
+	traffic->max_ns = traffic->counts.total_ns / 2;
+	for (i = 0; i < traffic->counts.answered; i++)
+		traffic->lengths[i] = histogram_code_of(number(generator, 34));
+}
+
+static void random_request(struct generator *generator, struct endpoint listener, uint64_t most_ns)
+{
+	const struct task *writer = &any_thread(generator)->task;
+	struct request *request = &generator->request;
+	uint64_t ns = chance(&generator->state, most_ns);
+
+	*request = (struct request){ listener, chance(&generator->state, REQUEST_OPEN + 1),
+				     chance(&generator->state, most_ns - ns), ns };
+	request->answer_ns = flip(generator) ? ns : chance(&generator->state, ns + 1);
+	request->shared_ns = chance(&generator->state, request->answer_ns + 1);
+	request->read_ns = flip(generator) ? request->shared_ns : request->shared_ns / 2;
+	request->writer_pid = writer->pid;
+	request->writer_tid = writer->tid;
+	request->is_sent_alone = flip(generator);
+	request->peer = text_or_null(generator);
+	request->call_begin_ns = request->peer ? ns / 3 : 0;
+	request->call_end_ns = request->peer ? ns / 2 : 0;
+	if (request->peer) {
+		request->callee_pid = generator->threads->task.pid;
+		request->callee_tid = generator->threads->task.tid;
+		request->is_callee_shared = flip(generator);
+	}
+}
+
+/* Few services, so that their traffic and their requests meet. */
+static void make_requests(struct generator *generator, struct event *event)
+{
+	struct endpoint endpoint = { intern(flip(generator) ? "tcp :80" : "unix \033</b>\xff"),
+				     .is_peer = !chance(&generator->state, 4),
+				     .hides_queue = flip(generator) };
+
+	*event = (struct event){ .kind = flip(generator) ? KIND_TRAFFIC : KIND_REQUEST,
+				 .time_ns = event->time_ns,
+				 .actor = event->actor,
+				 .task = event->task,
+				 .process = generator->threads->task.comm,
+				 .kernel = &empty_stack,
+				 .user = &empty_stack,
+				 .sampled = true };
+	if (event->kind == KIND_TRAFFIC) {
+		random_traffic(generator, endpoint);
+		event->traffic = &generator->traffic;
+	} else {
+		random_request(generator, endpoint,
+			       event->time_ns - generator->profile.start.time_ns);
+		event->request = &generator->request;
+	}
+}
+
 static void add_for_chains(struct generator *generator, struct event *event)
 {
 	if (event->has_waker && flip(generator))
 		event->waker.sender = any_thread(generator)->task;
-	if (flip(generator))
+	event->serves = flip(generator);
+	event->in_request = event->serves && flip(generator);
+	if (!chance(&generator->state, 4))
+		make_requests(generator, event);
+	else if (flip(generator))
 		give_role(generator, event);
 	else if (event->sampled && !event_is_on_cpu(event) && flip(generator))
 		make_sum(generator, event);

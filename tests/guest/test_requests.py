@@ -151,6 +151,7 @@ def test_event_loop_is_slow_for_its_slow_upstream_and_not_its_busy_one(guest):
     run.check_figures()
     assert run.finding["kind"] == "tail"
     assert run.finding["links"][0]["object"]["name"] == SLOW
+    assert "run_query" in places(run.finding)[-1]
     assert re.search(rf"Calls to {SLOW} take (199|20\d) ms", run.finding["text"])
     assert stages(run)["called"] > 97
 
@@ -248,3 +249,12 @@ def test_user_sees_only_her_own_requests(guest):
     found = {line["listener"]: line["requests"] for line in profile.lines("service")}
     assert found == {API: 20, "tcp :5432": 20}
     assert all(line["max_ns"] < SECOND / 10 for line in profile.lines("upstream"))
+
+
+def test_full_table_counts_what_it_misses_and_idle_connections_give_way(guest):
+    quick = serve(guest, "tcp loop 0 keep a:300:2:700", "--max-threads 512")
+    assert quick.api["requests"] == quick.count == 600
+    held = serve(guest, "tcp loop 0 keep p:300:1:0 u:1:1:500", "--max-threads 512")
+    assert held.api["requests"] <= 256
+    lost = sum(line["missed"] for line in held.profile.lines("service"))
+    assert held.api["requests"] + lost == held.count

@@ -10,11 +10,12 @@ from guest.outputs import MS, SECOND
 
 MAGIC = b"\x89offcpu\r\n\x1a\n"
 START, TEXT, STACK, FORGET, EVENT, THREAD, END, CHECK, CHAIN_EVENT = range(1, 10)
+TRAFFIC, REQUEST = 12, 13
 ROLES = [None, "state", "instant", "birth", "exec"]
 STATES = ["R", "S", "D", "IO", "T", "I"]
 WAKERS = ["unknown", "task", "softirq", "hardirq"]
 FLAGS = {"sampled": 8, "open_start": 9, "open_end": 10, "on_cpu": 11, "kthread": 12, "quota": 13}
-FLAGS["needs_holder"] = 16
+FLAGS |= {"needs_holder": 16, "serves": 21, "in_request": 22}
 IDENTITY_ENDS = 2
 BOOT_NS = 1000 * SECOND
 # 2026-03-01 14:00:00 UTC
@@ -54,7 +55,7 @@ class Recording:
         self.body = bytearray()
         self._texts: dict[str, int] = {}
         self._stacks: dict[tuple[str, ...], int] = {}
-        self._start_ns = self._now_ns = self._plain_ns = start_ns
+        self._start_ns = self._now_ns = self._chain_ns = self._plain_ns = start_ns
         self._sleep_ns: Counter[Task] = Counter()
         self._runq_ns: Counter[Task] = Counter()
         self._kernel_threads: set[Task] = set()
@@ -154,7 +155,7 @@ class Recording:
             numbers(
                 *([ROLES.index(role), 0] if role else []),
                 bits,
-                end_ns - (self._now_ns if role else self._plain_ns),
+                end_ns - (self._chain_ns if role else self._plain_ns),
                 cpu,
                 STATES.index(state),
                 ns,
@@ -169,7 +170,7 @@ class Recording:
                 *more,
             ),
         )
-        self._now_ns = end_ns
+        self._now_ns = self._chain_ns = end_ns
         if role:
             return
         self._plain_ns = end_ns
@@ -177,6 +178,31 @@ class Recording:
         self._runq_ns[task] += 0 if on_cpu else weight_ns - sleep_ns
         if "kthread" in flags:
             self._kernel_threads.add(task)
+
+    def _of_requests(self, kind: int, at_ns: int, name: str, task: Task, flags: int, *more: int):
+        head = flags, at_ns - self._now_ns, 0, self._text(name), *self._task(task)
+        self.add(kind, numbers(*head, self._text(task[2]), 0, *more))
+        self._now_ns = at_ns
+
+    def traffic(
+        self, at_ns: int, name: str, lengths: Sequence[int], task: Task = APP, peer: bool = False,
+        irregular: int = 0, still_open: int = 0,
+    ) -> None:
+        codes = [32 * (shift := max(ns.bit_length() - 6, 0)) + (ns >> shift) for ns in lengths]
+        steps = [2 * (b - a) if b >= a else 2 * (a - b) - 1 for a, b in zip([0, *codes], codes)]
+        self._of_requests(
+            TRAFFIC, at_ns, name, task, peer, 0, sum(lengths), 0, max(lengths, default=0), 0,
+            irregular, 0, still_open, 0, len(lengths), *steps,
+        )
+
+    def request(
+        self, end_ns: int, name: str, ns: int, task: Task = APP, queued_ns: int = 0,
+        is_open: bool = False,
+    ) -> None:
+        """One that a single thread has read and answered."""
+        self._of_requests(
+            REQUEST, end_ns, name, task, 0, 0, ns, 2 * is_open, queued_ns, 0, 0, *task[:2], 0
+        )
 
     def sample(self, at_ns: int, user: str, parallelism: int = 1, task: Task = APP) -> None:
         self.wait(

@@ -33,6 +33,14 @@ class Story:
         for ms in range(begin_ms + 1, end_ms, PERIOD_MS):
             self._add(ms, 0, stack, task=task, flags="on_cpu", role="state", **details)
 
+    def counts(self, ms, listener, lengths_ms, **details):
+        lengths = [int(length * MS) for length in lengths_ms]
+        self._add(ms, 0, listener, lengths, method=Recording.traffic, **details)
+
+    def serves(self, task, begin_ms, end_ms, listener, **details):
+        length = (end_ms - begin_ms) * MS
+        self._add(end_ms, 0, listener, length, method=Recording.request, task=task, **details)
+
     def forks(self, parent, ms, child):
         self._add(ms, 0, "", task=child, waker=parent, role="birth")
 
@@ -45,8 +53,25 @@ class Story:
                 self._add(ms, 0, "", task=(0, 0, ""), weight_ns=PERIOD_MS * MS, role="instant")
         made = Recording(begin_ms * MS, system=True, chains=True, job=job, boot=boot)
         for end_ns, ns, stacks, details in sorted(self._events, key=lambda event: event[0]):
-            made.wait(end_ns, ns, *stacks, **details)
+            if method := details.pop("method", None):
+                method(made, end_ns, *stacks, **details)
+            else:
+                made.wait(end_ns, ns, *stacks, **details)
         return made.save(name, end_ms * MS)
+
+
+def slow_tail(name="tail.offcpu", listener="tcp :8000", irregular=0):
+    """600 requests take 5 ms, and 10 wait 300 ms for a disk. Two of each have a record."""
+    story = Story()
+    for begin_ms in (100, 500):
+        story.asks(APP, begin_ms - 20, begin_ms - 15, "main query", 6379, None, syscall="recvfrom")
+        story.serves(APP, begin_ms - 20, begin_ms - 15, listener)
+        story.waits(APP, begin_ms, begin_ms + 300, "main rotate", "vfs_fsync io_schedule",
+                    state="IO", syscall="fsync", waker="hardirq")
+        story.serves(APP, begin_ms, begin_ms + 300, listener)
+    for ms in range(900, 910):
+        story.counts(ms, listener, [5] * 60 + [300], task=APP, irregular=irregular)
+    return story.save(name, 1000)
 
 
 def checkout(name="checkout.offcpu"):

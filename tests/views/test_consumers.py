@@ -14,6 +14,7 @@ from vm import npm
 
 from . import consumers, reader
 from .recording import Recording, shop
+from .stories import slow_tail
 from .test_totals import awkward
 
 
@@ -46,6 +47,15 @@ def test_prometheus_scrapes_the_totals_through_the_node_exporter(tmp_path: Path)
     assert values["offcpu_cause_seconds_total", "fsync"] == pytest.approx(0.38)
     assert values["offcpu_traced_seconds_total", None] == 10
     assert {labels["note"] for labels, _ in series if "cause" in labels} == {'a "b" \\'}
+
+
+def test_prometheus_scrapes_a_histogram_of_requests(tmp_path: Path) -> None:
+    reader.run(f"-i {slow_tail()} --why --label le=x --label zone=eu -o tail.prom")
+    series = [(labels, value) for labels, value in consumers.scraped(tmp_path) if "listener" in labels]
+    values = {(labels["__name__"].split("_")[-1], labels.get("le")): n for labels, n in series}
+    assert [values["bucket", le] for le in ("0.0025", "0.25", "0.5", "+Inf")] == [0, 600, 610, 610]
+    assert (values["count", None], values["sum", None]) == (610, 6)
+    assert {(labels["listener"], labels["zone"]) for labels, _ in series} == {("tcp :8000", "eu")}
 
 
 def speedscope_frames(browser: Chrome, path: Path) -> list[str]:

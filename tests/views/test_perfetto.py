@@ -17,6 +17,7 @@ from vm import conda
 
 from . import consumers, reader
 from .recording import BOOT_NS, REALTIME_NS, shop
+from .stories import slow_tail
 
 REAL = reader.SAMPLES / "version1.offcpu"
 WEIGHT = "extract_arg(arg_set_id, '{}.weight_ns')"
@@ -50,14 +51,14 @@ def address() -> Iterator[str]:
 
 
 class Perfetto:
-    def __init__(self, browser: Chrome, address: str, path: str) -> None:
+    def __init__(self, browser: Chrome, address: str, path: str, shown: str = "app 10") -> None:
         self.browser = browser
         wait = WebDriverWait(browser, consumers.TIMEOUT_S, poll_frequency=0.1)
         browser.get("about:blank")
         browser.get(address)
         inputs = wait.until(lambda _: browser.find_elements(By.CSS_SELECTOR, "input.trace_file"))
         inputs[0].send_keys(str(Path(path).resolve()))
-        wait.until(lambda _: "app 10" in self.text())
+        wait.until(lambda _: shown in self.text())
 
     def text(self) -> str:
         return str(self.browser.execute_script("return document.body.innerText"))
@@ -87,6 +88,17 @@ def test_ui_has_slices_stacks_arrows_and_the_host(browser: Chrome, address: str)
     assert "offcpu: db1, 10.0 s from 2026-03-01 14:00:00 UTC, zone=eu" in ui.text()
     assert ui.rows(f"select to_realtime({BOOT_NS})") == [str(REALTIME_NS)]
     assert ui.rows(f"select sum({WEIGHT.format('debug')}) from slice") == [str(11850 * MS)]
+
+
+@pytest.mark.slow
+def test_ui_has_the_slow_requests(browser: Chrome, address: str) -> None:
+    reader.run(f"-i {slow_tail()} --why -o x.pftrace")
+    ui = Perfetto(browser, address, "x.pftrace", "worker-1")
+    assert ui.rows("select name from stats where severity != 'info' and value > 0") == []
+    assert ui.rows(
+        f"select track.name, ts - {BOOT_NS}, dur from slice join track on track.id = track_id"
+        " where slice.name = 'request' order by ts"
+    ) == [f"slow requests on tcp :8000 {ms * MS} {300 * MS}" for ms in (100, 500)]
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@
 #define UNKNOWN_TOO_OLD "too-old"
 #define UNKNOWN_TOO_SHORT "too-short"
 #define UNKNOWN_UNREAD "unread"
+#define UNKNOWN_GOROUTINE "goroutine"
 #define UNKNOWN_EARLIER "earlier"
 #define UNKNOWN_TOO_MANY "too-many"
 

@@ -20,6 +20,7 @@ void add_unknown_reason(struct buffer *out, const struct link *link)
 		{ UNKNOWN_TOO_SHORT,
 		  "these waits were too short and rare for an instant; trace for longer" },
 		{ UNKNOWN_UNREAD, "no thread has read the request" },
+		{ UNKNOWN_GOROUTINE, "its goroutine waits, and no thread shows for what" },
 		{ UNKNOWN_EARLIER, "that part lies before the trace, or before its history" },
 		{ UNKNOWN_TOO_MANY, "there are too many chains to keep; select fewer threads" },
 	};

@@ -100,12 +100,17 @@ bool event_may_await_answer(const struct event *event)
 	return false;
 }
 
+bool event_is_in_go_runtime(const struct event *event)
+{
+	return event->user->count && starts_with(event->user->frames->name, "runtime.");
+}
+
 bool event_is_in_loop(const struct event *event)
 {
 	const char *call = event->syscall ?: "";
 
 	return strstr(call, "poll") || strstr(call, "select") || strstr(call, "io_uring") ||
-	       (event->user->count && starts_with(event->user->frames->name, "runtime."));
+	       event_is_in_go_runtime(event);
 }
 
 const char *event_cause_in_request(const struct event *event)

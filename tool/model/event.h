@@ -261,6 +261,7 @@ bool event_looks_dormant(const struct event *event);
 /* Of an idle sleep: whether a wait for an answer would look just the same. */
 bool event_may_await_answer(const struct event *event);
 
+bool event_is_in_go_runtime(const struct event *event);
 /* Whether it is the sleep of an event loop or of Go's scheduler, in which a thread is free for any work. */
 bool event_is_in_loop(const struct event *event);
 /* The cause of a sleep that its names call idle, while its thread has a request in hand. */

@@ -61,6 +61,9 @@ struct request {
 	const char *peer; /* or NULL */
 	uint64_t call_begin_ns;
 	uint64_t call_end_ns;
+	uint32_t callee_pid; /* these three are as in struct offcpu_call */
+	uint32_t callee_tid;
+	bool is_callee_shared;
 };
 
 #endif

@@ -328,7 +328,8 @@ static void put_request(struct writer *writer, const struct request *request)
 	put_string(writer, &writer->body, request->peer);
 	if (request->peer)
 		PUT(&writer->body, request->call_begin_ns,
-		    request->duration_ns - request->call_end_ns);
+		    request->duration_ns - request->call_end_ns, request->callee_pid,
+		    request->callee_tid, request->is_callee_shared);
 }
 
 static void put_requests(struct writer *writer, const struct event *event, uint64_t step)

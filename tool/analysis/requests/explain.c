@@ -22,6 +22,7 @@ struct explainer {
 	struct task writer;
 	/* The first and last instants at which the writer was free for other requests; 0 for none. */
 	uint64_t first_free_ns, last_free_ns;
+	bool is_go; /* the writer was free in Go's scheduler */
 	struct explained_request result;
 };
 
@@ -91,6 +92,7 @@ static void find_free_instants(struct explainer *explainer, struct chosen chosen
 			continue;
 		explainer->first_free_ns = explainer->first_free_ns ?: time_ns;
 		explainer->last_free_ns = time_ns;
+		explainer->is_go |= event_is_in_go_runtime(state);
 	}
 }
 
@@ -170,6 +172,27 @@ static struct request_part while_queued(const struct explainer *explainer, uint6
 				      STAGE_QUEUED };
 }
 
+/* A callee that polls while it serves others could be waiting for any of them, so the chain ends at the peer. */
+static struct request_part while_calling(const struct explainer *explainer, uint64_t time_ns)
+{
+	const struct request *request = explainer->request;
+	struct request_part part = made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, request->peer);
+	const struct task callee = { request->callee_pid, request->callee_tid, request->peer };
+	const struct event *state = callee.tid ? state_of(explainer, &callee, time_ns) : NULL;
+	const struct link *links[MAX_LINKS] = { part.chain->links[0] };
+	const struct chain *rest;
+
+	if (!state || (is_free_at(state, time_ns) &&
+		       (request->is_callee_shared || event_is_in_go_runtime(state))))
+		return part;
+	rest = without_idle_start(explainer->explanation, chain_of(explainer, &callee, time_ns));
+	if (rest && rest->count < MAX_LINKS) {
+		memcpy(links + 1, rest->links, rest->count * sizeof(void *));
+		part.chain = explanation_chain(explainer->explanation, links, rest->count + 1);
+	}
+	return part;
+}
+
 /* The thread of the same process that woke the writer just before the answer, or NULL. */
 static const struct task *find_helper(const struct explainer *explainer)
 {
@@ -241,8 +264,12 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 		return with_client(explainer);
 	if (request->peer && offset_ns > request->call_begin_ns &&
 	    offset_ns <= request->call_end_ns &&
-	    (explainer->first_free_ns || (is_asleep_at(state, time_ns) && is_idle(state))))
-		return made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, request->peer);
+	    (explainer->first_free_ns ||
+	     (is_asleep_at(state, time_ns) && (is_idle(state) || event_is_in_go_runtime(state)))))
+		return while_calling(explainer, time_ns);
+	if ((is_held && explainer->is_go) ||
+	    (is_free_at(state, time_ns) && event_is_in_go_runtime(state)))
+		return unknown(explainer, STAGE_SERVED, UNKNOWN_GOROUTINE);
 	if (is_held)
 		return while_held(explainer, time_ns);
 	/* A loop's first stretch may be this request's own work, so it is not counted as queueing. */

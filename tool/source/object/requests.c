@@ -80,6 +80,9 @@ void request_from_record(struct request *request, struct profile *profile,
 	if (!record->call)
 		return;
 	request->peer = endpoint_of(profile, &record->call->peer).name;
+	request->callee_pid = record->call->callee_pid;
+	request->callee_tid = record->call->callee_tid;
+	request->is_callee_shared = record->call->callee_is_shared;
 	request->call_begin_ns = offset_within(record->call->begin_ns, begin_ns, 0, ns);
 	request->call_end_ns = offset_within(record->call->end_ns, begin_ns, request->call_begin_ns,
 					     ns);

@@ -382,6 +382,9 @@ static void take_request(struct parser *parser, struct bytes *in)
 	if (request->peer) {
 		request->call_begin_ns = take_up_to(in, ns);
 		request->call_end_ns = ns - take_up_to(in, ns - request->call_begin_ns);
+		request->callee_pid = take_u32(in);
+		request->callee_tid = take_u32(in);
+		request->is_callee_shared = take_up_to(in, 1);
 	}
 }
 
