@@ -31,7 +31,6 @@
 #define CLOCK_STEP_NS (500 * NSEC_PER_MSEC)
 
 #define FIN_SENT_STATES (TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2 | TCPF_CLOSING | TCPF_LAST_ACK)
-#define FIN_RECEIVED_STATES (TCPF_CLOSE_WAIT | TCPF_CLOSING | TCPF_LAST_ACK)
 
 /* Traces that share a table follow each other in time, so only one of them takes each event. */
 static __always_inline bool begin_visit(struct visit *visit, struct trace *trace)
@@ -189,7 +188,7 @@ static __always_inline struct streams streams_of(struct sock *sk, u32 states)
 	struct streams streams = {
 		.written = READ_ONCE(tp->write_seq) - !!(states & FIN_SENT_STATES),
 		.sent = READ_ONCE(tp->snd_nxt),
-		.received = READ_ONCE(tp->rcv_nxt) - !!(states & FIN_RECEIVED_STATES),
+		.received = READ_ONCE(tp->rcv_nxt) - sock_flag(sk, SOCK_DONE),
 	};
 
 	streams.has_unread = before(READ_ONCE(tp->copied_seq), streams.received);
@@ -418,7 +417,7 @@ static void on_transmit(void *unused, struct sk_buff *skb)
 
 	/* The state comes first: sockets of a handshake and of TIME_WAIT have little else. */
 	states = sk ? 1U << (READ_ONCE(sk->sk_state) & 31) : 0;
-	if (!(states & (TCPF_ESTABLISHED | FIN_SENT_STATES | FIN_RECEIVED_STATES)) ||
+	if (!(states & (TCPF_ESTABLISHED | TCPF_CLOSE_WAIT | FIN_SENT_STATES)) ||
 	    !socket_is_tcp(sk))
 		return;
 	local_irq_save(flags);

@@ -117,6 +117,7 @@ def test_healthy_server_has_its_clients_figures_and_no_finding(guest, server):
     run = serve(guest, f"{server} d:3:70:2", "--port 8085")
     run.check_figures()
     assert run.profile.lines("finding") == [] and run.api["unanswered"] == 0
+    assert run.api["opening"] == (6 if "keep" in server else 0)
     assert report(guest, "--port :8085").startswith("Nothing stands out in these requests.")
 
 

@@ -125,7 +125,9 @@ static void print_group(struct report *report, const struct service *service,
 	uint64_t parked_ns = group->by_stage[STAGE_PARKED], left_ns;
 	size_t i;
 
-	if (!group->count || !group->instants)
+	/* A busy service always has some requests under way. */
+	if (!group->count || !group->instants ||
+	    (index == GROUP_UNANSWERED && group->total_ns / group->count < service->slow_ns))
 		return;
 	layout_line(&report->view, STYLE_HEADING, TABLE_INDENT, "%8s %5s  %s %s REQUEST%s on %s",
 		    "each", "share", human_count(group->count).text, names[index],
