@@ -203,7 +203,8 @@ def test_thread_with_a_request_in_hand_is_not_idle(guest):
 
 
 def test_format_without_chains_keeps_its_causes_beside_a_report(guest):
-    guest.run("offcpu-read -o x.jsonl -o - --format report -- web tcp threads 2 keep h:1:1:0 a:1:1:200")
+    guest.run("offcpu-read -o x.jsonl -o - --format report"
+              " -- web tcp threads 2 keep h:1:1:0 a:1:1:200")
     profile = Profile(guest.read("x.jsonl").decode())
     stuck = [wait for wait in profile.waits if "wait_for_ever" in wait.user and wait.sleep_ns]
     assert [wait.line["cause"] for wait in stuck] == ["idle"]

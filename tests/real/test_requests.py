@@ -22,7 +22,7 @@ def serve(guest, listener, load):
     profile = trace.stop()
     [service] = profile.lines("service")
     print(service, *(finding["text"] for finding in profile.lines("finding")), sep="\n")
-    return service, output, profile
+    return service, output
 
 
 def percentile(values, percent):
@@ -30,7 +30,6 @@ def percentile(values, percent):
 
 
 def check_percentiles(service, milliseconds):
-    """The generator also times its own work, and its turn on a CPU. That counts as the network's."""
     for key, percent in (("p50_ns", 50), ("p99_ns", 99)):
         theirs = percentile(milliseconds, percent) * MS
         print(f"{key}: ours {service[key] / MS:.2f} ms, theirs {theirs / MS:.2f} ms")
@@ -56,7 +55,7 @@ def rate_limited_nginx(guest):
                                    servers.openjdk])
 def test_web_server(guest, start):
     start(guest)
-    service, _, profile = serve(guest, WEB, "ab -q -c 30 -n 300 -g times http://127.0.0.1:8080/")
+    service, _ = serve(guest, WEB, "ab -q -c 30 -n 300 -g times http://127.0.0.1:8080/")
     rows = [line.split("\t") for line in guest.read("times").decode().splitlines()[1:]]
     assert service["requests"] == len(rows) == 300
     check_percentiles(service, [int(row[3]) for row in rows])
@@ -67,7 +66,7 @@ def test_postgres(guest):
     guest.write("load.sql", b"\\set ms random(60, 120)\nselect pg_sleep(:ms / 1000.0);\n")
     load = ("/usr/lib/postgresql/15/bin/pgbench -h 127.0.0.1 -U user -n -f load.sql -c 2 -t 100 -l"
             " postgres >/dev/null && cat pgbench_log.*")
-    service, log, profile = serve(guest, "tcp :5432", load)
+    service, log = serve(guest, "tcp :5432", load)
     # Each of its three connections also logs in.
     assert 200 <= service["requests"] <= 200 + 3 * 3
     check_percentiles(service, [int(line.split()[2]) / 1000 for line in log.splitlines()])
@@ -77,21 +76,21 @@ def test_mariadb(guest):
     servers.mariadb(guest)
     client = "mariadb --no-defaults --socket=/tmp/socket -vvv -e"
     load = f"{client} '{'do sleep(0.1 + rand() / 10);' * 100}'"
-    service, log, profile = serve(guest, "/tmp/socket", load)
+    service, log = serve(guest, "/tmp/socket", load)
     assert 100 <= service["requests"] <= 100 + 3
     check_percentiles(service, [1000 * float(s) for s in re.findall(r"([\d.]+) sec", log)])
 
 
 def test_redis(guest):
     servers.redis(guest)
-    service, _, _ = serve(guest, "tcp :6379", "redis-benchmark -q -c 4 -n 2000 -t get")
+    service, _ = serve(guest, "tcp :6379", "redis-benchmark -q -c 4 -n 2000 -t get")
     # It first asks for the server's settings.
     assert 2000 <= service["requests"] <= 2000 + 4 and service["irregular"] == 0
 
 
 def test_pipelined_redis_has_a_request_for_each_batch(guest):
     servers.redis(guest)
-    service, _, _ = serve(guest, "tcp :6379", "redis-benchmark -q -c 1 -n 3200 -P 16 -t get")
+    service, _ = serve(guest, "tcp :6379", "redis-benchmark -q -c 1 -n 3200 -P 16 -t get")
     assert 200 <= service["requests"] <= 201 and service["request_and_answer"]
 
 
@@ -121,7 +120,7 @@ def nginx_with_tls(guest):
 @pytest.mark.usefixtures("nginx_with_tls")
 def test_tls_with_keep_alive(guest):
     load = "h2load --h1 -c 4 -n 400 --log-file=times https://127.0.0.1:8443/index.html"
-    service, _, profile = serve(guest, "tcp :8443", load)
+    service, _ = serve(guest, "tcp :8443", load)
     # A connection has up to two turns of handshake, and one of goodbye.
     assert 400 <= service["requests"] <= 400 + 4 * 3
     times = [int(line.split()[2]) / 1000 for line in guest.read("times").decode().splitlines()]
@@ -133,5 +132,5 @@ def test_http2_gets_no_wrong_percentile(guest):
     guest.start("exec web unix stuck 0 keep a:1:1:0")
     urls = " ".join(f"https://127.0.0.1:8443/{path}" for path in ("slow", "none", "none"))
     load = f"h2load -c 1 -m 16 --rps 30 -n 150 {urls}"
-    service, _, _ = serve(guest, "tcp :8443", load)
+    service, _ = serve(guest, "tcp :8443", load)
     assert not service["request_and_answer"] and "p50_ns" not in service

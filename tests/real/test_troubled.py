@@ -67,6 +67,7 @@ def test_program_run_inside_the_loop_of_node(guest):
     assert "SyncProcessRunner" in finding and "queueing behind it" in finding
 
 
+@pytest.mark.machine(memory_mb=4096, disk_iops=8)
 def test_full_pool_of_libuv(guest):
     start_script(guest, "nodejs", "node", "loop.js")
     finding = first_finding(guest, ("/sync", 24, 0))
@@ -83,7 +84,7 @@ def start_java(guest, mode):
 def test_pool_of_connections_in_java(guest, mode):
     start_java(guest, mode)
     finding = first_finding(guest, ("/", 8, 0))
-    assert re.search(rf"waits for a lock.* Pooled\.borrow .* held up by .* waits for {SLOW}", finding)
+    assert re.search(rf"for a lock, .* Pooled\.borrow .* held up by .* waits for {SLOW}", finding)
 
 
 def test_pauses_of_javas_collector(guest):

@@ -51,7 +51,7 @@ def test_prometheus_scrapes_the_totals_through_the_node_exporter(tmp_path: Path)
 
 def test_prometheus_scrapes_a_histogram_of_requests(tmp_path: Path) -> None:
     reader.run(f"-i {slow_tail()} --why --label le=x --label zone=eu -o tail.prom")
-    series = [(labels, value) for labels, value in consumers.scraped(tmp_path) if "listener" in labels]
+    series = [(labels, n) for labels, n in consumers.scraped(tmp_path) if "listener" in labels]
     values = {(labels["__name__"].split("_")[-1], labels.get("le")): n for labels, n in series}
     assert [values["bucket", le] for le in ("0.0025", "0.25", "0.5", "+Inf")] == [0, 600, 610, 610]
     assert (values["count", None], values["sum", None]) == (610, 6)

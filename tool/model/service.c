@@ -32,12 +32,32 @@ static const struct link *last_known(const struct chain *chain)
 	return chain->links[root - (root && chain->links[root]->unknown)];
 }
 
+bool chain_is_collection(const struct chain *chain)
+{
+	static const char *const operations[] = { "VM_G1",	   "VM_GC",	    "VM_GenCollect",
+						  "VM_ParallelGC", "VM_Shenandoah", "VM_Z" };
+	const struct event *event;
+	size_t i, j;
+
+	for (i = 1; i < chain->count; i++) {
+		event = chain->links[i]->share.event;
+		for (j = 0; j < ARRAY_SIZE(operations) && !strcmp(event->task.comm, "VM Thread");
+		     j++)
+			if (stack_has_frame(event->user, operations[j]))
+				return true;
+	}
+	return false;
+}
+
 bool chains_share_root(const struct chain *one, const struct chain *other)
 {
 	const struct link *a = last_known(one), *b = last_known(other);
 
-	return a->share.event->process == b->share.event->process &&
-	       a->share.cause == b->share.cause && root_object(a) == root_object(b) &&
+	if (a->share.event->process != b->share.event->process)
+		return false;
+	if (chain_is_collection(one))
+		return chain_is_collection(other);
+	return a->share.cause == b->share.cause && root_object(a) == root_object(b) &&
 	       (a->share.part != PART_SLEEP || a->place == b->place);
 }
 

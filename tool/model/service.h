@@ -125,6 +125,8 @@ static inline uint64_t queueing_ns(const uint64_t *by_stage)
 	return by_stage[STAGE_QUEUED] + by_stage[STAGE_BEHIND];
 }
 
+/* Whether the chain passes through a JVM's thread that collects garbage while all others are stopped. */
+bool chain_is_collection(const struct chain *chain);
 /* Whether the two chains end in the same kind of thread, waiting for the same thing. */
 bool chains_share_root(const struct chain *one, const struct chain *other);
 

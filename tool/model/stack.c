@@ -133,3 +133,13 @@ void stacks_keep_names(void)
 		}
 	}
 }
+
+bool stack_has_frame(const struct stack *stack, const char *prefix)
+{
+	size_t i;
+
+	for (i = 0; i < stack->count; i++)
+		if (starts_with(stack->frames[i].name, prefix))
+			return true;
+	return false;
+}

@@ -83,6 +83,8 @@ extern struct stack empty_stack;
 /* The caller has the first reference. */
 struct stack *stack_create(const struct frame *frames, size_t count, enum truncation truncation);
 bool stack_equals(const struct stack *one, const struct stack *other);
+/* Whether the name of one of its frames starts with @prefix. */
+bool stack_has_frame(const struct stack *stack, const char *prefix);
 struct stack *stack_get(struct stack *stack);
 /* Takes NULL too. */
 void stack_put(struct stack *stack);

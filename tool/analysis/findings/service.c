@@ -2,6 +2,7 @@
 /* The findings whose victims are a service's requests. docs/requests.md shows these thresholds. */
 #include <stdlib.h>
 
+#include "analysis/findings/delay.h"
 #include "analysis/findings/findings.h"
 #include "model/chain_words.h"
 #include "model/service.h"
@@ -24,7 +25,7 @@ struct verdict {
 };
 
 struct judge {
-	const struct explanation *explanation;
+	const struct profile *profile;
 	uint64_t recorded_ns;
 	const struct service *service;
 	struct verdict *verdicts;
@@ -61,49 +62,6 @@ static struct buffer *begin(struct judge *judge, const char *kind, uint64_t lost
 				       .service = service } };
 	add_service(&verdict->text, service);
 	return &verdict->text;
-}
-
-static void add_upstream(struct buffer *text, const struct judge *judge, const struct chain *chain)
-{
-	const struct service *upstream = NULL;
-	size_t i;
-
-	for (i = 0; i < chain->count && !upstream; i++)
-		upstream = service_find_upstream(judge->explanation, judge->service,
-						 chain->links[i]->share.event->object.name);
-	if (upstream && upstream->counts.answered && service_is_request_and_answer(upstream))
-		buffer_printf(text, " Calls to %s take %s (p99 %s).", upstream->endpoint.name,
-			      human_time(service_percentile(upstream, 50)).text,
-			      human_time(service_percentile(upstream, 99)).text);
-}
-
-/* "For 97% of @what, api waits for a lock, in log. It is held up by api, which waits for fsync." */
-static void add_cause(struct buffer *text, const struct judge *judge,
-		      const struct cause_of_delay *cause, struct short_string share,
-		      const char *what)
-{
-	const struct chain *chain = cause->chain;
-	size_t root = chain_root(chain), i;
-
-	buffer_printf(text, " For %s of %s, ", share.text, what);
-	add_link(text, chain->links[0], true);
-	/* A long chain keeps its first two links and its root. */
-	for (i = 1; i <= root; i = i < root ? root : i + 1) {
-		if (chain->links[i]->unknown) {
-			buffer_add_string(text, ", and ");
-			add_unknown_reason(text, chain->links[i]);
-			continue;
-		}
-		buffer_printf(text, ". %s by %s, which %s ",
-			      i > 2 ? "In the end that is held up" : "That is held up",
-			      link_name(chain->links[i]),
-			      chain->links[i]->share.part == PART_ON_CPU ? "runs" : "waits");
-		add_link_reason(text, chain->links[i], true);
-	}
-	buffer_add_string(text, inferred_ns(cause->by_stage) > cause->ns / 2 ?
-					" (inferred from the times)." :
-					".");
-	add_upstream(text, judge, chain);
 }
 
 static const struct breakdown *median_group(const struct service *service)
@@ -153,11 +111,12 @@ static bool judge_saturation(struct judge *judge)
 	else
 		buffer_printf(text, " Its %s workers are busy with other requests.",
 			      human_count(workers).text);
-	add_cause(text, judge, cause,
-		  is_pool_full ?
-			  percent(cause->by_stage[STAGE_HELPED], usual->by_stage[STAGE_HELPED]) :
-			  percent(queueing_ns(cause->by_stage), queueing_ns(usual->by_stage)),
-		  "the time in the queue");
+	describe_delay(text, judge->profile, judge->service, cause,
+		       is_pool_full ?
+			       percent(cause->by_stage[STAGE_HELPED],
+				       usual->by_stage[STAGE_HELPED]) :
+			       percent(queueing_ns(cause->by_stage), queueing_ns(usual->by_stage)),
+		       "the time in the queue");
 	return true;
 }
 
@@ -206,12 +165,14 @@ static void judge_tail(struct judge *judge)
 		      human_time(service_percentile(service, 50)).text,
 		      percent(slow->count, service->counts.answered).text,
 		      human_time(mean(slow, slow->total_ns)).text);
-	add_cause(text, judge, top[0], percent(top_ns[0], lost_ns), "their extra time");
+	describe_delay(text, judge->profile, judge->service, top[0], percent(top_ns[0], lost_ns),
+		       "their extra time");
 	if (queueing_ns(top[0]->by_stage) >= top[0]->ns / SECOND_CAUSE_PART)
-		buffer_printf(text, " %s of that is other requests queueing behind it.",
+		buffer_printf(text, " %s of that time is requests queueing behind it.",
 			      percent(queueing_ns(top[0]->by_stage), top[0]->ns).text);
 	if (top[1] && top_ns[1] >= lost_ns / SECOND_CAUSE_PART)
-		add_cause(text, judge, top[1], percent(top_ns[1], lost_ns), "it");
+		describe_delay(text, judge->profile, judge->service, top[1],
+			       percent(top_ns[1], lost_ns), "it");
 }
 
 static void add_main_causes(struct buffer *text, const struct judge *judge,
@@ -219,10 +180,11 @@ static void add_main_causes(struct buffer *text, const struct judge *judge,
 {
 	uint64_t all_ns = unparked_ns(group) + group->by_stage[STAGE_PARKED];
 
-	add_cause(text, judge, group->causes, percent(group->causes->ns, all_ns), "that time");
+	describe_delay(text, judge->profile, judge->service, group->causes,
+		       percent(group->causes->ns, all_ns), "that time");
 	if (group->nr_causes > 1 && group->causes[1].ns >= all_ns / SECOND_CAUSE_PART)
-		add_cause(text, judge, &group->causes[1], percent(group->causes[1].ns, all_ns),
-			  "it");
+		describe_delay(text, judge->profile, judge->service, &group->causes[1],
+			       percent(group->causes[1].ns, all_ns), "it");
 }
 
 static bool is_mostly_parked(const struct breakdown *group)
@@ -287,11 +249,11 @@ static bool repeats_root(const struct profile *profile, const struct finding *fi
 
 void find_suffering_requests(struct profile *profile, const struct profile_end *end)
 {
-	struct judge judge = { profile->explanation, profile_recorded_ns(profile, end) };
+	struct judge judge = { profile, profile_recorded_ns(profile, end) };
 	size_t i;
 
-	for (i = 0; judge.explanation && i < judge.explanation->nr_services; i++) {
-		judge.service = judge.explanation->services[i];
+	for (i = 0; profile->explanation && i < profile->explanation->nr_services; i++) {
+		judge.service = profile->explanation->services[i];
 		if (!judge_saturation(&judge))
 			judge_typical(&judge);
 		judge_tail(&judge);

@@ -132,7 +132,10 @@ static struct request_part unknown(const struct explainer *explainer, enum stage
 	return (struct request_part){ explanation_chain(explainer->explanation, &link, 1), stage };
 }
 
-/* Idle threads only pass the request along. Returns NULL if nothing that is known is left. */
+/*
+ * Idle threads only pass the request along. The last of them stays if another program holds it up, as when it
+ * has run one. Returns NULL if nothing that is known is left.
+ */
 static const struct chain *without_idle_start(struct explanation *explanation,
 					      const struct chain *chain)
 {
@@ -142,6 +145,9 @@ static const struct chain *without_idle_start(struct explanation *explanation,
 		first++;
 	if (first == chain->count || (first && chain->links[first]->unknown))
 		return NULL;
+	if (first && chain->links[first - 1]->share.event->process !=
+			     chain->links[first]->share.event->process)
+		first--;
 	return explanation_chain(explanation, chain->links + first, chain->count - first);
 }
 

@@ -73,10 +73,14 @@ static void add_runnable(struct walk *walk, const struct event *given)
 	add_link(walk, explanation_link(walk->explanation, &wait, event_other_part(&wait)), NULL);
 }
 
+/* In a JVM each thread parks on a futex of its own, so there the stack stands for the lock. */
 static bool is_in_same_queue(const struct event *one, const struct event *other)
 {
-	return one && one->process == other->process && one->object.name == other->object.name &&
-	       one->sleep_cause == other->sleep_cause && !strcmp(one->sleep_cause, CAUSE_LOCK);
+	return one && one->process == other->process && one->sleep_cause == other->sleep_cause &&
+	       !strcmp(one->sleep_cause, CAUSE_LOCK) &&
+	       (one->object.name == other->object.name ||
+		(stack_has_frame(one->user, "Parker::park") &&
+		 stack_equals(one->user, other->user)));
 }
 
 /* An idle kernel worker that an interrupt wakes only passes that interrupt on. */
