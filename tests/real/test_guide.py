@@ -95,6 +95,7 @@ def test_slow_redo_log(guest: Guest) -> None:
 
 def ask_why(guest: Guest, name: str, seconds: int) -> str:
     shown = guest.run(f"COLUMNS=80 offcpu-read --comm nginx --format report {seconds}").stdout
+    (host.BUILD / "guide").mkdir(exist_ok=True)
     (host.BUILD / "guide" / f"{name}.txt").write_text(shown)
     return first_screen(shown)
 
@@ -106,8 +107,18 @@ def test_slow_peers_their_root_cause_and_one_that_never_answers(guest: Guest) ->
         report = diagnose(guest, program, load, f"--comm {program}")
         assert re.match(rf"{program} waited .* for tcp 127.0.0.1:{port},", report.finding)
     assert re.match(
-        r"nginx waited .* was for redis-server, which waited for fsync", ask_why(guest, "why", 10)
+        r"1\. nginx .* held up by redis-server, which waits for fsync", ask_why(guest, "why", 10)
     )
     guest.run("killall ab; sleep 2; killall -STOP python3")
     guest.start(f"sleep 2; exec wget -q -O /dev/null {shop.URL}/")
     assert "nothing had woken it when the trace ended" in ask_why(guest, "unknown", 8)
+
+
+@pytest.mark.machine(disk_iops=shop.DISK_IOPS)
+def test_bad_p99(guest: Guest) -> None:
+    shop.start(guest)
+    guest.start(shop.MIXED_LOAD)
+    assert re.match(
+        r"1\. nginx .* of its requests take .* held up by redis-server, which waits for fsync",
+        ask_why(guest, "tail", 10),
+    )

@@ -29,7 +29,7 @@ def start_script(guest, package, command, name):
 
 
 def first_finding(guest, *loads, options=""):
-    """Each load is a path, a number of clients, and the pause between a single client's requests."""
+    """Each load is a path, a number of clients, and the pause between a lone client's requests."""
     for path, clients, pause in loads:
         url = f"http://127.0.0.1:8080{path}"
         guest.start(f"while sleep {pause}; do wget -q -O /dev/null {url}; done" if pause else

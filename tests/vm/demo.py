@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Finds why nginx is slow in a guest, through an application and Redis to one file's fsync."""
+"""Finds why nginx's p99 is bad in a guest, through an application and Redis to one file's fsync."""
 
 import argparse
 import shutil
@@ -24,8 +24,8 @@ def main() -> int:
         print(f"Booting Linux {kernel.name} in QEMU, with a slow disk.")
         with boot(kernel, root, Machine(disk_iops=shop.DISK_IOPS)) as guest:
             shop.start(guest)
-            guest.start(f"exec {shop.LOAD}")
-            print("Clients ask nginx, which asks a Python application, which asks Redis.\n")
+            guest.start(shop.MIXED_LOAD)
+            print("Clients ask nginx, which asks a Python application. Orders go on to Redis.\n")
             for command in COMMANDS:
                 print(f"guest# {command}", flush=True)
                 result = guest.run(f"export COLUMNS={width}; {command}")

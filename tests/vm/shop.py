@@ -8,6 +8,10 @@ from .guest import Guest
 DISK_IOPS = 4
 URL = "http://127.0.0.1:8080"
 LOAD = f"ab -q -c 2 -t 600 {URL}/"
+# Most requests are quick, and every two seconds one is an order.
+MIXED_LOAD = (
+    f"ab -q -c 1 -t 600 {URL}/browse & while sleep 2; do wget -q -O /dev/null {URL}/; done"
+)
 NGINX_CONF = b"""
     daemon off; user user; pid /tmp/nginx.pid;
     events {}

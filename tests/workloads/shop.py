@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A web application on port 8000 that stores each order in Redis. /slow takes its time instead."""
+"""A web application on port 8000 that stores each order in Redis. /browse and /slow need none."""
 
 import socket
 import time
@@ -24,6 +24,8 @@ def main():
         if environ["PATH_INFO"] == "/slow":
             time.sleep(0.5)
             return [b"done"]
+        if environ["PATH_INFO"] == "/browse":
+            return [b"catalogue"]
         return [checkout(redis)]
 
     server = make_server("127.0.0.1", 8000, application, handler_class=QuietHandler)
