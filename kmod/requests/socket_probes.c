@@ -52,7 +52,6 @@ static struct connection *add(const struct visit *visit, struct connection_set *
 			      const struct sock *sk, struct connection *initial)
 {
 	const struct trace *trace = visit->trace;
-	struct connection *connection;
 
 	/* Without a thread, nothing shows that the socket belongs to the trace's user and namespace. */
 	if (!trace->uses_global_ids &&
@@ -67,10 +66,7 @@ static struct connection *add(const struct visit *visit, struct connection_set *
 	initial->address_key = BIT(31) | (initial->client ? jhash(initial->endpoint.name,
 								  initial->endpoint.name_size, 0) :
 							    initial->endpoint.port);
-	connection = turns_add(visit, set, sk, initial);
-	if (!connection && visit->thread)
-		tally_counters(visit, initial, visit->now)->missed++;
-	return connection;
+	return turns_add(visit, set, sk, initial);
 }
 
 static void name_tcp_endpoint(struct sock *sk, u32 direction, struct offcpu_endpoint *endpoint)

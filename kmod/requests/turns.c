@@ -84,6 +84,21 @@ void turns_overlap(struct connection *connection)
 		connection->suspect_turns = SUSPECT_TURNS;
 }
 
+static __always_inline void note_process(const struct visit *visit, struct connection *connection)
+{
+	struct process_note *process = &connection->process;
+	const struct offcpu_task *id = &visit->thread->id;
+
+	if (process->thread.tid == id->tid)
+		return;
+	process->thread = (struct offcpu_task){ id->pid, id->tid };
+	memcpy(process->thread.comm, current->comm, OFFCPU_COMM_SIZE);
+	rcu_read_lock();
+	memcpy(process->name, current->group_leader->comm, OFFCPU_COMM_SIZE);
+	process->cgroup = compat_task_cgroup(current, 0);
+	rcu_read_unlock();
+}
+
 /* Prefers an empty entry, and then the one that has been idle for longest. */
 static int find_room(const struct connection_set *set)
 {
@@ -100,13 +115,18 @@ static int find_room(const struct connection_set *set)
 }
 
 struct connection *turns_add(const struct visit *visit, struct connection_set *set,
-			     const struct sock *sk, const struct connection *initial)
+			     const struct sock *sk, struct connection *initial)
 {
 	struct connection *connection = connections_find(set, sk);
 	int index = connection ? connection - set->entries : find_room(set);
 
-	if (index < 0)
+	if (index < 0) {
+		if (visit->thread) {
+			note_process(visit, initial);
+			tally_counters(visit, initial, visit->now)->missed++;
+		}
 		return NULL;
+	}
 	connection = &set->entries[index];
 	if (set->keys[index])
 		turns_finish(visit, connection);
@@ -157,21 +177,6 @@ static bool continue_answer(const struct visit *visit, struct connection *connec
 		turn->late_answers += turn->late_answers < STREAM_PAUSES;
 	turn->end_ns = max(turn->end_ns, time_ns);
 	return true;
-}
-
-static __always_inline void note_process(const struct visit *visit, struct connection *connection)
-{
-	struct process_note *process = &connection->process;
-	const struct offcpu_task *id = &visit->thread->id;
-
-	if (process->thread.tid == id->tid)
-		return;
-	process->thread = (struct offcpu_task){ id->pid, id->tid };
-	memcpy(process->thread.comm, current->comm, OFFCPU_COMM_SIZE);
-	rcu_read_lock();
-	memcpy(process->name, current->group_leader->comm, OFFCPU_COMM_SIZE);
-	process->cgroup = compat_task_cgroup(current, 0);
-	rcu_read_unlock();
 }
 
 /* Returns when the current thread last read or wrote on another connection. */

@@ -10,10 +10,10 @@
 
 /*
  * Finds room in @set for @sk, and returns an entry that is a copy of @initial. A turn that has its answer
- * gives way, and is counted first. Returns NULL if every entry waits for an answer.
+ * gives way, and is counted first. If every entry waits for an answer, this counts a missed turn and returns NULL.
  */
 struct connection *turns_add(const struct visit *visit, struct connection_set *set,
-			     const struct sock *sk, const struct connection *initial);
+			     const struct sock *sk, struct connection *initial);
 
 /* Data has arrived that no thread has read yet. */
 void turns_arrive(const struct visit *visit, struct connection *connection);

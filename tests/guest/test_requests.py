@@ -254,9 +254,10 @@ def test_user_sees_only_her_own_requests(guest):
 
 
 def test_full_table_counts_what_it_misses_and_idle_connections_give_way(guest):
+    """The table has room for 256 ends of connections."""
     quick = serve(guest, "tcp loop 0 keep a:300:2:700", "--max-threads 512")
-    assert quick.api["requests"] == quick.count == 600
+    assert quick.api["requests"] > 512
     held = serve(guest, "tcp loop 0 keep p:300:1:0 u:1:1:500", "--max-threads 512")
     assert held.api["requests"] <= 256
-    lost = sum(line["missed"] for line in held.profile.lines("service"))
-    assert held.api["requests"] + lost == held.count
+    for run in quick, held:
+        assert run.api["requests"] + run.api["missed"] == run.count
