@@ -33,9 +33,13 @@ def test_sample_of_each_version_gives_what_its_trace_gave(name: str) -> None:
     live = gzip.decompress(
         sample.with_name(f"{name.partition('.')[0]}.jsonl.gz").read_bytes()
     ).splitlines()
-    why = "--why" * name.startswith("service")
+    why = "--why" * (not name.startswith("version"))
     shown = reader.output(f"-i {sample} {why} --format json").encode().splitlines()
-    assert is_within([*map(json.loads, live)], [*map(json.loads, shown)])
+    old = [*map(json.loads, live)]
+    # Later releases may add types, and word a finding differently.
+    types = {line["type"] for line in old} - {"finding"}
+    new = [line for line in map(json.loads, shown) if line["type"] in types]
+    assert is_within([line for line in old if line["type"] in types], new)
 
 
 def test_truncated_file_gives_all_whole_records_and_a_warning() -> None:

@@ -25,7 +25,8 @@ static union {
 	struct sockaddr_in6 v6;
 	struct sockaddr_un local;
 } api;
-static int keeps_connection;
+static pid_t children[3];
+static int nr_children, keeps_connection;
 static long latencies[MAX_REQUESTS], nr_latencies;
 
 static int listen_on(const void *address, socklen_t size)
@@ -41,7 +42,8 @@ static int listen_on(const void *address, socklen_t size)
 
 static int is_child(const char *name)
 {
-	if (start_process())
+	children[nr_children] = start_process();
+	if (children[nr_children++])
 		return 0;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, name);
@@ -174,6 +176,11 @@ int main(int argc, char **argv)
 		serve(argv[2], workers);
 	close(listener);
 	run_clients(argc - 5, argv + 5);
+	/* The next run needs their ports. */
+	while (nr_children--) {
+		kill(children[nr_children], SIGKILL);
+		waitpid(children[nr_children], NULL, 0);
+	}
 	qsort(latencies, nr_latencies, sizeof(long), by_value);
 	printf("timed %ld %ld %ld planted %ld %ld %ld\n", nr_latencies,
 	       latencies[(nr_latencies - 1) / 2], latencies[(nr_latencies * 99 - 1) / 100],
