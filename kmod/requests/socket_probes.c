@@ -425,14 +425,14 @@ static void on_transmit(void *unused, struct sk_buff *skb)
 
 #ifdef HAS_SK_DATA_READY
 /* In the sender's system call, before the receiver is woken. A receiver that polls can be ahead of it. */
-static void on_data_ready(void *unused, const struct sock *receiver)
+static noinline void deliver_unix(const struct sock *receiver)
 {
 	struct unix_ends ends;
 	struct trace *trace;
 	unsigned long flags;
 	struct visit visit;
 
-	if (receiver->sk_family != AF_UNIX || !find_unix_ends((struct sock *)receiver, &ends))
+	if (!find_unix_ends((struct sock *)receiver, &ends))
 		return;
 	local_irq_save(flags);
 	for_each_trace(trace) {
@@ -444,6 +444,12 @@ static void on_data_ready(void *unused, const struct sock *receiver)
 			tell_unix_end(&visit, &ends, receiver, UNIX_ARRIVE);
 	}
 	local_irq_restore(flags);
+}
+
+static void on_data_ready(void *unused, const struct sock *receiver)
+{
+	if (receiver->sk_family == AF_UNIX)
+		deliver_unix(receiver);
 }
 #endif
 

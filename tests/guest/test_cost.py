@@ -10,6 +10,8 @@ from vm.guest import Guest
 # The figure moves with where the threads' slots fall, and with the scheduler's own paths.
 MOST_IN_THE_MODULE = 215
 MOST_WITH_WHY = 400
+# Chains, a request and a call: both ends of the connection are in the guest.
+MOST_FOR_A_ROUND_TRIP = 3200
 
 pytestmark = [pytest.mark.only_on("6.12"), pytest.mark.icount]
 
@@ -35,3 +37,13 @@ def test_module_at_the_defaults_adds_few_instructions_to_a_switch(guest: Guest) 
 @pytest.mark.slow
 def test_why_adds_few_instructions_to_a_switch(guest: Guest) -> None:
     assert 100 < added_by(guest, cases.WHY)[0] <= MOST_WITH_WHY
+
+
+def test_requests_add_few_instructions_to_a_round_trip(guest: Guest) -> None:
+    load = "web tcp threads 1 keep a:1:3000:0"
+    untraced, traced = (
+        int(guest.run(f"sleep 8; {reader} {load}").stdout.split()[2])
+        for reader in ("", "offcpu-read --why -o x.offcpu --")
+    )
+    print(f"{traced - untraced} instructions are added to the median of {untraced}")
+    assert 500 < traced - untraced <= MOST_FOR_A_ROUND_TRIP
