@@ -43,8 +43,7 @@ int main(int argc, char **argv)
 			close(pair[1]);
 		}
 		make_pipe(pair);
-		if (epoll_ctl(epoll, EPOLL_CTL_ADD, pair[0],
-			      &(struct epoll_event){ .events = EPOLLIN }))
+		if (epoll_ctl(epoll, EPOLL_CTL_ADD, pair[0], &(struct epoll_event){ EPOLLIN }))
 			err(1, "epoll_ctl");
 	}
 	printf("closed %ld late %ld\n", closed, late);

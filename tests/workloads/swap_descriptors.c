@@ -53,7 +53,7 @@ static int epoll_of(int fd)
 {
 	int epoll = epoll_create1(0);
 
-	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN }))
 		err(1, "epoll_ctl");
 	return epoll;
 }

@@ -197,8 +197,9 @@ static int loop, client_of_call[MAX_FDS], is_parked[MAX_FDS];
 
 static inline int watch_fd(int fd)
 {
-	if (fd < 0 || fd >= MAX_FDS ||
-	    epoll_ctl(loop, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN, { .fd = fd } }))
+	struct epoll_event event = { EPOLLIN, { .fd = fd } };
+
+	if (fd < 0 || fd >= MAX_FDS || epoll_ctl(loop, EPOLL_CTL_ADD, fd, &event))
 		err(1, "epoll_ctl");
 	return fd;
 }

@@ -112,8 +112,8 @@ struct profile {
 	struct map descriptor_names; /* a cache of those, for a live source */
 	struct span *gaps; /* the times that no recording has, in order; complete at the end */
 	size_t nr_gaps;
-	uint64_t
-		stopped_ns; /* the latest time so far at which a recording ended that no other continues */
+	/* The latest time so far at which a recording ended that no other continues. */
+	uint64_t stopped_ns;
 
 	/* What the analyses have found. It is complete at the end. */
 	struct deadlock *deadlocks;

@@ -57,8 +57,8 @@ struct cause_of_delay {
 /* Where the time of some of a service's requests went. */
 struct breakdown {
 	uint64_t count;
-	uint64_t
-		total_ns; /* exact; the causes add up to less if no request of some length was explained */
+	/* The causes add up to less than this if no request of some length was explained. */
+	uint64_t total_ns;
 	uint64_t by_stage[NR_STAGES];
 	uint64_t instants;
 	struct cause_of_delay *causes; /* the heaviest first; without parked time */

@@ -196,8 +196,8 @@ static bool is_aborting(const struct pipeline *pipeline)
 }
 
 /* Passes on a copy of a template's event, for waits that ended by @last_ns. */
-static void pass_like(struct pipeline *pipeline, struct template *template, struct event *event,
-		      uint64_t last_ns)
+static void pass_like(struct pipeline *pipeline, struct wait_template *template,
+		      struct event *event, uint64_t last_ns)
 {
 	event->user = template_user_stack(template, &pipeline->user, last_ns,
 					  !is_aborting(pipeline));
@@ -209,7 +209,7 @@ static void pass_like(struct pipeline *pipeline, struct template *template, stru
 }
 
 static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
-			struct template *template)
+			struct wait_template *template)
 {
 	struct decoded whole;
 	struct event event;
@@ -242,7 +242,7 @@ static struct longest longest_within(const struct event *sum, uint64_t most_ns, 
 
 /* No limit of a cgroup applies: a sum has only sleeps in state S, and short run-queue waits. */
 static void take_sum(struct pipeline *pipeline, const struct decoded *record,
-		     struct template *template)
+		     struct wait_template *template)
 {
 	const struct offcpu_longest *longest = record->longest;
 	const struct offcpu_sum *sum = record->sum;
@@ -272,9 +272,9 @@ static void take_sum(struct pipeline *pipeline, const struct decoded *record,
 /* A sum is taken even during an abort: that is quick, and it may hold all of its thread's waits. */
 static void take_repeat_or_sum(struct pipeline *pipeline, const struct decoded *record)
 {
-	struct template *template = templates_find(&pipeline->templates, record->header->task.tid,
-						   record->sum ? record->sum->site :
-								 record->repeat->original);
+	struct wait_template *template =
+		templates_find(&pipeline->templates, record->header->task.tid,
+			       record->sum ? record->sum->site : record->repeat->original);
 
 	if (!template || (record->repeat && is_aborting(pipeline)))
 		drop(pipeline, record);

@@ -5,10 +5,10 @@
 #include "source/templates.h"
 
 struct of_thread {
-	struct template *templates[OFFCPU_MAX_TEMPLATES];
+	struct wait_template *templates[OFFCPU_MAX_TEMPLATES];
 };
 
-static void destroy(struct template *template)
+static void destroy(struct wait_template *template)
 {
 	if (template)
 		event_destroy(template->event);
@@ -23,10 +23,10 @@ void templates_add(struct templates *templates, const struct event *event,
 					   sizeof(*thread), NULL);
 	bool has_frames = record->walked.header;
 	size_t size = has_frames ? sizeof(*record->header) : record->header->size;
-	struct template *template = xrealloc(NULL, sizeof(*template) + size);
-	struct template **slot = &thread->templates[*record->template % OFFCPU_MAX_TEMPLATES];
+	struct wait_template *template = xrealloc(NULL, sizeof(*template) + size);
+	struct wait_template **slot = &thread->templates[*record->template % OFFCPU_MAX_TEMPLATES];
 
-	*template = (struct template){
+	*template = (struct wait_template){
 		.number = *record->template,
 		.has_frames = has_frames,
 		.may_change = !has_frames && event->user != &empty_stack && stacks->last_may_change,
@@ -41,11 +41,12 @@ void templates_add(struct templates *templates, const struct event *event,
 	*slot = template;
 }
 
-struct template *templates_find(const struct templates *templates, uint32_t tid, uint32_t number)
+struct wait_template *templates_find(const struct templates *templates, uint32_t tid,
+				     uint32_t number)
 {
 	const struct of_thread *thread = map_find(&templates->by_tid, &tid, sizeof(tid));
-	struct template *template = thread ? thread->templates[number % OFFCPU_MAX_TEMPLATES] :
-					     NULL;
+	struct wait_template *template = thread ? thread->templates[number % OFFCPU_MAX_TEMPLATES] :
+						  NULL;
 
 	return template && template->number == number ? template : NULL;
 }
@@ -58,7 +59,7 @@ static void release(struct of_thread *thread)
 		destroy(thread->templates[i]);
 }
 
-static const struct offcpu_record *header_of(const struct template *template)
+static const struct offcpu_record *header_of(const struct wait_template *template)
 {
 	return (const void *)template->record;
 }
@@ -93,14 +94,14 @@ void templates_deinit(struct templates *templates)
 	map_clear(&templates->by_tid);
 }
 
-static bool has_same_mappings(const struct template *template, const struct processes *processes,
-			      const struct process *process)
+static bool has_same_mappings(const struct wait_template *template,
+			      const struct processes *processes, const struct process *process)
 {
 	return process && process->changes == template->process_changes &&
 	       process->gaps == processes->gaps;
 }
 
-bool template_is_current(const struct template *template, struct processes *processes)
+bool template_is_current(const struct wait_template *template, struct processes *processes)
 {
 	if (template->event->user == &empty_stack && !template->event->futex)
 		return true;
@@ -110,12 +111,13 @@ bool template_is_current(const struct template *template, struct processes *proc
 }
 
 /* This cannot fail, because the same record was decoded before. */
-static void decode_again(const struct template *template, struct decoded *whole)
+static void decode_again(const struct wait_template *template, struct decoded *whole)
 {
 	decode(whole, header_of(template), header_of(template)->size);
 }
 
-void template_expand(struct template *template, const struct decoded *repeat, struct decoded *whole)
+void template_expand(struct wait_template *template, const struct decoded *repeat,
+		     struct decoded *whole)
 {
 	struct offcpu_record *header = (void *)template->record;
 
@@ -158,7 +160,7 @@ static bool only_adds_to(const struct stack *anew, const struct stack *old)
 }
 
 /* If other code has come meanwhile, nothing shows how many of the waits were in which. */
-struct stack *template_user_stack(const struct template *template, struct user_stacks *stacks,
+struct stack *template_user_stack(const struct wait_template *template, struct user_stacks *stacks,
 				  uint64_t last_ns, bool may_look_again)
 {
 	const struct event *event = template->event;

@@ -3,9 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* Declared here, so that only the library is needed. */
-void Py_Initialize(void);
-int PyRun_SimpleStringFlags(const char *script, void *flags);
+#include "python_library.h"
 
 pthread_mutex_t server_lock = PTHREAD_MUTEX_INITIALIZER;
 
