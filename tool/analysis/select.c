@@ -7,6 +7,8 @@
 /* A program may start after the reader, so a series of intervals waits this long before it warns. */
 #define WARN_AFTER_NS (60 * NS_PER_S)
 
+#define CUT_PATH "unix ..."
+
 #define FOCUSED 1U
 #define IGNORED 2U
 
@@ -291,11 +293,12 @@ bool selector_keeps(struct selector *selector, struct event *event)
 static bool has_wanted_listener(struct selector *selector, const char *name)
 {
 	const struct strings *wanted = &selector->selection->listeners;
-	const char *end = starts_with(name, "unix ...") ? name + strlen("unix ...") : NULL;
+	bool is_cut = starts_with(name, CUT_PATH);
 	size_t i;
 
 	for (i = 0; i < wanted->count; i++) {
-		if (end ? ends_with(wanted->items[i], end) : !strcmp(wanted->items[i], name)) {
+		if (is_cut ? ends_with(wanted->items[i], name + strlen(CUT_PATH)) :
+			     !strcmp(wanted->items[i], name)) {
 			note_matched(selector, wanted->items[i]);
 			return true;
 		}

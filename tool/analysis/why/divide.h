@@ -12,8 +12,8 @@ struct divider {
 	struct sink *views; /* gets the pieces */
 	bool follows_idle;
 	bool follows_unclear; /* idle sleeps that may be waits for an answer */
-	struct divider
-		*unclear; /* for those, so that they share no weight with other short waits */
+	/* For those, so that they share no weight with other short waits. */
+	struct divider *unclear;
 
 	/* Of the short waits since the last round: */
 	struct hit *hits; /* their chains, at the instants that they cover */

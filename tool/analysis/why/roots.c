@@ -114,7 +114,7 @@ struct chain_group roots_heaviest(const struct explanation *explanation, link_fi
 
 	group_by_root(&roots, explanation, filter, context);
 	while ((root = map_next(&roots, &position)))
-		if (root->weight_ns > heaviest.weight_ns ||
+		if (!heaviest.chain || root->weight_ns > heaviest.weight_ns ||
 		    (root->weight_ns == heaviest.weight_ns && root->chain->id < heaviest.chain->id))
 			heaviest = *root;
 	map_clear(&roots);
