@@ -17,7 +17,7 @@
 /* Some tens of microseconds. The lock's holder may have been preempted, or its virtual CPU. */
 #define MAX_TRIES 1000
 
-const struct file *files_find_in(const struct files_struct *files, int fd)
+static const struct file *files_find_in(const struct files_struct *files, int fd)
 {
 	const struct fdtable *table = rcu_dereference_raw(files->fdt);
 	const struct file *file;
@@ -27,6 +27,11 @@ const struct file *files_find_in(const struct files_struct *files, int fd)
 	/* open() fills a free slot without the lock. */
 	file = rcu_dereference_raw(table->fd[array_index_nospec(fd, table->max_fds)]);
 	return file && !(file->f_mode & FMODE_PATH) ? file : NULL;
+}
+
+const struct file *files_find(const struct collector *collector, int fd)
+{
+	return files_find_in(collector->task->files, fd);
 }
 
 /*
@@ -44,21 +49,24 @@ static bool may_try_lock(void)
 #endif
 }
 
-bool files_try_lock(struct files_struct *files)
+void *files_look_at_own(int fd, void *(*look)(const struct file *file))
 {
-	unsigned int tries;
+	struct files_struct *files = current->files;
+	const struct file *file;
+	void *result;
 
-	for (tries = 0; tries < MAX_TRIES && may_try_lock(); tries++) {
-		if (spin_trylock(&files->file_lock))
-			return true;
-		cpu_relax();
-	}
-	return false;
+	if (!files || !may_try_lock() || !spin_trylock(&files->file_lock))
+		return NULL;
+	file = files_find_in(files, fd);
+	result = file ? look(file) : NULL;
+	spin_unlock(&files->file_lock);
+	return result;
 }
 
 static bool freeze_own(struct collector *collector, void (*look)(struct collector *collector))
 {
 	struct files_struct *files = current->files;
+	unsigned int tries;
 
 	if (!collector->shares_files) {
 		/* As in fdget(): see all that the last other user of the table did before it left. */
@@ -66,11 +74,15 @@ static bool freeze_own(struct collector *collector, void (*look)(struct collecto
 		look(collector);
 		return true;
 	}
-	if (!files_try_lock(files))
-		return false;
-	look(collector);
-	spin_unlock(&files->file_lock);
-	return true;
+	for (tries = 0; tries < MAX_TRIES && may_try_lock(); tries++) {
+		if (spin_trylock(&files->file_lock)) {
+			look(collector);
+			spin_unlock(&files->file_lock);
+			return true;
+		}
+		cpu_relax();
+	}
+	return false;
 }
 
 /* task_lock() keeps the table. pi_lock keeps the task asleep, and so keeps its stack. */

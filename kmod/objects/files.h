@@ -12,15 +12,10 @@
  */
 bool files_freeze(struct collector *collector, void (*look)(struct collector *collector));
 
-/* Takes the current thread's files->file_lock if that needs no long wait. */
-bool files_try_lock(struct files_struct *files);
-/* Under that lock, and the result is valid only there. NULL if @fd is not open, or is only a path. */
-const struct file *files_find_in(const struct files_struct *files, int fd);
+/* Only inside @look, and the result is valid only there. NULL if @fd is not open, or is only a path. */
+const struct file *files_find(const struct collector *collector, int fd);
 
-/* files_find_in() for use inside @look. */
-static inline const struct file *files_find(const struct collector *collector, int fd)
-{
-	return files_find_in(collector->task->files, fd);
-}
+/* Returns what @look gives for the current thread's @fd, which cannot be closed meanwhile. NULL if the lock is taken. */
+void *files_look_at_own(int fd, void *(*look)(const struct file *file));
 
 #endif

@@ -3,7 +3,6 @@
  * Each probe is given a socket that cannot be freed while the probe runs. The probes read that socket
  * without its lock, and read no byte of a packet. They run with interrupts off, which keeps each trace alive.
  */
-#include <linux/fdtable.h>
 #include <linux/jhash.h>
 #include <linux/netdevice.h>
 #include <net/af_unix.h>
@@ -350,29 +349,20 @@ static noinline void read_unix(const struct visit *visit, struct sock *sender)
 	tell_unix_end(visit, &ends, other_end(&ends, sender), UNIX_READ);
 }
 
-/*
- * The socket from which the current thread is being given data directly, or NULL. The table's lock keeps
- * the file until the socket has shown that the thread is inside a read of it.
- */
+/* The socket outlives the look at its file, because the current thread is inside a read of it. */
+static void *socket_if_read_directly(const struct file *file)
+{
+	struct sock *sk = socket_of(file);
+
+	return sk && socket_is_tcp(sk) && compat_tcp_direct_reader(sk) == current ? sk : NULL;
+}
+
+/* The socket from which the current thread is being given data directly, or NULL. */
 static struct sock *directly_read_socket(void)
 {
-	struct files_struct *files = current->files;
-	struct sock *sk = NULL;
-	const struct file *file;
-	int fd;
-
-	if (!TCP_COPIES_DIRECTLY || !files || !current->mm || in_interrupt())
+	if (!TCP_COPIES_DIRECTLY || !current->mm || in_interrupt())
 		return NULL;
-	fd = arch_user_first_argument(current);
-	if (!files_try_lock(files))
-		return NULL;
-	file = files_find_in(files, fd);
-	if (file)
-		sk = socket_of(file);
-	if (sk && (!socket_is_tcp(sk) || compat_tcp_direct_reader(sk) != current))
-		sk = NULL;
-	spin_unlock(&files->file_lock);
-	return sk;
+	return files_look_at_own(arch_user_first_argument(current), socket_if_read_directly);
 }
 
 /* In the reader's system call. A packet has a destructor for as long as it keeps its socket. */

@@ -178,8 +178,10 @@ static void add_record(struct buffer *out, uint16_t type, uint64_t time_ns, bool
 	const struct offcpu_wakeup wakeup = { PID + 1, OFFCPU_WAKER_SOFTIRQ };
 	const struct offcpu_totals totals = { 60, 10, 40, 10 };
 	const struct offcpu_sample sample = { 10, 2 };
-	const struct offcpu_repeat repeat = { { 5, 4, 5, OFFCPU_STATE_S }, time_ns - 1, TEMPLATE };
-	const struct offcpu_sum sum = { 120, time_ns, 40, 10, 2, TEMPLATE };
+	const struct offcpu_repeat repeat = { { 5, 4, 5, OFFCPU_STATE_S },
+					      time_ns - 1,
+					      { TEMPLATE } };
+	const struct offcpu_sum sum = { 120, time_ns, 40, 10, 2, { TEMPLATE } };
 	const struct offcpu_longest longest = { 21, 150, 6, time_ns };
 	size_t start = out->size;
 

@@ -15,7 +15,7 @@ EACH_SECOND = "--why --interval 1s -o log/trace.offcpu.gz"
 
 @pytest.mark.icount
 @pytest.mark.each_kernel("5.10", "6.12")
-@pytest.mark.machine(memory_mb=256)
+@pytest.mark.machine(memory_mb=320)
 @pytest.mark.parametrize(
     ("spare_kb", "comes"), [(4096, "during"), (18432, "during"), (18432, "before")]
 )

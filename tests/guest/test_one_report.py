@@ -26,6 +26,8 @@ def test_outputs_beside_a_report_have_only_the_selected_threads(guest):
         assert "held by holder" in finding and "In the end" not in finding
 
 
+# Otherwise the first release is slow, as its code is being translated, and looks like work.
+@pytest.mark.icount
 @pytest.mark.parametrize("gap_ms", [0, 50])
 def test_spare_workers_at_an_accept_lock_are_no_finding(guest, gap_ms):
     guest.start(f"exec accept_lock {gap_ms}")

@@ -49,7 +49,7 @@ def test_proxy_is_idle_then_awaits_its_upstream_and_in_the_end_a_file(guest):
     least = 50 if guest.kernel.slowness == 1 else max(chains.values())
     assert chains["nginx", "python3", "redis-server"] >= least
     assert re.match(
-        r"nginx waited .* was for redis-server, which waited for fsync"
+        r"1\. nginx .* held up by redis-server, which waits for fsync"
         r" of /mnt/appendonlydir/\S+\.aof"
         r" \(vda\), in .*flushAppendOnlyFile.* nginx waits for tcp 127.0.0.1:8000"
         r" -> python3 waits for tcp 127.0.0.1:6379",

@@ -105,7 +105,8 @@ def test_other_users_wakers_and_preemptors_are_hidden(guest: Guest) -> None:
     preemptors = [w.line["preempted_by"] for w in profile.waits if "preempted_by" in w.line]
     assert HIDDEN in preemptors
     seen = {task["comm"] for task in preemptors if task != HIDDEN}
-    assert {"give_way"} <= seen <= {"give_way", "spinners", "offcpu-read", "su", "sh", "cat"}
+    own_programs = {"give_way", "spinners", "offcpu-read", "offcpu-helper", "su", "sh", "cat"}
+    assert {"give_way"} <= seen <= own_programs
 
 
 @pytest.mark.each_kernel("5.10", "6.12")

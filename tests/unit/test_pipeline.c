@@ -207,7 +207,7 @@ static void feed_template(void)
 
 static void feed_repeat(uint64_t time_ns, uint32_t template)
 {
-	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, template };
+	struct offcpu_repeat repeat = { { 7, 7, 7, OFFCPU_STATE_S }, 0, { template } };
 
 	add_record(OFFCPU_RECORD_REPEAT, time_ns, &repeat, sizeof(repeat));
 	assert_int_equal(feed(time_ns), 0);
@@ -215,7 +215,7 @@ static void feed_repeat(uint64_t time_ns, uint32_t template)
 
 static void feed_sum(uint64_t first_ns, uint64_t last_ns)
 {
-	struct offcpu_sum sum = { first_ns, last_ns, 24, 0, 3, TEMPLATE };
+	struct offcpu_sum sum = { first_ns, last_ns, 24, 0, 3, { TEMPLATE } };
 
 	add_record(OFFCPU_RECORD_SUM, 1000, &sum, sizeof(sum));
 	add_field(OFFCPU_FIELD_LONGEST, &(struct offcpu_longest){ 9, last_ns - 1 },

@@ -23,7 +23,7 @@ static void *serve(void *unused)
 		pthread_mutex_unlock(&turn);
 		sleep_for(MS);
 	}
-	return NULL;
+	return unused;
 }
 
 int main(int argc, char **argv)

@@ -147,7 +147,7 @@ int main(int argc, char **argv)
 		make_pipe(ends);
 		quiet[i] = ends[0];
 	}
-	should_hang = argc > 1;
+	should_hang = argc > 1 && *argv[1];
 	untouched(2);
 	swapped(should_hang ? ROUNDS / 4 : ROUNDS);
 	if (should_hang)
