@@ -23,27 +23,36 @@ static void store(const struct visit *visit, u32 key, const struct offcpu_call *
 	raw_spin_unlock(&cell->lock);
 }
 
+static bool load(const struct visit *visit, u32 key, unsigned int length_class,
+		 struct offcpu_call *call)
+{
+	struct recent_call *cell = cell_of(visit, key, length_class);
+	bool is_found;
+
+	if (!raw_spin_trylock(&cell->lock))
+		return false;
+	is_found = cell->key == key;
+	*call = cell->call;
+	raw_spin_unlock(&cell->lock);
+	return is_found;
+}
+
 /* Finds the longest turn under @key that lies between the two times, and lasts at least @least_ns. */
 static bool find_within(const struct visit *visit, u32 key, u64 begin_ns, u64 end_ns, u64 least_ns,
 			struct offcpu_call *found)
 {
-	struct recent_call *cell;
-	bool fits = false;
+	struct offcpu_call call;
 	int length_class;
 
-	for (length_class = fls64(end_ns - begin_ns); length_class >= fls64(least_ns) && !fits;
+	for (length_class = fls64(end_ns - begin_ns); length_class >= fls64(least_ns);
 	     length_class--) {
-		cell = cell_of(visit, key, length_class);
-		if (!raw_spin_trylock(&cell->lock))
-			continue;
-		fits = cell->key == key && cell->call.begin_ns >= begin_ns &&
-		       cell->call.end_ns <= end_ns &&
-		       cell->call.end_ns - cell->call.begin_ns >= least_ns;
-		if (fits)
-			*found = cell->call;
-		raw_spin_unlock(&cell->lock);
+		if (load(visit, key, length_class, &call) && call.begin_ns >= begin_ns &&
+		    call.end_ns <= end_ns && call.end_ns - call.begin_ns >= least_ns) {
+			*found = call;
+			return true;
+		}
 	}
-	return fits;
+	return false;
 }
 
 /* A request's arrival is read from a packet's stamp, and so can seem a little earlier than its call. */
