@@ -117,7 +117,10 @@ const char *event_cause_in_request(const struct event *event)
 {
 	if (event_is_in_loop(event) || event_has_evidence(event, EVIDENCE_REQUEST))
 		return CAUSE_IDLE;
-	return starts_with(event->syscall ?: "", "futex") ? CAUSE_LOCK : CAUSE_OTHER;
+	if (!starts_with(event->syscall ?: "", "futex"))
+		return CAUSE_OTHER;
+	/* Many programs sleep on a condition variable, so that they can be interrupted. */
+	return event_is_timeout(event) ? CAUSE_SLEEP : CAUSE_LOCK;
 }
 
 /* What the event points to lies behind the copy. */
