@@ -255,6 +255,8 @@ def test_user_sees_only_her_own_requests(guest):
 
 def test_full_table_counts_what_it_misses_and_idle_connections_give_way(guest):
     """The table has room for 256 ends of connections."""
+    # Before 5.4 the default is 128, and a connection that is dropped comes too late.
+    guest.run("echo 4096 >/proc/sys/net/core/somaxconn")
     quick = serve(guest, "tcp loop 0 keep a:300:2:700", "--max-threads 512")
     assert quick.api["requests"] > 512
     held = serve(guest, "tcp loop 0 keep p:300:1:0 u:1:1:500", "--max-threads 512")

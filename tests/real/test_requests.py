@@ -56,7 +56,7 @@ def rate_limited_nginx(guest):
 def test_web_server(guest, start):
     start(guest)
     # The generator's own waits for a CPU would count in its times.
-    load = "chrt -f 1 ab -q -c 30 -n 300 -g times http://127.0.0.1:8080/"
+    load = "renice -n -20 -p $$ && exec ab -q -c 30 -n 300 -g times http://127.0.0.1:8080/"
     service, _ = serve(guest, WEB, load)
     rows = [line.split("\t") for line in guest.read("times").decode().splitlines()[1:]]
     assert service["requests"] == len(rows) == 300

@@ -108,6 +108,8 @@ static void *run_client(void *data)
 		start = now();
 		if (write(fd, &load->kind, 1) != 1)
 			err(1, "write");
+		while (load->kind == KIND_HANG)
+			pause();
 		read_byte(fd);
 		if (load->kind == KIND_TWO_PARTS)
 			read_byte(fd);
