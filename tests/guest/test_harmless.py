@@ -15,7 +15,7 @@ EACH_SECOND = "--why --interval 1s -o log/trace.offcpu.gz"
 
 @pytest.mark.icount
 @pytest.mark.each_kernel("5.10", "6.12")
-@pytest.mark.machine(memory_mb=320)
+@pytest.mark.machine(memory_mb=384)
 @pytest.mark.parametrize(
     ("spare_kb", "comes"), [(4096, "during"), (18432, "during"), (18432, "before")]
 )
@@ -113,7 +113,8 @@ def test_step_back_of_the_clock_loses_nothing(guest):
     begin, end = (guest.run(f"date -d @{int(began) // SECOND + s} +%FT%T").stdout for s in (0, 2))
     assert ask(guest, f"--from {begin.strip()} --to {end.strip()}").under("the_stall")
 
-    guest.run("rm -r log ready")
+    # File names are told apart by their hour, so none may end during the trace.
+    guest.run("rm -r log ready; date -s 12:30:00")
     during = f"sleep 8; date +%Y%m%dT%H; {step}; sleep 12"
     output, _ = record(guest, during, options=f"{EACH_SECOND} --keep 16K")
     assert len(files(guest)) > 1 and not [name for name in files(guest) if output.strip() in name]

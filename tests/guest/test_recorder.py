@@ -33,7 +33,8 @@ def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
     # threshold is sampled, and a millisecond in the run queue gives a sleep a record of its own.
     assert len({wait.tid for wait in waits if "span_ns" in wait.line}) == 200
     assert len(waits) == pytest.approx(600, abs=20)
-    assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
+    # About four last parts are sampled, which gives their total a standard deviation of 8 ms.
+    assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns + 4 * 8 * MS)
     assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in waits)
     assert ticks.summary["max_threshold_ns"] == 10 * MS
 
