@@ -119,15 +119,21 @@ static void note_comm(struct selector *selector, const char *comm)
 }
 
 /* Each name gets one warning at most, however many intervals follow. */
+static bool claim_warning(struct selector *selector, const struct strings *wanted, size_t index)
+{
+	bool added;
+
+	map_get(&selector->matched, &wanted->items[index], sizeof(char *), 0, &added);
+	return added;
+}
+
 static void warn_of_unmatched(struct selector *selector, const struct strings *wanted,
 			      const char *option, const char *key)
 {
-	bool added;
 	size_t i;
 
 	for (i = 0; i < wanted->count; i++) {
-		map_get(&selector->matched, &wanted->items[i], sizeof(char *), 0, &added);
-		if (added)
+		if (claim_warning(selector, wanted, i))
 			warn_later(
 				"nothing matches %s '%s'; to see what there is, use --format report --by %s",
 				option, wanted->items[i], key);
@@ -319,12 +325,10 @@ bool selector_wants_requests(struct selector *selector, const struct event *even
 static void warn_of_silent_listeners(struct selector *selector)
 {
 	const struct strings *wanted = &selector->selection->listeners;
-	bool added;
 	size_t i;
 
 	for (i = 0; i < wanted->count; i++) {
-		map_get(&selector->matched, &wanted->items[i], sizeof(char *), 0, &added);
-		if (added)
+		if (claim_warning(selector, wanted, i))
 			warn_later(
 				"no request came on %s; without --port, the report lists the services that had any",
 				wanted->items[i]);
