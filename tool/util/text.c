@@ -29,10 +29,17 @@ static size_t take_character(const char *text, uint32_t *code)
 	return size;
 }
 
+/* These reverse the text after them, so one name could pass for another. */
+static bool sets_direction(uint32_t code)
+{
+	return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 /* What a terminal acts on, or a parser may take for the end of a line. */
 static bool is_control(uint32_t code)
 {
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029 ||
+	       sets_direction(code);
 }
 
 /* Adds the leading characters that need no escaping, and returns the rest. */
