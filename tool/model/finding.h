@@ -22,6 +22,7 @@ struct finding {
 	const struct chain *chain;
 	bool is_of_job; /* the explanation's critical path */
 
+	const char *program, *cause; /* of a wait: who waits, and for what; or NULL */
 	const struct service *service; /* whose requests suffer, or NULL; it has a chain too */
 };
 

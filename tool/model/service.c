@@ -103,10 +103,44 @@ const struct service *service_find_upstream(const struct explanation *explanatio
 	return NULL;
 }
 
+static void widen_slots(struct lengths_over_time *over_time)
+{
+	struct histogram *slots = over_time->slots;
+	size_t i;
+
+	for (i = 1; i < over_time->count; i++) {
+		if (i % 2) {
+			histogram_merge(&slots[i / 2], &slots[i]);
+			histogram_deinit(&slots[i]);
+		} else {
+			slots[i / 2] = slots[i];
+		}
+	}
+	over_time->count = (over_time->count + 1) / 2;
+	over_time->slot_ns *= 2;
+}
+
+struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, size_t most)
+{
+	/* The module counts requests in batches of up to a second. */
+	over_time->slot_ns = over_time->slot_ns ?: NS_PER_S;
+	while (ns / over_time->slot_ns >= most)
+		widen_slots(over_time);
+	while (over_time->count <= ns / over_time->slot_ns)
+		*APPEND(over_time->slots, over_time->count) = (struct histogram){ 0 };
+	return &over_time->slots[ns / over_time->slot_ns];
+}
+
+void explained_request_deinit(struct explained_request *request)
+{
+	free(request->parts);
+	free(request->steps);
+}
+
 void request_sample_deinit(struct request_sample *sample)
 {
 	while (sample->count)
-		free(sample->items[--sample->count].parts);
+		explained_request_deinit(&sample->items[--sample->count]);
 	free(sample->items);
 	*sample = (struct request_sample){ NULL };
 }
@@ -122,6 +156,9 @@ void service_destroy(struct service *service)
 	for (i = 0; i < NR_GROUPS; i++)
 		free(service->groups[i].causes);
 	histogram_deinit(&service->lengths);
+	for (i = 0; i < service->over_time.count; i++)
+		histogram_deinit(&service->over_time.slots[i]);
+	free(service->over_time.slots);
 	map_clear(&service->workers);
 	map_clear(&service->helpers);
 	free(service);

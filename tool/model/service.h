@@ -37,6 +37,8 @@ struct explained_request {
 	size_t instants;
 	struct request_part *parts; /* the heaviest first */
 	size_t nr_parts;
+	struct request_part *steps; /* the same time in its order, to within the instants */
+	size_t nr_steps;
 };
 
 /* An even choice among like requests. It thins itself out as it fills. */
@@ -80,6 +82,13 @@ static inline size_t sample_index(uint64_t ns)
 	return 63 - __builtin_clzll(ns | 1);
 }
 
+/* The lengths of the requests that ended in each slot of time. Slots get wider as time goes on. */
+struct lengths_over_time {
+	uint64_t slot_ns;
+	struct histogram *slots; /* from the start of the profile's window */
+	size_t count;
+};
+
 /* A program's requests on one listener, or its calls to one peer. */
 struct service {
 	struct endpoint endpoint;
@@ -87,6 +96,7 @@ struct service {
 	struct task process; /* the one with the lowest PID; it has no TID */
 	struct traffic_counts counts;
 	struct histogram lengths;
+	struct lengths_over_time over_time; /* not of calls */
 	uint64_t max_ns;
 	struct map workers; /* a set of the TIDs that have answered explained requests */
 	struct map helpers; /* the same, of those in STAGE_HELPED */
@@ -137,6 +147,10 @@ const struct explained_request **service_slow_requests(const struct service *ser
 const struct service *service_find_upstream(const struct explanation *explanation,
 					    const struct service *service, const char *name);
 
+/* The slot of the time @ns after the window's start. There are never more than @most. */
+struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, size_t most);
+
+void explained_request_deinit(struct explained_request *request);
 void request_sample_deinit(struct request_sample *sample);
 void service_destroy(struct service *service);
 

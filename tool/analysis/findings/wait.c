@@ -117,6 +117,7 @@ static void find_in_group(struct profile *profile, const struct levels *levels,
 	add_root(&text, &root, &subject);
 	findings_add(profile,
 		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain,
+				       .program = subject.program, .cause = subject.cause,
 				       .is_planned = cause_has(subject.cause, TRAIT_PLANNED) },
 		     &text);
 }

@@ -285,17 +285,25 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 	return while_in_hand(explainer, state, time_ns);
 }
 
+static bool are_alike(const struct request_part *one, const struct request_part *other)
+{
+	return one->chain == other->chain && one->stage == other->stage;
+}
+
 static void add_part(struct explained_request *result, struct request_part part, uint64_t ns)
 {
 	size_t i = 0;
 
-	while (i < result->nr_parts &&
-	       (result->parts[i].chain != part.chain || result->parts[i].stage != part.stage))
+	if (!ns)
+		return;
+	while (i < result->nr_parts && !are_alike(&result->parts[i], &part))
 		i++;
-	if (i == result->nr_parts && ns)
+	if (i == result->nr_parts)
 		*APPEND(result->parts, result->nr_parts) = part;
-	if (ns)
-		result->parts[i].ns += ns;
+	result->parts[i].ns += ns;
+	if (!result->nr_steps || !are_alike(&result->steps[result->nr_steps - 1], &part))
+		*APPEND(result->steps, result->nr_steps) = part;
+	result->steps[result->nr_steps - 1].ns += ns;
 }
 
 static uint64_t weight_at(const struct instants *instants, size_t index)

@@ -10,6 +10,10 @@
 /* Beyond this many in all, each sample keeps only a few. */
 #define MAX_EXPLAINED 65536
 #define LEAST_IN_SAMPLE 8
+/* Each slot of time has a histogram, so services get only a few once there are many services. */
+#define MAX_SLOTS 128
+#define MAX_WITH_ALL_SLOTS 256
+#define FEW_SLOTS 16
 #define OTHER_ENDPOINTS "[other endpoints]"
 
 struct service_key {
@@ -82,6 +86,23 @@ static void add_traffic(struct service *service, const struct traffic *traffic)
 	counts->missed += more->missed;
 }
 
+static void add_over_time(const struct explanation *explanation, struct service *service,
+			  const struct event *event)
+{
+	const struct profile_start *start = &explanation->profile->start;
+	uint64_t begin_ns = max_u64(start->time_ns, start->from_ns);
+	struct histogram *slot;
+	size_t i;
+
+	if (service->endpoint.is_peer)
+		return;
+	slot = lengths_at(&service->over_time,
+			  max_u64(event_requests_end_ns(event), begin_ns) - begin_ns,
+			  explanation->nr_services <= MAX_WITH_ALL_SLOTS ? MAX_SLOTS : FEW_SLOTS);
+	for (i = 0; i < event->traffic->counts.answered; i++)
+		histogram_add(slot, histogram_length_of(event->traffic->lengths[i]), 1);
+}
+
 /* Keeps every second request, and from now on takes only every second of those that it would have. */
 static void thin_out(struct services *services, struct request_sample *sample)
 {
@@ -89,7 +110,7 @@ static void thin_out(struct services *services, struct request_sample *sample)
 
 	for (i = 0; i < sample->count; i++) {
 		if (i % 2)
-			free(sample->items[i].parts);
+			explained_request_deinit(&sample->items[i]);
 		else
 			sample->items[kept++] = sample->items[i];
 	}
@@ -141,10 +162,12 @@ void services_add(struct services *services, struct explanation *explanation,
 	service = event->task.pid || !is_open(event) ?
 			  service_of(services, explanation, event_endpoint(event), event) :
 			  NULL;
-	if (service && event->kind == KIND_TRAFFIC)
+	if (service && event->kind == KIND_TRAFFIC) {
 		add_traffic(service, event->traffic);
-	else if (service && !is_open(event))
+		add_over_time(explanation, service, event);
+	} else if (service && !is_open(event)) {
 		add_request(services, explanation, service, instants, event);
+	}
 }
 
 static void forget_open(struct services *services)
