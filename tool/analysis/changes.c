@@ -8,11 +8,6 @@
 
 #include "analysis/changes.h"
 
-#define BATCH_ERRORS 3
-/* A rate or a wait that is this many times the other side's counts even if it is not steady. */
-#define SUDDEN_RATIO 4
-#define LEAST_STALL_NS (100 * NS_PER_MS)
-
 static struct change *change_of(struct changes *changes, const struct sums *sums,
 				const struct sum *sum)
 {
@@ -67,7 +62,7 @@ static double sampling_variance(const struct change *change, const struct side *
 		together += variance;
 		all_ns += ns;
 		inverses += 1 / ns;
-		single += squared((double)sides[i].sample_ns / ns);
+		single += squared((double)sides[i].details.sample_ns / ns);
 	}
 	return fmax(apart, together / all_ns * inverses) + single;
 }
@@ -104,14 +99,14 @@ static bool is_clear(const struct change *change, const struct side *sides)
 	    size <= CHANGE_SAMPLING_ERRORS * sqrt(sampling_variance(change, sides)))
 		return false;
 	/* A rare stall, which the other side was long enough to have had too. */
-	if (longest_ns(change, high) >= LEAST_STALL_NS &&
-	    longest_ns(change, high) / SUDDEN_RATIO >= longest_ns(change, low) &&
-	    size >= low_rate && 2 * size * (double)sides[low].traced_ns >= LEAST_STALL_NS)
+	if (longest_ns(change, high) >= CHANGE_LEAST_STALL_NS &&
+	    longest_ns(change, high) / CHANGE_SUDDEN_RATIO >= longest_ns(change, low) &&
+	    size >= low_rate && 2 * size * (double)sides[low].traced_ns >= CHANGE_LEAST_STALL_NS)
 		return true;
 	return size >= CHANGE_LEAST_RATE &&
-	       (change->rates[high] >= SUDDEN_RATIO * low_rate ||
-		size > BATCH_ERRORS * sqrt(batch_variance(change, &sides[BEFORE], BEFORE) +
-					   batch_variance(change, &sides[AFTER], AFTER)));
+	       (change->rates[high] >= CHANGE_SUDDEN_RATIO * low_rate ||
+		size > CHANGE_BATCH_ERRORS * sqrt(batch_variance(change, &sides[BEFORE], BEFORE) +
+						  batch_variance(change, &sides[AFTER], AFTER)));
 }
 
 static int largest_first(const void *left, const void *right)

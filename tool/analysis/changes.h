@@ -5,10 +5,14 @@
 
 #include "analysis/comparison.h"
 
-/* The page has the same three. A rate is in seconds of waiting for each second. */
+/* The page's changes.js applies the same rules. A rate is in seconds of waiting for each second. */
 #define CHANGE_LEAST_RATE 0.02
 #define CHANGE_LEAST_RATIO 1.25
 #define CHANGE_SAMPLING_ERRORS 4
+#define CHANGE_BATCH_ERRORS 3
+/* A rate or a wait that is this many times the other side's counts even if it is not steady. */
+#define CHANGE_SUDDEN_RATIO 4
+#define CHANGE_LEAST_STALL_NS (100 * NS_PER_MS)
 
 #define NR_BATCHES 10
 

@@ -16,8 +16,6 @@ static void add_event(struct side *side, const struct event *real)
 
 	time_sums_add_event(&side->details, &event);
 	map_get(&side->programs, &event.process, sizeof(char *), 0, NULL);
-	if (event_is_estimate(&event))
-		side->sample_ns = max_u64(side->sample_ns, event.weight_ns);
 	count = event.is_dormant ? 0 : event_shares(&event, side->brief.sums.weight, shares);
 	for (i = 0; i < count; i++)
 		if (side->comparison->config->wants_idle ||
@@ -36,7 +34,7 @@ static void side_start(struct sink *sink, struct profile *profile)
 	side->times.start = profile->start;
 	side->is_narrow |= !profile->start.system_wide;
 	time_sums_init(&side->details, own, config->weight, &profile->start);
-	side->details.has_classes = true;
+	side->details.has_details = true;
 	sums_add_keys(&side->details.sums, keys, attributes_with(USE_IN_BY, keys));
 	SUMS_ADD_KEYS(&side->details.sums, ATTRIBUTE_COMM, ATTRIBUTE_USER, ATTRIBUTE_KERNEL);
 	time_sums_init(&side->brief, own,

@@ -29,7 +29,6 @@ struct side {
 	struct time_sums brief; /* the time of the waits that can make a finding */
 	bool is_narrow; /* it has only some of the machine's processes */
 	struct map programs; /* a set of names, by address */
-	uint64_t sample_ns; /* the heaviest sample */
 
 	/* These are set at its end. */
 	struct profile times; /* only the start and the gaps */

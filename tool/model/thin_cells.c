@@ -99,8 +99,9 @@ static int by_row(const void *left, const void *right)
 {
 	const struct cell *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return compare_u64(a->key.sum->order, b->key.sum->order) ?:
-		       compare_u64(a->key.length_class, b->key.length_class);
+	return compare_u64(a->key.sum->order, b->key.sum->order)	     ?:
+		       compare_u64(a->key.length_class, b->key.length_class) ?:
+		       compare_u64(a->key.flags, b->key.flags);
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -133,6 +134,7 @@ static void sample_light(struct time_sums *to, struct cell **cells, uint64_t wei
 		sample = **cells;
 		sample.weight = scale(weight, i + 1, quota) - begin;
 		sample.count *= (double)sample.weight / (double)(*cells)->weight;
+		sample.passing *= (float)sample.weight / (float)(*cells)->weight;
 		time_sums_add_cell(to, &sample);
 	}
 }

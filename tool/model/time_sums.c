@@ -30,31 +30,45 @@ void time_sums_add_cell(struct time_sums *time_sums, const struct cell *cell)
 	kept->key = cell->key;
 	kept->weight += cell->weight;
 	kept->count += cell->count;
+	kept->passing += cell->passing;
+	if (cell->longest_ns > kept->longest_ns)
+		kept->longest_ns = cell->longest_ns;
 }
 
-/* @span counts from the beginning, and is not empty. */
-static void add_span(struct time_sums *time_sums, const struct cell *whole, struct span span)
+/*
+ * @span counts from the beginning, and is not empty. A single wait is counted where it ends, and passes
+ * the bins before that. Anything else has its waits spread over the span.
+ */
+static void add_span(struct time_sums *time_sums, const struct cell *whole, struct span span,
+		     bool is_one_wait)
 {
-	uint64_t bin_ns = time_sums->bin_ns, ns = span.end_ns - span.begin_ns, left = whole->weight;
-	uint16_t first = span.begin_ns / bin_ns, last = (span.end_ns - 1) / bin_ns;
-	struct cell part = { { whole->key.sum, first, first, whole->key.length_class } };
+	uint64_t bin_ns = time_sums->bin_ns, ns = span.end_ns - span.begin_ns, given = 0;
+	/* The middle part has whole bins. A single wait begins before them, and ends after them. */
+	uint64_t from_ns = min_u64((span.begin_ns + bin_ns - !is_one_wait) / bin_ns * bin_ns,
+				   span.end_ns);
+	uint64_t to_ns = max_u64((span.end_ns - is_one_wait) / bin_ns * bin_ns, from_ns);
+	const uint64_t edges[] = { span.begin_ns, from_ns, to_ns, span.end_ns };
+	struct cell part;
+	size_t i;
 
-	if (last > first) {
-		part.weight = scale(whole->weight, (first + 1) * bin_ns - span.begin_ns, ns);
+	for (i = 0; i + 1 < ARRAY_SIZE(edges); i++) {
+		if (edges[i] == edges[i + 1])
+			continue;
+		part = *whole;
+		part.key.first = edges[i] / bin_ns;
+		part.key.last = (edges[i + 1] - 1) / bin_ns;
+		part.key.flags &= i == 1 ? UINT16_MAX : CELL_ESTIMATE;
+		part.weight = scale(whole->weight, edges[i + 1] - span.begin_ns, ns) - given;
+		given += part.weight;
+		if (!is_one_wait) {
+			part.count *= (double)(edges[i + 1] - edges[i]) / (double)ns;
+			part.passing = edges[i + 1] % bin_ns ? 0 : whole->passing;
+		} else if (edges[i + 1] < span.end_ns) {
+			part.passing = (float)whole->count;
+			part.count = 0;
+		}
 		time_sums_add_cell(time_sums, &part);
-		left -= part.weight;
 	}
-	if (last > first + 1) {
-		part.key.first = first + 1;
-		part.key.last = last - 1;
-		part.weight = scale(whole->weight, (last - first - 1) * bin_ns, ns);
-		time_sums_add_cell(time_sums, &part);
-		left -= part.weight;
-	}
-	part = (struct cell){ { whole->key.sum, last, last, whole->key.length_class },
-			      left,
-			      whole->count };
-	time_sums_add_cell(time_sums, &part);
 }
 
 static struct span span_of(const struct cell *cell, uint64_t bin_ns)
@@ -85,7 +99,7 @@ static void add_widened(void *context, const void *cell)
 {
 	const struct widening *widening = context;
 
-	add_span(widening->time_sums, cell, span_of(cell, widening->old_ns));
+	add_span(widening->time_sums, cell, span_of(cell, widening->old_ns), false);
 }
 
 void time_sums_widen_bins(struct time_sums *time_sums)
@@ -120,6 +134,35 @@ struct span share_span(const struct share *share)
 	return (struct span){ begin_ns, begin_ns + share->weights[WEIGHT_TOTAL] };
 }
 
+static unsigned int quiet_flags(const struct share *share)
+{
+	struct event clipped = *share->event;
+
+	clipped.open_start = true;
+	clipped.open_end = true;
+	clipped.weight_ns = clipped.sleep_ns;
+	/* A piece does not say where its wait began and ended. */
+	if (share->part != PART_SLEEP || clipped.is_dormant || clipped.whole_ns ||
+	    !event_looks_dormant(&clipped))
+		return 0;
+	return CELL_QUIET | (share->event->open_start ? CELL_OPEN_START : 0) |
+	       (share->event->open_end ? CELL_OPEN_END : 0);
+}
+
+static void add_details(const struct time_sums *time_sums, const struct share *share,
+			struct cell *cell)
+{
+	uint64_t ns = share->weights[WEIGHT_TOTAL];
+
+	cell->key.flags = event_is_estimate(share->event) ? CELL_ESTIMATE :
+			  ns > time_sums->bin_ns	  ? quiet_flags(share) :
+							    0;
+	if (share->count <= 0)
+		return;
+	cell->key.length_class = length_class(ns, share->count);
+	cell->longest_ns = (float)(share_longest_in_sum(share).ns ?: (double)ns / share->count);
+}
+
 void time_sums_add(struct time_sums *time_sums, const struct share *share)
 {
 	struct sums *sums = &time_sums->sums;
@@ -131,15 +174,17 @@ void time_sums_add(struct time_sums *time_sums, const struct share *share)
 	if (time_sums->dropped_keys)
 		thin_values(time_sums, values);
 	cell.key.sum = sums_add_as(sums, values, share);
-	if (time_sums->has_classes && share->count > 0)
-		cell.key.length_class = length_class(share->weights[WEIGHT_TOTAL], share->count);
+	if (time_sums->has_details)
+		add_details(time_sums, share, &cell);
+	if (event_is_estimate(share->event))
+		time_sums->sample_ns = max_u64(time_sums->sample_ns, share->event->weight_ns);
 
 	time_sums_extend(time_sums, span.end_ns);
 	span.end_ns = max_u64(since_beginning(time_sums, span.end_ns), 1);
 	span.begin_ns = min_u64(since_beginning(time_sums, span.begin_ns), span.end_ns - 1);
 	if (sums->weight == WEIGHT_COUNT)
 		span.begin_ns = span.end_ns - 1;
-	add_span(time_sums, &cell, span);
+	add_span(time_sums, &cell, span, share->event->kind != KIND_SUM);
 
 	if (sums->rows.count > MAX_ROWS + MAX_ROWS / 2)
 		thin_rows(time_sums, MAX_ROWS);

@@ -10,25 +10,37 @@
 
 #define MAX_BINS 1500
 
+#define CELL_ESTIMATE (1U << 0) /* see event_is_estimate() */
+/* Each of its waits sleeps through all of its bins, and is dormant in a span that lies within them. */
+#define CELL_QUIET (1U << 1)
+/* Of such a cell: the trace lacks the start, or the end, of its waits. */
+#define CELL_OPEN_START (1U << 2)
+#define CELL_OPEN_END (1U << 3)
+
 struct cell_key {
 	const struct sum *sum;
 	uint16_t first; /* the weight is spread evenly over the bins from first to last */
 	uint16_t last;
-	uint32_t length_class; /* see length_class(); 0 unless has_classes */
+	/* These two are 0 unless has_details. */
+	uint16_t length_class; /* see length_class() */
+	uint16_t flags;
 };
 
 struct cell {
 	struct cell_key key;
 	uint64_t weight;
-	double count; /* of the waits that end here */
+	double count; /* of the waits that end here, spread like the weight */
+	float passing; /* how many waits go on past the end of each of its bins */
+	float longest_ns; /* the whole length of its longest wait */
 };
 
 struct time_sums {
 	struct sums sums;
-	bool has_classes;
+	bool has_details; /* all that is needed to add up any span as --from and --to would */
 	uint64_t begin_ns;
 	uint64_t bin_ns;
 	struct map cells; /* of struct cell, by its key */
+	uint64_t sample_ns; /* the weight of the heaviest event that is an estimate */
 
 	/* What has been thinned. */
 	uint64_t kept_keys; /* a bit for each attribute that must not be dropped */

@@ -63,7 +63,7 @@ static void flame_start(struct view *view, const struct profile_start *start)
 	time_sums_init(&flame->waits, view->profile, view->options->weight, start);
 	folded_sums_init(&flame->waits.sums, view);
 	sums_add_keys(&flame->waits.sums, keys, attributes_with(USE_IN_BY, keys));
-	flame->waits.has_classes = true;
+	flame->waits.has_details = true;
 	for (i = 0; i < view->options->nr_keys; i++)
 		flame->waits.kept_keys |= key_bit(view->options->keys[i]);
 	flame->report = view_create(&report_view, view->options);
