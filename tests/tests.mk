@@ -33,7 +33,7 @@ test:
 		$(JOBS:%=--jobs=%)
 
 test-slow:
-	@tests/vm/need test
+	@tests/vm/need slow
 	@$(HARNESS) -m vm.suite --markers=slow --kernel='$(KERNEL)' --pattern='$(T)' \
 		$(JOBS:%=--jobs=%)
 

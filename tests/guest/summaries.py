@@ -149,10 +149,10 @@ def flame_data(page: str) -> dict[str, Any]:
 
 
 def flame_total(page: str) -> int:
-    """The weight of all rows. A column whose numbers are all the same is that number."""
-    rows = flame_data(page)["rows"]
-    weights = rows["weight"]
-    return int(sum(weights) if isinstance(weights, list) else weights * rows["length"])
+    """The weight of the waits' rows. A column whose numbers are all the same is that number."""
+    data = flame_data(page)
+    weights, count = data["rows"]["weight"], data["parts"][0]["rowCount"]
+    return int(sum(weights[:count]) if isinstance(weights, list) else weights * count)
 
 
 def parse_histograms(text: str) -> dict[str, dict[str, tuple[float, float]]]:

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from selenium.webdriver import ActionChains, Chrome
+from selenium.webdriver import ActionChains, Chrome, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 
@@ -11,18 +11,64 @@ from . import reader
 
 ROW_PX = 18
 CHART_LEFT_PX = 40
+SCREEN = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
+IS_IN_VIEW = """
+    const part = document.querySelector(arguments[0]), { left, top } = part.getBoundingClientRect();
+    return part.contains(document.elementFromPoint(left + 4, top + 4));
+"""
 
 
 class Page:
     def __init__(self, browser: Chrome, arguments: str) -> None:
         reader.run(f"{arguments} -o flame.html")
         self.browser = browser
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", SCREEN)
         browser.get_log("browser")
         self.open(Path("flame.html").resolve().as_uri())
 
     def open(self, address: str) -> None:
         self.browser.get("about:blank")
         self.browser.get(address)
+
+    def go(self, view: str) -> None:
+        """Types a view into the address, which loads nothing."""
+        self.browser.execute_async_script(
+            "addEventListener('popstate', () => arguments[1](), { once: true });"
+            "history.replaceState(null, '', '#-'); location.hash = arguments[0]",
+            view,
+        )
+
+    def back(self) -> None:
+        self.browser.execute_async_script(
+            "addEventListener('popstate', () => arguments[0](), { once: true }); history.back()"
+        )
+
+    def headline(self) -> str:
+        return self.texts("#finding > *")[0].replace("µs", "us")
+
+    def click(self, selector: str) -> None:
+        self.browser.find_element(By.CSS_SELECTOR, selector).click()
+
+    def is_in_view(self, selector: str) -> bool:
+        return bool(self.browser.execute_script(IS_IN_VIEW, selector))
+
+    def focused(self) -> str:
+        return str(self.browser.execute_script("return document.activeElement.textContent"))
+
+    def tab_to(self, selector: str) -> None:
+        for _ in range(40):
+            self.press(Keys.TAB)
+            if self.browser.switch_to.active_element in self.all(selector):
+                return
+        raise AssertionError(f"Tab does not reach {selector}")
+
+    def rows(self, table: str) -> list[list[str]]:
+        assert self.browser.get_log("browser") == []
+        return list(self.browser.execute_script(
+            "return Array.from(document.querySelectorAll(`#${arguments[0]} tbody tr`),"
+            "row => Array.from(row.cells, cell => cell.textContent.replace('µs', 'us')))",
+            table,
+        ))
 
     def part(self, name: str) -> WebElement:
         return self.browser.find_element(By.ID, name)
@@ -59,8 +105,7 @@ class Page:
         return self.browser.find_element(By.CSS_SELECTOR, f"[data-cause='{name}']")
 
     def table(self) -> dict[str, list[str]]:
-        cells = self.texts("#table td")
-        return {cells[i]: cells[i + 1:i + 4] for i in range(0, len(cells), 4)}
+        return {name: figures for name, *figures in self.rows("table")}
 
     def click_row(self, name: str) -> None:
         self.all("#table tbody tr")[list(self.table()).index(name)].click()

@@ -90,3 +90,30 @@ def checkout(name="checkout.offcpu"):
     story.asks(NGINX, 0, 1000, "main proxy", 8000, APP)
     story.waits(NGINX, 1000, 1500, "main serve", syscall="accept", waker="softirq")
     return story.save(name, 2000)
+
+
+def two_tails(name="tails.offcpu"):
+    """Each second, 100 requests take 4 ms. At 1 s one is queued for 100 ms, runs for 20 and waits
+    280 for Redis's disk. At 3 s one sleeps for 300 ms. At 5 s one is still open."""
+    story, listener = Story(), "tcp :8000"
+    for begin_ms in range(0, 5000, 1000):
+        story.counts(begin_ms + 900, listener, [4] * 50, task=APP)
+        story.counts(begin_ms + 901, listener, [4] * 50, task=APP)
+        for ms in range(begin_ms + 600, begin_ms + 640, 10):
+            story.runs(APP, ms, ms + 4, "main render")
+            story.serves(APP, ms, ms + 4, listener)
+    story.runs(APP, 1000, 1100, "main other")
+    story.runs(APP, 1100, 1120, "main parse")
+    story.waits(REDIS, 1120, 1399.5, "main flush", "jbd2_log_wait_commit", state="D",
+                waker="hardirq", syscall="fdatasync", attributes=LOG)
+    story.asks(APP, 1120, 1399.8, "main checkout", 6379, REDIS)
+    story.serves(APP, 1000, 1400, listener, queued_ns=100 * MS)
+    # This count lies in the slot after its request.
+    story.counts(2050, listener, [400], task=APP)
+    story.waits(APP, 3000, 3299.8, "main retry", syscall="nanosleep", waker="hardirq")
+    story.serves(APP, 3000, 3300, listener)
+    story.counts(3500, listener, [300], task=APP)
+    story.waits(APP, 4900, 5000, "main take", syscall="futex", flags="open_end")
+    story.counts(5000, listener, [], task=APP, still_open=1)
+    story.serves(APP, 4900, 5000, listener, is_open=True)
+    return story.save(name, 5000)

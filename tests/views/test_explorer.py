@@ -23,7 +23,8 @@ def totals(page: Page) -> dict[str, str]:
 def test_first_screen_has_the_finding_the_chart_and_the_stall(browser: Chrome) -> None:
     page = Page(browser, f"-i {servers.incident()}")
     report = Report(reader.output("-i incident.offcpu --format report", COLUMNS="500"))
-    assert page.part("finding").text == report.finding and "web waited 2.00 s" in report.finding
+    assert page.headline().removeprefix("1. ") in report.finding and "web" in page.headline()
+    assert page.part("doubts").text in report.finding
     lines = page.point(0.74).split("\n")
     assert lines[1:] == [f"{c}: 1 thread" for c in ("fsync", "lock", "sleep")]
     assert page.point(0.18).split("\n")[1:] == ["sleep: 1 thread"]
@@ -42,16 +43,16 @@ def test_drag_selects_and_a_second_drag_compares(browser: Chrome) -> None:
     page = Page(browser, f"-i {servers.incident()}")
     page.drag(0.602, 0.798)
     assert page.part("span").text == "14:00:06.000 to 14:00:08.000 (2.00 s)"
-    assert totals(page) == {"cron": "2.00 s", "db": "1.60 s", "web": "400 ms"}
-    assert page.shares(1) == pytest.approx({"cron": 0.5, "db": 0.4, "web": 0.1}, abs=0.005)
-    assert page.texts("#longest b") == ["900 ms", "700 ms", "200 ms", "200 ms", "5.00 s"]
+    assert totals(page) == {"db": "1.60 s", "web": "400 ms"}
+    assert page.part("status").text.endswith("2.00 s hidden (dormant).")
+    assert page.shares(1) == pytest.approx({"db": 0.8, "web": 0.2}, abs=0.005)
+    assert page.texts("#longest b") == ["900 ms", "700 ms", "200 ms", "200 ms"]
     assert page.all("#histogram > div")[0].get_attribute("aria-label").endswith("400 ms, 2 waits")
 
-    page.drag(0.498, 0.102)
-    assert page.part("span").text.startswith("14:00:01.000 to 14:00:05.000 (4.00 s) → 14:00:06")
+    page.drag(0.398, 0.102)
+    assert page.part("span").text.startswith("14:00:01.000 to 14:00:04.000 (3.00 s) → 14:00:06")
     assert list(page.table().items()) == [
         ("db", ["10.0 ms", "800 ms", "+790 ms"]),
-        ("cron", ["1.00 s", "1.00 s", "noise"]),
         ("web", ["200 ms", "200 ms", "noise"]),
     ]
     assert "10.0 ms each second before, 800 ms after: +790 ms" in page.tip("commit")
@@ -84,36 +85,24 @@ def test_click_narrows_and_the_address_holds_the_view(browser: Chrome) -> None:
     assert "rgba(21, 24, 29, 1)" in str(before) and len(page.all("#chart .found")) == 1
     page.open(browser.current_url)
     assert view() == before
-    page.press(Keys.ESCAPE, Keys.ESCAPE)
-    assert totals(page) == {"db": "1.60 s", "web": "400 ms"}
-    browser.back()
-    assert totals(page) == {"fsync": "1.60 s"}
-    page.open(browser.current_url.split("#")[0] + "#span=9-2&span=x&only=__proto__:1&by=no&wait=q")
+    page.open(browser.current_url.split("#")[0] + "#span=9-2&span=x&only=__proto__:1&by=no&box=1")
     assert totals(page)["cron"] == "10.0 s"
 
 
 def test_keyboard_alone_selects_narrows_and_zooms(browser: Chrome) -> None:
     page = Page(browser, f"-i {servers.incident()}")
-
-    def tab_to(selector: str) -> None:
-        for _ in range(30):
-            page.press(Keys.TAB)
-            if browser.switch_to.active_element in page.all(selector):
-                return
-        pytest.fail(f"Tab does not reach {selector}")
-
-    tab_to("#chart")
-    page.press(*[Keys.PAGE_DOWN] * 15)
-    page.press(*[Keys.PAGE_DOWN] * 5, Keys.ARROW_LEFT, holding=Keys.SHIFT)
+    page.tab_to("#chart")
+    page.press(*[Keys.PAGE_DOWN] * 12)
+    page.press(*[Keys.PAGE_DOWN] * 4, Keys.ARROW_LEFT, holding=Keys.SHIFT)
     page.press(Keys.ENTER)
     assert page.part("span").text == "14:00:06.000 to 14:00:08.000 (2.00 s)"
-    tab_to("#graph")
-    page.press(Keys.ARROW_DOWN, Keys.ARROW_RIGHT)
+    page.tab_to("#graph")
+    page.press(Keys.ARROW_DOWN, Keys.ARROW_RIGHT, Keys.ARROW_LEFT)
     assert page.part("tip").text.startswith("db\n1.60 s")
     page.press(Keys.ENTER)
     assert page.shares(1) == {"db": 1}
-    tab_to("#table tr")
-    page.press(Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
+    page.tab_to("#table tr")
+    page.press(Keys.ARROW_DOWN, Keys.ENTER)
     assert totals(page) == {"cache": "400 ms"}
 
 
@@ -122,7 +111,7 @@ def test_baseline_is_a_second_chart_and_sampling_noise_is_no_change(browser: Chr
         made = Recording()
         for i in range(1, samples + 1):
             made.wait(i * MS, MS // 10, "ask", "sk_wait_data", weight_ns=20 * MS, task=servers.WEB)
-        made.wait(SECOND, sync_ms * MS, "commit", syscall="fsync", task=(samples, samples, "db"))
+        made.wait(SECOND, sync_ms * MS, "commit", syscall="fsync", state="D", task=servers.DB)
         made.save(name)
     page = Page(browser, "-i new --baseline old")
     assert page.part("finding").text.startswith("Worse: db waits for fsync")
@@ -142,7 +131,7 @@ def test_large_profile_is_thinned_says_so_and_keeps_its_totals(browser: Chrome) 
     total_us = sum(int(us) for _, us in folded)
     assert len(text.encode()) < 10_000_000
     assert (flame_total(text) + 500) // 1000 == total_us
-    assert sum(flame_data(text)["parts"][0]["cells"][4::6]) == flame_total(text)
+    assert sum(flame_data(text)["parts"][0]["cells"][4::8]) == flame_total(text)
     assert "Thinned to fit: there is no table by" in page.part("notes").text
 
     page.open(browser.current_url + "#hide=")

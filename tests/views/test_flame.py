@@ -72,12 +72,12 @@ def test_hostile_names_stay_text(browser: Chrome) -> None:
         "__proto__",
     ]
     made = Recording(labels=[("note", names[0])])
-    for i, name in enumerate([*names, "bad\udcff\n"], start=1):
+    for i, name in enumerate([*names, "bad\udcff\n\u202e"], start=1):
         made.wait(
             i * 100 * MS, 50 * MS, [name], task=(i, i, name), attributes={"object": name}
         )
     page = Page(browser, f"-i {made.save('x')}")
-    assert page.shares(1).keys() == page.shares(2).keys() == {*names, "bad\\xff\\x0a"}
+    assert page.shares(1).keys() == page.shares(2).keys() == {*names, r"bad\xff\x0a\xe2\x80\xae"}
     assert page.tip(names[1]).startswith(names[1]) and page.part("title").text.endswith(names[0])
     assert browser.title.startswith("offcpu: db1")
     for name in names[:2]:
@@ -88,7 +88,7 @@ def test_hostile_names_stay_text(browser: Chrome) -> None:
         assert page.table().keys() == page.shares(2).keys() == {name}
         assert page.texts("#filters button") == [f"✕ program: {name}"]
         assert page.texts("#longest pre")[0].endswith(name)
-        page.press(Keys.ESCAPE, Keys.ESCAPE)
+        page.press(*[Keys.ESCAPE] * 3)
     assert len(browser.find_elements(By.CSS_SELECTOR, "script, img, [src], [href]")) == 2
 
 

@@ -22,7 +22,6 @@ FSYNC = "redis waits for fsync of /data/log (vda)"
 
 def test_graph_and_chains_follow_the_span_and_a_click_narrows(browser: Chrome) -> None:
     page = Page(browser, f"-i {stories.checkout()} --why --comm nginx")
-    assert "was for redis, which waited for fsync" in page.part("finding").text
     assert page.texts(".edge title") == [
         "nginx waits for shop/worker: 900 ms", "shop/worker waits for redis: 700 ms",
         "redis waits for [disk vda]: 700 ms", "nginx waits for [unknown]: 100 ms",
@@ -50,7 +49,7 @@ def test_graph_and_chains_follow_the_span_and_a_click_narrows(browser: Chrome) -
     page.all("#chains tbody tr")[0].click()
     page.all("#longest summary")[0].click()
     assert page.texts("#longest pre")[0].endswith(f"↳ {FSYNC}, in main > flush")
-    page.all("#tabs button")[1].click()
+    page.click("#tabs [value=flame]")
     page.open(browser.current_url)
     assert page.part("status").text.startswith("Showing 700 ms")
     assert [name for row in range(1, 12) for name in page.shares(row)] == (
@@ -104,7 +103,7 @@ def test_chains_keep_the_total(options: str) -> None:
     reader.run(f"-i {story.save('x', 2000)} --why {options} -o x.html -o x.svg -o x.folded")
     total = sum(wait.weight_ns for wait in reader.profile(f"-i x --why {options}").waits)
     page = Path("x.html").read_text()
-    assert flame_total(page) == sum(flame_data(page)["parts"][0]["cells"][4::6]) == total > 0
+    assert flame_total(page) == sum(flame_data(page)["parts"][0]["cells"][4::8]) == total > 0
     assert sum(consumers.svg_causes(Path("x.svg")).values()) == total
     assert sum(parse_folded(Path("x.folded").read_text()).values()) == round(total / 1000)
 

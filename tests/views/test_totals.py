@@ -56,7 +56,7 @@ def totals_of_every_view(options: str) -> int:
 
     assert sum(record.weight_ns for record in parse_script(text["v.txt"], event)) == total
     assert flame_total(text["v.html"]) == total
-    assert sum(flame_data(text["v.html"])["parts"][0]["cells"][4::6]) == total
+    assert sum(flame_data(text["v.html"])["parts"][0]["cells"][4::8]) == total
     assert sum(consumers.svg_causes(Path("v.svg")).values()) == total
     assert consumers.perf_total("v.data") == total
     assert sum(parse_time(t) for t in re.findall(rf"(?m)^ *({TIME})  \w", hist)) == (

@@ -134,16 +134,20 @@ struct span share_span(const struct share *share)
 	return (struct span){ begin_ns, begin_ns + share->weights[WEIGHT_TOTAL] };
 }
 
-static unsigned int quiet_flags(const struct share *share)
+bool share_is_quiet(const struct share *share)
 {
 	struct event clipped = *share->event;
 
 	clipped.open_start = true;
 	clipped.open_end = true;
 	clipped.weight_ns = clipped.sleep_ns;
+	return share->part == PART_SLEEP && !clipped.is_dormant && event_looks_dormant(&clipped);
+}
+
+static unsigned int quiet_flags(const struct share *share)
+{
 	/* A piece does not say where its wait began and ended. */
-	if (share->part != PART_SLEEP || clipped.is_dormant || clipped.whole_ns ||
-	    !event_looks_dormant(&clipped))
+	if (share->event->whole_ns || !share_is_quiet(share))
 		return 0;
 	return CELL_QUIET | (share->event->open_start ? CELL_OPEN_START : 0) |
 	       (share->event->open_end ? CELL_OPEN_END : 0);

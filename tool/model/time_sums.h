@@ -69,6 +69,8 @@ void time_sums_widen_bins(struct time_sums *time_sums);
 void cell_spread(const struct time_sums *time_sums, const struct cell *cell, uint64_t end_ns,
 		 double *columns, size_t count);
 
+/* Whether it would be dormant in a span that it lasts through. */
+bool share_is_quiet(const struct share *share);
 /* When the share was. A sample stands for more than its own time, and gets an instant. */
 struct span share_span(const struct share *share);
 

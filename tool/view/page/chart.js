@@ -8,11 +8,10 @@ const LEAST_DRAG_PX = 4;
 const PATTERNS = ["", "M-1 7L7-1", "M0 3H6", "M-1-1L7 7", "M3 0V6", "M2.2 3h1.6", "M0 3H6M3 0V6", "M0 0L6 6M0 6L6 0"];
 
 // Stalls lie at the bottom, where their shape is easiest to read.
-const isQuiet = (cause) => cause.name === "idle" || cause.name === "dormant";
-const rank = (cause) => (isQuiet(cause) ? 2 : Number(cause.planned));
 const stackedCauses = [...ownCauses].sort((a, b) => rank(a) - rank(b) || b.weight - a.weight);
 
 let panels = [];
+let keptWeights = {};
 // What a drag or the keyboard is selecting: a panel, and the two columns at its ends.
 let picking = null;
 let dragStart = null;
@@ -25,7 +24,7 @@ function makePatterns() {
 }
 
 // A panel shows one part, with some whole bins in each column.
-function makePanel(index, left, width, groupOfRow, matchOfRow) {
+function makePanel(index, left, width, weights, found) {
 	const part = parts[index];
 	const step = [1, 2, 4, 5, 10, 20].find((bins) => width * bins / part.bins >= CHART.column) || 50;
 	const count = Math.ceil(part.bins / step);
@@ -38,8 +37,8 @@ function makePanel(index, left, width, groupOfRow, matchOfRow) {
 	});
 	return {
 		index, part, left, width, step, count, spanOf,
-		levels: overTime(part, groupOfRow, causes.length).map(toLevels),
-		found: matchOfRow && toLevels(overTime(part, matchOfRow, 1)[0]),
+		levels: weights.map(toLevels),
+		found: found && toLevels(found),
 		x: (ns) => left + width * ns / (part.length || 1),
 	};
 }
@@ -114,24 +113,36 @@ function drawStalls(view) {
 	const panel = panels[lastPart], marks = [], taken = [];
 	for (const [index, wait] of profile.longWaits.entries()) {
 		const x = Math.min(panel.x(wait.begin), panel.left + panel.width - CHART.stall + 20);
-		if (marks.length === MOST_STALLS || !view.shown[wait.row] || rank(causes[causeOfRow[wait.row]]) ||
+		if (marks.length === MOST_STALLS || wait.ns < MILLISECOND || !view.shown[wait.row] || rank(causes[causeOfRow[wait.row]]) ||
 			taken.some((other) => Math.abs(other - x) < CHART.stall))
 			continue;
 		taken.push(x);
 		marks.push(html("button", {
-			style: `left:${x}px`, title: describeWait(wait), "data-wait": index, click: () => showWait(index),
+			style: `left:${x}px`, title: describeWait(wait), "data-wait": index, "data-focus": `stall ${index}`, click: () => showWait(index),
 		}, `▼ ${time(wait.ns)}`));
 	}
 	element("stalls").replaceChildren(...marks);
 }
 
-function drawChart(view, matchingNodes) {
+// A drag changes neither the filters nor the hidden causes, so it can keep the weights of the bins.
+function weightsOverTime(view, search) {
+	const key = JSON.stringify([view.filters, view.hidden, state.search]), isOfPieces = view.after.part === pieces;
+	if (keptWeights.key === key)
+		return keptWeights;
+	const groupOfRow = new Int16Array(rowCount).map((_, row) => (view.shown[row] ? causeOfRow[row] : -1));
+	const matchOfRow = search && groupOfRow.map((group, row) => (group >= 0 && search.nodes[rows.node[row]] ? 0 : -1));
+	keptWeights = {
+		key, weights: parts.map((part) => overTime(isOfPieces ? pieces : part, groupOfRow, causes.length)),
+		found: parts.map((part) => search && overTime(pieces || part, matchOfRow, 1)[0]),
+	};
+	return keptWeights;
+}
+
+function drawChart(view, search) {
 	const chart = element("chart"), bottom = chart.clientHeight - CHART.bottom, right = chart.clientWidth;
 	const width = (right - CHART.left - lastPart * CHART.between) / parts.length;
-	const groupOfRow = Int8Array.from(view.shown, (shown, row) => (shown ? causeOfRow[row] : -1));
-	const matchOfRow = matchingNodes && groupOfRow.map(
-		(group, row) => (group >= 0 && matchingNodes[rows.node[row]] ? 0 : -1));
-	panels = parts.map((_, i) => makePanel(i, CHART.left + i * (width + CHART.between), width, groupOfRow, matchOfRow));
+	const { weights, found } = weightsOverTime(view, search);
+	panels = parts.map((_, i) => makePanel(i, CHART.left + i * (width + CHART.between), width, weights[i], found[i]));
 	const peak = Math.max(...panels.flatMap((panel) => Array.from({ length: panel.count }, (_, i) => totalAt(panel, i))));
 	const most = roundUp(peak || 1), y = (value) => bottom - (bottom - CHART.top) * value / most;
 	chart.replaceChildren(
@@ -165,7 +176,7 @@ function describeSpan(span) {
 
 function showPicking() {
 	if (!picking) {
-		element("picking").replaceChildren();
+		element("picking")?.replaceChildren();
 		hideTip();
 		return;
 	}
@@ -229,19 +240,24 @@ function onChartKey(event) {
 	event.preventDefault();
 }
 
-function listenToChart() {
-	const chart = element("chart");
-	chart.addEventListener("pointerdown", (event) => {
+function listenToDrags(target, { point, begin, end, stop, key }) {
+	target.addEventListener("pointerdown", (event) => {
 		if (event.button)
 			return;
-		pointAt(event);
-		dragStart = event.clientX;
-		chart.setPointerCapture(event.pointerId);
+		point(event);
+		begin(event);
+		target.setPointerCapture(event.pointerId);
 	});
-	chart.addEventListener("pointermove", pointAt);
-	chart.addEventListener("pointerup", endDrag);
-	chart.addEventListener("pointercancel", stopPicking);
-	chart.addEventListener("pointerleave", () => dragStart === null && stopPicking());
-	chart.addEventListener("blur", stopPicking);
-	chart.addEventListener("keydown", onChartKey);
+	target.addEventListener("pointermove", point);
+	target.addEventListener("pointerup", end);
+	target.addEventListener("pointercancel", stop);
+	target.addEventListener("pointerleave", (event) => target.hasPointerCapture(event.pointerId) || stop());
+	target.addEventListener("blur", stop);
+	target.addEventListener("keydown", key);
+}
+
+function listenToChart() {
+	listenToDrags(element("chart"), {
+		point: pointAt, begin: (event) => (dragStart = event.clientX), end: endDrag, stop: stopPicking, key: onChartKey,
+	});
 }

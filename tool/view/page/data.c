@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables are written by column, and names by number, because that keeps the page small. */
+#include <math.h>
 #include <stdlib.h>
 
-#include "analysis/comparison.h"
+#include "analysis/changes.h"
 #include "model/thin.h"
-#include "view/folded_key.h"
 #include "view/json_writer.h"
-#include "view/page/chains.h"
 #include "view/page/data.h"
-#include "view/report/report.h"
-#include "view/tree.h"
+#include "view/page/findings.h"
+#include "view/page/requests.h"
+
+#define FLAGS_SHIFT 6
 
 struct row {
 	const struct sums *sums;
@@ -22,54 +23,16 @@ struct writer {
 	const struct view *view;
 	struct row *rows;
 	size_t nr_rows;
-	struct tree tree;
-	struct node *node; /* where a walk has got to */
-	struct map numbers; /* of the names, by their text */
-	struct buffer names, nodes, text;
+	struct page_names names;
 	struct page_chains chains;
 };
 
-static size_t *find_name(struct writer *writer, const char *name)
-{
-	bool added;
-	size_t *number = map_get(&writer->numbers, name, strlen(name), sizeof(*number), &added);
-	struct buffer plain = { 0 };
-
-	if (added) {
-		*number = writer->numbers.count - 1;
-		add_plain(&plain, name, "");
-		buffer_add_string(&writer->names, *number ? "," : "");
-		add_json(&writer->names, buffer_string(&plain));
-		buffer_deinit(&plain);
-	}
-	return number;
-}
-
-static size_t number_of_value(struct writer *writer, struct value value)
-{
-	writer->text.size = 0;
-	value_describe(&writer->text, value);
-	return *find_name(writer, buffer_string(&writer->text));
-}
-
-static void descend(void *context, const char *name, bool in_kernel)
-{
-	struct writer *writer = context;
-	size_t known = writer->tree.nodes.count, parent = writer->node->number;
-	const size_t *number = find_name(writer, name);
-
-	writer->node = tree_child(&writer->tree, writer->node, map_key(number), in_kernel);
-	if (writer->node->number > known)
-		buffer_printf(&writer->nodes, ",%zu,%zu", writer->node->number - parent,
-			      2 * *number + in_kernel);
-}
-
 static uint64_t get_node(struct writer *writer, const struct row *row, enum attribute_id id)
 {
-	writer->node = &writer->tree.root;
-	folded_sum_visit(writer->view, row->sums, row->sum,
-			 &(struct frame_visitor){ descend, writer, false });
-	return writer->node->number;
+	struct frame_visitor visitor = page_begin_stack(&writer->names);
+
+	folded_sum_visit(writer->view, row->sums, row->sum, &visitor);
+	return writer->names.node->number;
 }
 
 static uint64_t get_chain(struct writer *writer, const struct row *row, enum attribute_id id)
@@ -101,11 +64,11 @@ static uint64_t get_own_part(struct writer *writer, const struct row *row, enum 
 	return count > 0 ? rounded(100 * (double)row->sum->weights[WEIGHT_COUNT] / count) : 0;
 }
 
-static uint64_t get_sample(struct writer *writer, const struct row *row, enum attribute_id id)
+static uint64_t get_error(struct writer *writer, const struct row *row, enum attribute_id id)
 {
 	double ns = (double)(row->sum->weights[WEIGHT_TOTAL] ?: 1);
 
-	return rounded(row->sum->variance / ns * (double)row->sum->weight / ns / 1000);
+	return rounded(sqrt(row->sum->variance) * (double)row->sum->weight / ns);
 }
 
 static uint64_t get_value(struct writer *writer, const struct row *row, enum attribute_id id)
@@ -115,7 +78,9 @@ static uint64_t get_value(struct writer *writer, const struct row *row, enum att
 
 	if (comparison && id == ATTRIBUTE_OBJECT)
 		value.string = generalizer_object(&comparison->generalizer, value.string);
-	return number_of_value(writer, value);
+	if (id == ATTRIBUTE_CAUSE)
+		page_note_cause(&writer->names, value.string);
+	return page_name_of_value(&writer->names, value);
 }
 
 /* A column whose numbers are all the same is written as that number. */
@@ -155,7 +120,7 @@ static void write_rows(struct writer *writer, uint64_t dropped_keys)
 	write_column(writer, "weight", 0, get_weight);
 	write_column(writer, "count", 0, get_count);
 	write_column(writer, "own", 0, get_own_part);
-	write_column(writer, "sample", 0, get_sample);
+	write_column(writer, "error", 0, get_error);
 	write_column(writer, "chain", 0, get_chain);
 	close_object(out);
 	open_object(out, "keys");
@@ -173,15 +138,35 @@ static int by_time(const void *left, const void *right)
 {
 	const struct cell *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return compare_u64(a->key.first, b->key.first)			 ?:
-		       compare_u64(a->key.sum->order, b->key.sum->order) ?:
-		       compare_u64(a->key.last, b->key.last)		 ?:
-		       compare_u64(a->key.length_class, b->key.length_class);
+	return compare_u64(a->key.first, b->key.first)			     ?:
+		       compare_u64(a->key.sum->order, b->key.sum->order)     ?:
+		       compare_u64(a->key.last, b->key.last)		     ?:
+		       compare_u64(a->key.length_class, b->key.length_class) ?:
+		       compare_u64(a->key.flags, b->key.flags);
+}
+
+/* A shorter wait decides no comparison, so its length is left out. */
+static uint64_t longest_us(const struct cell *cell)
+{
+	double ns = cell->longest_ns;
+
+	return ns * CHANGE_SUDDEN_RATIO < CHANGE_LEAST_STALL_NS ? 0 : rounded(ns / NS_PER_US);
+}
+
+/* Most counts are small whole numbers, and printf() is slow. */
+static void add_count(struct buffer *out, double count, int digits)
+{
+	buffer_add_string(out, ",");
+	if (count == (double)rounded(count))
+		add_decimal(out, rounded(count));
+	else
+		buffer_printf(out, "%.*g", digits, count);
 }
 
 static void write_cells(struct buffer *out, const struct time_sums *waits)
 {
 	const struct cell **cells = map_sorted(&waits->cells, by_time), *cell;
+	int digits = waits->has_sampled_cells ? 3 : 6;
 	uint64_t first = 0, order = 1;
 	size_t i;
 
@@ -190,12 +175,14 @@ static void write_cells(struct buffer *out, const struct time_sums *waits)
 	for (i = 0; i < waits->cells.count; i++) {
 		cell = cells[i];
 		order = cell->key.first == first ? order : 1;
-		buffer_printf(out, "%s%u,%u,%llu,%u,%llu,%.*g", i ? "," : "",
-			      (unsigned int)(cell->key.first - first),
-			      cell->key.last - cell->key.first,
-			      (unsigned long long)(cell->key.sum->order - order),
-			      cell->key.length_class, (unsigned long long)cell->weight,
-			      waits->has_sampled_cells ? 3 : 6, cell->count);
+		page_add_item(out, cell->key.first - first);
+		page_add_item(out, cell->key.last - cell->key.first);
+		page_add_item(out, cell->key.sum->order - order);
+		page_add_item(out, cell->key.flags << FLAGS_SHIFT | cell->key.length_class);
+		page_add_item(out, cell->weight);
+		add_count(out, cell->count, digits);
+		add_count(out, cell->passing, digits);
+		page_add_item(out, longest_us(cell));
 		first = cell->key.first;
 		order = cell->key.sum->order;
 	}
@@ -249,6 +236,9 @@ static void write_part(struct writer *writer, const struct page_part *part)
 	add_number(out, "firstRow", writer->nr_rows);
 	add_number(out, "rowCount", sums->rows.count);
 	add_bool(out, "sampled", part->waits->has_sampled_cells);
+	add_number(out, "sample", part->waits->sample_ns);
+	add_bool(out, "hasObjects", part->profile->start.has_objects);
+	add_bool(out, "hasRunning", part->profile->start.period_ns);
 	write_gaps(out, part);
 	write_cells(out, part->waits);
 	close_object(out);
@@ -298,51 +288,23 @@ static void write_long_waits(struct writer *writer, const struct page_contents *
 		add_number(out, "begin", begin_ns - min_u64(begin_ns, part->window.begin_ns));
 		add_number(out, "ns", contents->long_waits[i]->ns);
 		add_number(out, "thread",
-			   number_of_value(writer,
-					   (struct value){ task->comm, (uint64_t)task->pid << 32 |
-									       task->tid }));
-		add_flag(out, "open", event_is_open(share->event));
+			   page_name_of_value(&writer->names,
+					      (struct value){ task->comm,
+							      (uint64_t)task->pid << 32 |
+								      task->tid }));
+		add_flag(out, "openStart", share->event->open_start);
+		add_flag(out, "openEnd", share->event->open_end);
+		add_flag(out, "quiet", share_is_quiet(share));
 		close_object(out);
 	}
 	buffer_add_string(out, "]\n");
 }
 
-static void write_cause(struct writer *writer, struct map *seen, const char *cause)
-{
-	bool added;
-
-	map_get(seen, cause, strlen(cause), 0, &added);
-	if (added)
-		buffer_printf(writer->out, "%s{\"name\":%zu,\"colour\":\"#%06x\",\"planned\":%s}",
-			      seen->count > 1 ? "," : "", *find_name(writer, cause),
-			      cause_colour(cause),
-			      cause_has(cause, TRAIT_PLANNED) ? "true" : "false");
-}
-
-static void write_causes(struct writer *writer)
-{
-	const struct chain *chain;
-	struct map seen = { 0 };
-	const struct row *row;
-	size_t i, link;
-
-	add_key(writer->out, "causes");
-	buffer_add_string(writer->out, "[");
-	for (i = 0; i < writer->nr_rows; i++) {
-		row = &writer->rows[i];
-		chain = folded_sum_chain(writer->view, row->sums, row->sum);
-		write_cause(writer, &seen, sum_string(row->sums, row->sum, ATTRIBUTE_CAUSE));
-		for (link = 0; chain && link < chain->count; link++)
-			write_cause(writer, &seen, chain->links[link]->share.cause);
-	}
-	buffer_add_string(writer->out, "]");
-	map_clear(&seen);
-}
-
 void page_write_data(struct buffer *out, const struct view *view,
 		     const struct page_contents *contents)
 {
-	struct writer writer = { out, view };
+	struct page_part own = contents->parts[contents->nr_parts - 1];
+	struct writer writer = { out, view, .chains = { view->profile, &writer.names } };
 	uint64_t dropped_keys = 0;
 	struct sums long_waits;
 	size_t i;
@@ -354,20 +316,26 @@ void page_write_data(struct buffer *out, const struct view *view,
 		dropped_keys |= contents->parts[i].waits->dropped_keys;
 	}
 	buffer_add_string(out, "]");
+	if (contents->pieces) {
+		add_key(out, "pieces");
+		own.waits = contents->pieces;
+		write_part(&writer, &own);
+		dropped_keys |= contents->pieces->dropped_keys;
+	}
 	write_long_waits(&writer, contents, &long_waits);
 	write_rows(&writer, dropped_keys);
-	write_causes(&writer);
-	if (view->start.has_chains)
-		page_chains_write(&writer.chains, out, view->profile->explanation,
-				  contents->duration_ns);
-	buffer_printf(out, ",\n\"nodes\":[0,0%s],\n\"names\":[%s]", buffer_string(&writer.nodes),
-		      buffer_string(&writer.names));
+	/* In a span, the page finds more dormant threads. */
+	page_note_cause(&writer.names, CAUSE_DORMANT);
+	page_write_findings(out, view, &writer.chains, own.window.begin_ns);
+	if (view->start.has_chains) {
+		page_write_services(out, &writer.chains, own.window.begin_ns,
+				    contents->most_in_sample);
+		page_write_chains(&writer.chains, out, contents->duration_ns);
+	}
+	page_write_links(&writer.chains, out);
+	page_names_write(&writer.names, out);
 	sums_deinit(&long_waits);
 	page_chains_deinit(&writer.chains);
+	page_names_deinit(&writer.names);
 	free(writer.rows);
-	map_clear(&writer.tree.nodes);
-	map_clear(&writer.numbers);
-	buffer_deinit(&writer.names);
-	buffer_deinit(&writer.nodes);
-	buffer_deinit(&writer.text);
 }

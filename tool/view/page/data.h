@@ -16,6 +16,8 @@ struct page_part {
 struct page_contents {
 	struct page_part parts[2]; /* the profile itself comes last */
 	size_t nr_parts;
+	struct time_sums *pieces; /* the profile's waits again, cut up by their chains; or NULL */
+	size_t most_in_sample; /* of a service's explained requests of one length */
 	struct kept_wait **long_waits;
 	size_t nr_long_waits;
 	uint64_t duration_ns; /* of the profile itself */

@@ -5,17 +5,17 @@
 const ROW_PX = 18;
 const LEAST_PX = 2;
 const LEAST_LABEL_PX = 24;
+const CHARACTER_PX = 7.3;
 const NO_CHANGE = "#dde1e6";
 
 let flame = { drawn: [] };
 
 function makeBox(parent, frame) {
-	return Object.assign(new Tally(), { parent, frame, members: [], depth: parent ? parent.depth + 1 : 0 });
-}
-
-function addMember(box, leaf) {
-	box.members.push(leaf);
-	box.add(leaf);
+	const box = new Tally();
+	box.parent = parent;
+	box.frame = frame;
+	box.depth = parent ? parent.depth + 1 : 0;
+	return box;
 }
 
 function childrenOf(box) {
@@ -28,7 +28,7 @@ function childrenOf(box) {
 			continue;
 		if (!children.has(frame))
 			children.set(frame, makeBox(box, frame));
-		addMember(children.get(frame), leaf);
+		children.get(frame).add(leaf);
 	}
 	box.children = Array.from(children.values()).sort((a, b) => b.size - a.size);
 	return box.children;
@@ -38,7 +38,8 @@ function causesOf(box) {
 	const weights = new Float64Array(causes.length);
 	for (const leaf of box.members) {
 		const later = box.parent && laterCause(leaf, state.invert ? leaf.frames.length - box.depth : box.depth - 1);
-		leaf.causes.forEach((weight, cause) => (weights[later ? later.index : cause] += weight));
+		for (const row of leaf.rows)
+			weights[later ? later.index : causeOfRow[row]] += weightOfRow(flame.view, row);
 	}
 	return rankCauses(weights);
 }
@@ -50,14 +51,9 @@ const pathTo = (box) => (box.parent ? [...pathTo(box.parent), nameOf(box)] : [])
 function colourOf(box, view) {
 	if (!view.before)
 		return causesOf(box)[0][0].colour;
-	const { was, now, rise, clear } = box.change(view);
+	const { was, now, rise, clear } = changeOf(box, view);
 	const lightness = 86 - 24 * Math.abs(rise) / Math.max(was, now);
 	return clear ? `hsl(${rise > 0 ? "25 95%" : "210 85%"} ${lightness}%)` : NO_CHANGE;
-}
-
-function describeChange(tally, view) {
-	const { was, now, rise, clear } = tally.change(view);
-	return `${eachSecond(was)} each second before, ${eachSecond(now)} after: ${clear ? signed(rise) : "no clear change"}`;
 }
 
 function describeBox(box) {
@@ -70,22 +66,33 @@ function describeBox(box) {
 	].join("\n");
 }
 
-// For each name, whether the search finds it. What is no regular expression is taken as it stands.
-function findNames(text) {
+// The text is taken as it stands if a name has it, if it is one of our names in brackets, or if it is no regular expression.
+function makeTest(text) {
+	const lower = text.toLowerCase(), hasText = (name) => name.toLowerCase().includes(lower);
+	if (/^\[[^\]]*\]?$/.test(text) || names.some(hasText)) {
+		// An unknown link's frame has its reason inside the brackets.
+		return lower === "[unknown]" ? (name) => hasText(name) || name.startsWith("[unknown: ") : hasText;
+	}
 	try {
 		const pattern = new RegExp(text, "i");
-		return names.map((name) => pattern.test(name) || name.includes(text));
+		return (name) => pattern.test(name);
 	} catch {
-		return names.map((name) => name.includes(text));
+		return hasText;
 	}
 }
 
-// For each node, whether it or one above it has such a name.
-function findNodes(found) {
-	const { nodes } = profile, below = new Uint8Array(nodes.length / 2);
+// For each name, whether the search finds it. For each node, whether it or one above it has such a name.
+function makeSearch(text) {
+	const test = makeTest(text), found = names.map(test), { nodes } = profile, below = new Uint8Array(nodes.length / 2);
 	for (let node = 1; node < below.length; node++)
 		below[node] = below[node - nodes[2 * node]] || found[nodes[2 * node + 1] >> 1];
-	return below;
+	return { text, test, names: found, nodes: below };
+}
+
+// A path keeps its end, where it differs from the others.
+function labelOf(box, width) {
+	const name = nameOf(box), room = Math.floor(width / CHARACTER_PX) - 2;
+	return name.startsWith("/") && name.length > room + 1 ? `…${name.slice(-room)}` : name;
 }
 
 function drawBox(box, left, width, found) {
@@ -98,7 +105,7 @@ function drawBox(box, left, width, found) {
 	div.className = ["frame", ...marks.filter(Boolean)].join(" ");
 	div.style.cssText = `left:${left}px;width:${width}px;top:${box.depth * ROW_PX}px;background-color:${box.colour}`;
 	if (width >= LEAST_LABEL_PX)
-		div.textContent = nameOf(box);
+		div.textContent = labelOf(box, width);
 	div.box = box;
 	flame.drawn.push(box);
 	Object.assign(box, { div, left });
@@ -111,13 +118,14 @@ function findRoot(view) {
 	const root = makeBox(null, -1);
 	for (const leaf of groupRows(view, (row) => rows.node[row] * (chains.length || 1) + rows.chain[row])) {
 		leaf.frames = pathOf(rows.node[leaf.row]);
-		addMember(root, leaf);
+		root.add(leaf);
 	}
 	return root;
 }
 
 // Returns the box that is zoomed to.
-function drawFlame(view, found) {
+function drawFlame(view, search) {
+	const found = search?.names;
 	const graph = element("graph"), full = graph.clientWidth, root = findRoot(view);
 	const zoomed = state.zoom.reduce((box, name) => childrenOf(box).find((child) => nameOf(child) === name) || box, root);
 	const boxes = document.createDocumentFragment(), pending = zoomed.size ? [[zoomed, 0]] : [];
@@ -142,10 +150,16 @@ function drawFlame(view, found) {
 	graph.style.height = `${(depth + 1) * ROW_PX}px`;
 	zoomed.div?.classList.add("current");
 	element("reset").disabled = zoomed === root;
-	element("legend").replaceChildren(...(view.before ? [
-		html("b", { class: "worse" }, "orange: more"), ", ", html("b", { class: "better" }, "blue: less"),
-		", grey: no clear change"] : []));
 	return zoomed;
+}
+
+// Brings the first match into view, or else the frame that is zoomed to.
+function scrollToSubject() {
+	const matches = flame.drawn.filter((box) => box.depth >= flame.zoomed.depth && box.div.classList.contains("match"));
+	const depth = matches.length ? matches.reduce((least, box) => Math.min(least, box.depth), Infinity) : flame.zoomed.depth;
+	const pane = element("graph").parentNode, top = depth * ROW_PX;
+	if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight / 2)
+		pane.scrollTop = top - 2 * ROW_PX;
 }
 
 function neighbour(box, key) {

@@ -13,17 +13,17 @@ function figures(tally, view) {
 	if (!view.before)
 		return [amount(tally.after), percent(tally.after, view.total.after), tally.count ? number(tally.count) : ""].map(
 			(text) => cell(text));
-	const { was, now, rise, clear } = tally.change(view);
+	const { was, now, rise, clear } = changeOf(tally, view);
 	return [
 		cell(was ? eachSecond(was) : "none"), cell(now ? eachSecond(now) : "none"),
-		clear ? cell(signed(rise), rise > 0 ? "worse" : "better") : cell("noise", "faint"),
+		clear ? cell(signed(rise), rise > 0 ? "worse" : "better") : cell(wordForUnclear(tally, view), "faint"),
 	];
 }
 
 // What got worse comes first, then what got better, and then the rest.
 function sortGroups(groups, view) {
 	for (const group of view.before ? groups : []) {
-		const { rise, clear } = group.change(view);
+		const { rise, clear } = changeOf(group, view);
 		Object.assign(group, { section: clear ? Number(rise < 0) : 2, size: clear ? Math.abs(rise) : group.size });
 	}
 	return groups.sort((a, b) => a.section - b.section || b.size - a.size);
@@ -32,13 +32,19 @@ function sortGroups(groups, view) {
 function onRowKey(event) {
 	const next = new Map([["ArrowUp", "previousSibling"], ["ArrowDown", "nextSibling"]]).get(event.key);
 	if (event.key === "Enter") {
-		const table = event.target.closest("table");
 		event.target.click();
-		table.querySelector("tbody tr")?.focus();
 	} else if (next) {
 		event.target[next]?.focus();
 		event.preventDefault();
 	}
+}
+
+// Tab reaches the first row of a table, and the arrows the others.
+const rowAttributes = (index, id, click) => ({ tabindex: index ? -1 : 0, "data-focus": id, click, keydown: onRowKey });
+
+function fillTable(id, headings, body) {
+	element(id).replaceChildren(
+		html("thead", {}, html("tr", {}, ...headings.map((text) => html("th", {}, text)))), html("tbody", {}, ...body));
 }
 
 function drawRest(groups, view, width) {
@@ -47,27 +53,31 @@ function drawRest(groups, view, width) {
 	return html("tr", { class: "faint" }, ...[cell(`${number(groups.length)} more`), ...figures(rest, view)].slice(0, width));
 }
 
-function causeOfGroup(group, key) {
-	const chain = (key === "root" || key === "chain") && chainOf(group.row);
-	return chain ? causeByName(chain.toRoot.at(-1).cause) : rankCauses(group.causes)[0][0];
+function causeOfGroup(group, key, view) {
+	const chain = isChainKey(key) && chainOf(group.row);
+	return chain ? causeByName(chain.toRoot.at(-1).cause) : causes[causeOfRow[heaviest(groupByKey(view, "cause", group.rows)).row]];
 }
 
-function drawTable(view) {
-	const key = state.by, values = keys.get(key), groups = sortGroups(groupRows(view, (row) => values[row]), view);
+function drawTable(given) {
+	const key = state.by, view = isChainKey(key) ? given.chained() : given, groups = sortGroups(groupByKey(view, key), view);
 	const shown = groups.slice(0, MOST_ROWS), largest = Math.max(...shown.map((group) => group.size));
+	// A wait can have several chains, so a chain has no number of waits.
+	const width = isChainKey(key) && !view.before ? 2 : 3;
 	const body = shown.map((group, index) => {
-		const width = percent(group.size, largest), name = names[group.key];
-		const style = `background:linear-gradient(90deg, var(--bar) ${width}, transparent 0)`;
-		return html("tr", { tabindex: index ? -1 : 0, click: () => addFilter(key, name), keydown: onRowKey },
-			html("td", { title: name, style }, dot(causeOfGroup(group, key)), name), ...figures(group, view));
+		const bar = percent(group.size, largest), name = names[group.key];
+		const style = `background:linear-gradient(90deg, var(--bar) ${bar}, transparent 0)`;
+		return html("tr", rowAttributes(index, `${key} ${name}`, () => addFilter(key, name)),
+			html("td", { title: name, style }, html("div", {}, dot(causeOfGroup(group, key, view)), keepingEnd(name))),
+			...figures(group, view).slice(0, width));
 	});
 	if (groups.length > MOST_ROWS)
-		body.push(drawRest(groups.slice(MOST_ROWS), view, 4));
-	const headings = view.before ? [`${key}, each second`, "before", "after", "change"] : [key, "total", "share", "waits"];
+		body.push(drawRest(groups.slice(MOST_ROWS), view, width + 1));
+	// Names that end alike are shown whole.
+	const endsAlike = new Set(shown.map((group) => names[group.key].slice(-KEPT_END))).size < shown.length;
 	element("key").value = key;
-	element("table").classList.toggle("wraps", key === "root" || key === "chain");
-	element("table").replaceChildren(
-		html("thead", {}, html("tr", {}, ...headings.map((text) => html("th", {}, text)))), html("tbody", {}, ...body));
+	element("table").classList.toggle("wraps", isChainKey(key) || endsAlike);
+	const headings = view.before ? [`${key}, each second`, "before", "after", "change"] : [key, "total", "share", "waits"];
+	fillTable("table", headings.slice(0, width + 1), body);
 }
 
 const leastOfClass = (index) => (index ? 1000 * 2 ** (index - 1) : 0);
@@ -90,7 +100,7 @@ function drawClass(index, measures, peak, hasLabel) {
 function drawHistogram(view) {
 	const measures = [view.before, view.after].filter(Boolean);
 	const heights = Array.from({ length: LENGTH_CLASSES }, (_, index) =>
-		Math.max(...measures.map((measured) => sum(weightsOfClass(measured, index)) / measured.ns)));
+		Math.max(...measures.map((measured) => sum(weightsOfClass(measured, index)) / (measured.ns || 1))));
 	const first = heights.findIndex(Boolean), count = first < 0 ? 0 : heights.findLastIndex(Boolean) + 1 - first;
 	const every = Math.ceil(count / MOST_LABELS);
 	element("histogram").replaceChildren(...Array.from({ length: count }, (_, i) =>
@@ -104,6 +114,7 @@ function describeWhat(row) {
 	return `${valueIn("cause", row)}${object === NONE ? "" : ` ${object}`}`;
 }
 
+const isOpen = (wait) => wait.openStart || wait.openEnd;
 const describeWait = (wait) => `${names[wait.thread]}, ${describeWhat(wait.row)}`;
 
 function describeStack(wait) {
@@ -115,7 +126,7 @@ function describeStack(wait) {
 	if (chain && frames.includes(WAITS_FOR))
 		frames.splice(frames.indexOf(WAITS_FOR));
 	return [
-		`began ${clock(parts[lastPart], wait.begin)}${wait.open ? "; the trace has only part of it" : ""}`,
+		`began ${clock(parts[lastPart], wait.begin)}${isOpen(wait) ? "; the trace has only part of it" : ""}`,
 		...(facts.length ? [facts.join(", ")] : []),
 		...frames.reverse().map((name) => `  ${name}`),
 		...(links.length ? ["its heaviest chain", ...links.map((link) => `  ↳ ${link.text}${placeOf(link)}`)] : []),
@@ -126,12 +137,11 @@ function describeStack(wait) {
 function drawWait(wait, index) {
 	const toggle = (event) => {
 		event.preventDefault();
-		update({ wait: state.wait === index ? -1 : index }, true);
-		element("longest").querySelector(`[data-wait="${index}"] summary`)?.focus();
+		update({ wait: state.wait === index ? -1 : index });
 	};
 	return html("details", { "data-wait": index, ...(index === state.wait ? { open: "" } : {}) },
-		html("summary", { click: toggle }, html("b", {}, `${time(wait.ns)}${wait.open ? "+" : ""}`),
-			dot(causes[causeOfRow[wait.row]]), describeWait(wait)),
+		html("summary", { click: toggle, "data-focus": `wait ${index}` }, html("b", {}, `${time(wait.ns)}${isOpen(wait) ? "+" : ""}`),
+			dot(causes[causeOfRow[wait.row]]), keepingEnd(describeWait(wait))),
 		...(index === state.wait ? [html("pre", {}, describeStack(wait))] : []));
 }
 
@@ -140,11 +150,18 @@ function overlaps(wait, span) {
 	return span.part === lastPart && wait.begin < timeOfBin(part, span.to) && wait.begin + wait.ns > timeOfBin(part, span.from);
 }
 
+// A dormant thread's wait is not listed, unless it is all that the filters ask for.
+function isDormantIn(wait, { after: { span }, filters }) {
+	const part = parts[lastPart];
+	return wait.quiet && !filters.length && !isWhole(span) &&
+		(wait.openStart || wait.begin < timeOfBin(part, span.from)) && (wait.openEnd || wait.begin + wait.ns > timeOfBin(part, span.to));
+}
+
 // Waits that a program chose come last, and so do further waits of a kind that is listed already.
 function drawLongest(view) {
 	const alike = new Map(), listed = [];
 	for (const [index, wait] of profile.longWaits.entries()) {
-		if (index !== state.wait && !(view.shown[wait.row] && overlaps(wait, view.after.span)))
+		if (!view.shown[wait.row] || !overlaps(wait, view.after.span) || isDormantIn(wait, view))
 			continue;
 		// Where a thread loses its CPU is chance.
 		const place = ["cpu", "throttled", "cpu-or-quota"].includes(valueIn("cause", wait.row)) ? [] : ["place"];
@@ -161,7 +178,4 @@ function drawLongest(view) {
 	].join("; ");
 }
 
-function showWait(index) {
-	update({ wait: index }, true);
-	element("longest").querySelector("[open]")?.scrollIntoView({ block: "start" });
-}
+const showWait = (index) => update({ wait: index });

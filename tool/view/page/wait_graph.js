@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-// Under --why: who waits for whom in the selected waits, as boxes and arrows from left to right.
+// Who waits for whom in the selected waits, as boxes and arrows from left to right.
 
 // The first two are those of wait_graph.c.
-const GRAPH = { edges: 32, leastPart: 20, node: 150, height: 38, row: 58, between: 56, arc: 26, margin: 6 };
+const GRAPH = { edges: 32, leastPart: 20, node: 170, leastNode: 76, height: 46, row: 60, between: 60, arc: 26, margin: 6 };
+const LABEL = { width: 54, height: 14, character: 7.8 };
 
 // Each edge has the rows whose chains pass along it.
 function findEdges(view) {
 	const nodes = new Map(), edges = new Map(), all = new Tally();
-	const get = (map, key, make) => map.get(key) || map.set(key, make()).get(key);
-	const nodeOf = (name, isThread) => get(nodes, `${isThread} ${name}`,
+	const nodeOf = (name, isThread) => getOrAdd(nodes, `${isThread} ${name}`,
 		() => ({ id: nodes.size, name, isThread, running: new Tally(), next: [] }));
-	for (const group of groupRows(view, (row) => rows.chain[row]).filter(({ key }) => key)) {
+	for (const group of groupByChain(view).filter(({ key }) => key)) {
 		const links = chains[group.key].toRoot, root = links.at(-1);
 		const path = links.map((link) => nodeOf(link.thread ?? "[unknown]", Boolean(link.thread)));
 		if (root.resource)
@@ -19,7 +19,7 @@ function findEdges(view) {
 			path.at(-1).running.add(group);
 		// The middle of a long chain is unknown too, and no edge leads out of that.
 		path.slice(1).forEach((to, i) => path[i].isThread &&
-			get(edges, `${path[i].id} ${to.id}`, () => Object.assign(new Tally(), { from: path[i], to })).add(group));
+			getOrAdd(edges, `${path[i].id} ${to.id}`, () => Object.assign(new Tally(), { from: path[i], to })).add(group));
 		all.add(group);
 	}
 	const heavy = Array.from(edges.values()).filter((edge) => edge.size > all.size / GRAPH.leastPart);
@@ -64,31 +64,45 @@ function routeEdge({ from, to, lanes }, { x, y, width }) {
 		const middle = x(stop) - GRAPH.between / 2;
 		return `H${x(stops[i]) + width}C${middle} ${y(stops[i])} ${middle} ${y(stop)} ${x(stop) - 8} ${y(stop)}`;
 	});
-	const labelY = y(stops[1]) + (y(stops[1]) > y(from) ? 18 : -8);
+	// Several edges can leave a node or reach one, so a label stands halfway.
+	const labelY = (y(from) + y(stops[1])) / 2 + (y(stops[1]) === y(from) ? -8 : 4);
 	return [`M${x(from) + width} ${y(from)}${curves.join("")}`, x(stops[1]) - GRAPH.between / 2 - 1, labelY];
 }
 
 function describeFlow(tally, view) {
 	if (!view.before)
 		return amount(tally.after);
-	const { now, rise, clear } = tally.change(view);
+	const { now, rise, clear } = changeOf(tally, view);
 	return `${clear ? signed(rise) : eachSecond(now)}/s`;
 }
 
-function drawEdge(edge, view, grid, heaviest) {
-	const [d, x, y] = routeEdge(edge, grid), text = describeFlow(edge, view);
+// A label moves down until it is clear of the labels and the boxes that are there already.
+function placeLabel(x, wanted, taken) {
+	const hits = (y) => taken.some((other) =>
+		Math.abs(other.x - x) < (other.width + LABEL.width) / 2 && Math.abs(other.y - y) < (other.height + LABEL.height) / 2);
+	let y = wanted - LABEL.height / 3;
+	while (hits(y))
+		y += 2;
+	taken.push({ ...LABEL, x, y });
+	return y + LABEL.height / 3;
+}
+
+function drawEdge(edge, view, grid, most) {
+	const [d, x, wanted] = routeEdge(edge, grid), y = placeLabel(x, wanted, grid.taken), text = describeFlow(edge, view);
 	return svg("g", { class: "edge" }, svg("title", {}, `${edge.from.name} waits for ${edge.to.name}: ${text}`),
-		svg("path", { d, "stroke-width": 1 + 5 * edge.size / heaviest, "marker-end": "url(#arrow)" }),
+		svg("path", { d, "stroke-width": 1 + 5 * edge.size / most, "marker-end": "url(#arrow)" }),
 		svg("text", { x, y, "text-anchor": "middle" }, text));
 }
 
 function drawNode(node, view, { x, y, width }, showsKnots) {
 	const isKnot = showsKnots && profile.knots.some(({ name, isThread }) => name === node.name && isThread === node.isThread);
 	const notes = [...(node.running.size ? [`runs ${describeFlow(node.running, view)}`] : []), ...(isKnot ? ["knot"] : [])];
+	// A name may take two lines. One that needs more keeps its end.
+	const room = 2 * Math.floor((width - 8) / LABEL.character), name = node.name.length > room ? `…${node.name.slice(1 - room)}` : node.name;
 	return html("div", {
 		class: `node${node.isThread ? "" : " resource"}${isKnot ? " knot" : ""}`, title: [node.name, ...notes].join(", "),
 		style: `left:${x(node)}px;top:${y(node) - GRAPH.height / 2}px;width:${width}px;height:${GRAPH.height}px`,
-	}, html("b", {}, node.name), html("small", {}, notes.join(", ")));
+	}, html("b", {}, name), html("small", {}, notes.join(", ")));
 }
 
 function drawWaitGraph(view) {
@@ -98,19 +112,21 @@ function drawWaitGraph(view) {
 		return;
 	const { nodes, columnCount, rowCount: rowsUsed } = placeNodes(edges);
 	const room = (picture.clientWidth - 2 * GRAPH.margin + GRAPH.between) / columnCount - GRAPH.between;
-	const width = clamp(room, GRAPH.node / 2, GRAPH.node);
+	const width = clamp(room, GRAPH.leastNode, GRAPH.node);
 	const top = GRAPH.margin + (edges.some(({ from, to }) => to.column <= from.column) ? GRAPH.arc : 0);
 	const grid = {
 		width, x: (node) => GRAPH.margin + node.column * (width + GRAPH.between),
 		y: (node) => top + GRAPH.height / 2 + node.row * GRAPH.row,
 	};
+	grid.taken = nodes.map((node) => ({ x: grid.x(node) + width / 2, y: grid.y(node), width, height: GRAPH.height }));
+	const drawn = edges.map((edge) => drawEdge(edge, view, grid, edges[0].size));
+	const height = Math.max(top + (rowsUsed - 1) * GRAPH.row + GRAPH.height, ...grid.taken.map((box) => box.y + box.height / 2));
 	// Knots were found in all of the waiting, and may be none in a part of it.
 	const showsKnots = !view.before && all.after === sum(rows.weight.filter((_, row) => rows.chain[row]));
 	const arrow = svg("marker", {
 		id: "arrow", markerWidth: 12, markerHeight: 12, refX: 4, refY: 6, orient: "auto", markerUnits: "userSpaceOnUse",
 	}, svg("path", { d: "M0 0L12 6L0 12z" }));
 	picture.replaceChildren(
-		svg("svg", { width: grid.x({ column: columnCount }) - GRAPH.between, height: top + (rowsUsed - 1) * GRAPH.row + GRAPH.height + GRAPH.margin },
-			arrow, ...edges.map((edge) => drawEdge(edge, view, grid, edges[0].size))),
+		svg("svg", { width: grid.x({ column: columnCount }) - GRAPH.between, height: height + GRAPH.margin }, arrow, ...drawn),
 		...nodes.map((node) => drawNode(node, view, grid, showsKnots)));
 }

@@ -4,6 +4,7 @@
 const SECOND = 1e9;
 const MILLISECOND = 1e6;
 const WEIGHT_OF_ONE = 1000;
+const KEPT_END = 26;
 
 const element = (id) => document.getElementById(id);
 const profile = JSON.parse(element("profile").textContent);
@@ -13,10 +14,17 @@ const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}
 const grouped = new Intl.NumberFormat("en");
 const number = (value) => grouped.format(Math.round(value));
 const amount = (weight) => (byCount ? number(weight / WEIGHT_OF_ONE) : time(weight));
-const waits = (count) => `${number(count)} wait${Math.round(count) === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${number(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+const waits = (count) => counted(count, "wait");
 const decimal = (value) => (value >= 100 ? number(value) : String(Number(value.toPrecision(2))));
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
+const getOrAdd = (map, key, make) => map.get(key) ?? map.set(key, make()).get(key);
+
+function once(make) {
+	let made;
+	return () => (made ??= make());
+}
 
 function time(ns) {
 	if (ns < 0.5)
@@ -55,6 +63,13 @@ function fill(made, attributes, children) {
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
 	fill(document.createElementNS(element("chart").namespaceURI, tag), attributes, children);
+
+// Long paths differ at their ends, so it is the middle that gives way.
+function keepingEnd(text, size = KEPT_END) {
+	const characters = Array.from(text);
+	return html("span", { class: "cut" },
+		html("span", {}, characters.slice(0, -size).join("")), html("span", {}, characters.slice(-size).join("")));
+}
 
 function showTip(text, x, y) {
 	const tip = element("tip");
