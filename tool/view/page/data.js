@@ -19,6 +19,7 @@ const FLAGS_SHIFT = 6;
 const CELL = { estimate: 1, quiet: 2, openStart: 4, openEnd: 8 };
 const NONE = "[none]";
 const MERGED = "[merged]";
+const OTHER_OBJECTS = "[other objects]";
 
 const names = profile.names;
 const toColumn = (values) => (Array.isArray(values) ? values : new Array(profile.rows.length).fill(values));

@@ -7,7 +7,7 @@
 // summary   The report's first paragraph. With a baseline, its lines about the two sides.
 
 const MOST_FINDINGS = 5;
-const MOST_CHANGES = 4;
+const MOST_CHANGES = 3;
 // As in the findings, a root cause is named if it explains this part of a wait.
 const LEAST_ROOT_PART = 10;
 
@@ -74,7 +74,8 @@ function describeHeaviest(view) {
 	if (!groups.length)
 		return "No wait is shown in this selection.";
 	const [group] = groups, cause = causeOf(group), most = heaviest(groupByKey(view, "object", group.rows));
-	const [subject, object] = most.after >= group.after / 2 ? [most, names[most.key]] : [group, NONE];
+	const isOneObject = ![MERGED, OTHER_OBJECTS].includes(names[most.key]);
+	const [subject, object] = isOneObject && most.after >= group.after / 2 ? [most, names[most.key]] : [group, NONE];
 	const place = heaviest(groupByKey(view, "place", subject.rows)), share = place.after / subject.after;
 	const kind = groups.some((other) => other.size > group.size) ? ["unplanned ", "non-idle "][rank(cause)] : "";
 	return `The heaviest ${kind}wait in this selection: ${valueIn("program", group.row)} ${cause.name === "on-cpu" ? "ran" : "waited"} ` +
@@ -87,7 +88,7 @@ function drawComparison(view) {
 	const listed = listChanges(view), verdict = ({ change }) => (change.rise > 0 ? "Worse" : "Better");
 	if (!listed.length)
 		return [html("b", {}, "Nothing changed by more than noise.")];
-	return listed.slice(0, MOST_CHANGES).map((one, index) => {
+	const lines = listed.slice(0, MOST_CHANGES).map((one, index) => {
 		const filters = [["program", valueIn("program", one.row)], ["cause", valueIn("cause", one.row)],
 			...(one.object && one.object !== NONE ? [["object", one.object]] : [])];
 		const text = `${index || one.change.rise > 0 ? "" : "Nothing got worse. "}${verdict(one)}: ${describeListed(one, view)}`;
@@ -96,6 +97,8 @@ function drawComparison(view) {
 			click: () => update({ filters, by: keyAfter(filters), zoom: [] }),
 		}, text);
 	});
+	const more = listed.length - lines.length;
+	return more ? [...lines, html("div", { class: "faint" }, `${counted(more, "more change")}: see the table by program or cause.`)] : lines;
 }
 
 // The sentences about a selection, or nothing if there is none.

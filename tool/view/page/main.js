@@ -32,7 +32,7 @@ function drawCauses(view) {
 	for (const cause of stackedCauses) {
 		const tally = view.ofCause[cause.index], isHidden = view.hidden.includes(cause.name);
 		const change = view.before && changeOf(tally, view);
-		cause.button.hidden = !cause.weight && !tally.size;
+		cause.button.hidden = !view.hasCause[cause.index] && !tally.size;
 		cause.button.setAttribute("aria-pressed", !isHidden);
 		cause.button.lastChild.textContent =
 			`${cause.name} ${!change ? amount(tally.after) : change.clear ? `${signed(change.rise)}/s` : ""}`.trim();
@@ -193,7 +193,8 @@ function onKey(event) {
 
 function leaveSearch() {
 	element("left").focus();
-	goBack();
+	if (state.search)
+		update({ search: "" });
 }
 
 function followAddress() {

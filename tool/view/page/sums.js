@@ -195,10 +195,11 @@ const rankCauses = (weights) =>
 function addUp(measures, passes, shown) {
 	const view = {
 		shown, rows: [], after: measures.at(-1), before: measures.at(-2), total: new Tally(),
-		ofCause: causes.map(() => new Tally()), merged: 0,
+		ofCause: causes.map(() => new Tally()), hasCause: [], merged: 0,
 	};
 	const mergedName = names.indexOf(MERGED), places = keys.get("place");
 	for (let row = 0; row < rowCount; row++) {
+		view.hasCause[causeOfRow[row]] ||= passes[row] && rows.weight[row];
 		if (!passes[row] || !weightOfRow(view, row))
 			continue;
 		view.ofCause[causeOfRow[row]].addRow(view, row);
@@ -216,7 +217,7 @@ function makeView({ spans, filters, hidden }) {
 	const passes = rowsWith(filters), isHidden = causes.map((cause) => hidden.includes(cause.name));
 	const shown = passes.map((passed, row) => passed && !isHidden[causeOfRow[row]]);
 	// A span that was not traced has no rates, so nothing is compared with it.
-	const untraced = spans.filter((span) => !isWhole(span) && !tracedTime(parts[span.part], span.from, span.to));
+	const untraced = spans.filter((span) => !tracedTime(parts[span.part], span.from, span.to));
 	const used = untraced.length ? untraced.slice(-1) : spans;
 	const measures = used.map((span) => setDormantAside(measure(parts[span.part], span, shown), shown));
 	const finish = (view) => Object.assign(view, { untraced, hidden, filters, chained: () => (pieces ? chained() : view) });

@@ -102,7 +102,7 @@ function drawNode(node, view, { x, y, width }, showsKnots) {
 	return html("div", {
 		class: `node${node.isThread ? "" : " resource"}${isKnot ? " knot" : ""}`, title: [node.name, ...notes].join(", "),
 		style: `left:${x(node)}px;top:${y(node) - GRAPH.height / 2}px;width:${width}px;height:${GRAPH.height}px`,
-	}, html("b", {}, name), html("small", {}, notes.join(", ")));
+	}, html("b", {}, ...name.split(/(?<=\/)/).flatMap((word) => [word, html("wbr")])), html("small", {}, notes.join(", ")));
 }
 
 function drawWaitGraph(view) {
