@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/comparison.h"
+#include "model/cell_sampler.h"
 #include "model/service.h"
 #include "model/thin.h"
 #include "source/recording/replay.h"
@@ -101,6 +102,7 @@ static void side_end(struct sink *sink, const struct profile_end *end)
 
 	for (i = 0; i < profile->nr_gaps; i++)
 		profile_add_gap(&side->times, profile->gaps[i].begin_ns, profile->gaps[i].end_ns);
+	cell_sampler_flush(&side->details);
 	keep_services(side, profile->explanation);
 	side->end = *end;
 	side->window = profile_window(&profile->start, end);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of attributes. */
 #include <ctype.h>
-#include <stdio.h>
 
 #include "model/attribute.h"
 #include "model/chain.h"
@@ -94,12 +93,20 @@ static struct value get_pool(struct profile *profile, const struct share *share)
 	return of_string(intern_name_n(comm, letters));
 }
 
+/* The page asks for this at every wait, so the names are remembered. */
 static struct value get_cpu(struct profile *profile, const struct share *share)
 {
-	char name[32];
+	static struct {
+		uint32_t cpu;
+		const char *name;
+	} recent[256], *slot;
 
-	snprintf(name, sizeof(name), "CPU %u", share->event->cpu);
-	return of_string(intern(name));
+	slot = &recent[share->event->cpu % ARRAY_SIZE(recent)];
+	if (!slot->name || slot->cpu != share->event->cpu) {
+		slot->cpu = share->event->cpu;
+		slot->name = intern_printf("CPU %u", slot->cpu);
+	}
+	return of_string(slot->name);
 }
 
 static struct value get_place(struct profile *profile, const struct share *share)

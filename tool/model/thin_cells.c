@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/cell_sampler.h"
 #include "model/thin.h"
 
 #define SEARCH_STEPS 24
@@ -124,18 +125,13 @@ static void sample_light(struct time_sums *to, struct cell **cells, uint64_t wei
 			 uint64_t noise)
 {
 	uint64_t offset = noise % (weight / quota ?: 1), passed = 0, begin;
-	struct cell sample;
 	size_t i;
 
 	for (i = 0; i < quota; i++) {
 		begin = scale(weight, i, quota);
 		while (passed + (*cells)->weight <= begin + offset)
 			passed += (*cells++)->weight;
-		sample = **cells;
-		sample.weight = scale(weight, i + 1, quota) - begin;
-		sample.count *= (double)sample.weight / (double)(*cells)->weight;
-		sample.passing *= (float)sample.weight / (float)(*cells)->weight;
-		time_sums_add_cell(to, &sample);
+		time_sums_add_sample(to, *cells, scale(weight, i + 1, quota) - begin);
 	}
 }
 
@@ -163,13 +159,16 @@ void thin_cells(struct time_sums *time_sums, size_t most)
 {
 	struct map strata = { 0 }, old;
 	struct stratum **all;
+	bool by_program;
 	double factor;
 	size_t i;
 
+	cell_sampler_flush(time_sums);
 	if (time_sums->cells.count <= most)
 		return;
 	find_strata(time_sums, true, &strata);
-	if (strata.count > most / 2)
+	by_program = strata.count <= most / 2;
+	if (!by_program)
 		find_strata(time_sums, false, &strata);
 	while (strata.count > most / 2 && time_sums->bin_ns < UINT64_MAX / MAX_BINS / 4) {
 		time_sums_widen_bins(time_sums);
@@ -185,4 +184,6 @@ void thin_cells(struct time_sums *time_sums, size_t most)
 	map_clear(&old);
 	free(all);
 	clear_strata(&strata);
+	if (time_sums->has_details)
+		cell_sampler_start(time_sums, by_program);
 }

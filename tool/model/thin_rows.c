@@ -2,6 +2,7 @@
 /* Each way to thin copies the rows with changed values, so that some of them fall together. */
 #include <stdlib.h>
 
+#include "model/cell_sampler.h"
 #include "model/thin.h"
 
 /* A key is dropped only if that saves this part of the rows. */
@@ -100,6 +101,7 @@ static void copy_changed(struct time_sums *to, const struct time_sums *from,
 	*to = *from;
 	to->sums.rows = (struct map){ 0 };
 	to->cells = (struct map){ 0 };
+	to->sampler = (struct cell_sampler){ 0 };
 	to->dropped_keys = change->dropped_keys;
 	for (i = 0; i < from->sums.rows.count; i++) {
 		program = sum_string(&from->sums, rows[i], ATTRIBUTE_PROGRAM);
@@ -125,9 +127,13 @@ void time_sums_copy(struct time_sums *copy, const struct time_sums *time_sums)
 
 static void apply(struct time_sums *time_sums, const struct change *change)
 {
-	struct time_sums old = *time_sums;
+	struct time_sums old;
 
+	cell_sampler_flush(time_sums);
+	old = *time_sums;
 	copy_changed(time_sums, &old, change);
+	time_sums->sampler = old.sampler;
+	old.sampler = (struct cell_sampler){ 0 };
 	time_sums_deinit(&old);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A wait of any length makes at most three cells: its first bin, its last, and those between. */
+#include "model/cell_sampler.h"
 #include "model/thin.h"
 
 /* Rows and cells are thinned to these numbers, and may then grow by half. A row takes 500 bytes. */
@@ -18,6 +19,8 @@ void time_sums_deinit(struct time_sums *time_sums)
 {
 	sums_deinit(&time_sums->sums);
 	map_clear(&time_sums->cells);
+	map_clear(&time_sums->sampler.rates);
+	map_clear(&time_sums->sampler.pending);
 }
 
 void time_sums_add_cell(struct time_sums *time_sums, const struct cell *cell)
@@ -33,6 +36,17 @@ void time_sums_add_cell(struct time_sums *time_sums, const struct cell *cell)
 	kept->passing += cell->passing;
 	if (cell->longest_ns > kept->longest_ns)
 		kept->longest_ns = cell->longest_ns;
+}
+
+void time_sums_add_sample(struct time_sums *time_sums, const struct cell *cell, uint64_t weight)
+{
+	double factor = (double)weight / (double)cell->weight;
+	struct cell sample = *cell;
+
+	sample.weight = weight;
+	sample.count *= factor;
+	sample.passing *= (float)factor;
+	time_sums_add_cell(time_sums, &sample);
 }
 
 /*
@@ -67,7 +81,8 @@ static void add_span(struct time_sums *time_sums, const struct cell *whole, stru
 			part.passing = (float)whole->count;
 			part.count = 0;
 		}
-		time_sums_add_cell(time_sums, &part);
+		if (!is_one_wait || !cell_sampler_take(time_sums, &part))
+			time_sums_add_cell(time_sums, &part);
 	}
 }
 
@@ -106,6 +121,7 @@ void time_sums_widen_bins(struct time_sums *time_sums)
 {
 	struct widening widening = { time_sums, time_sums->bin_ns };
 
+	cell_sampler_flush(time_sums);
 	time_sums->bin_ns = next_width(widening.old_ns);
 	map_rebuild(&time_sums->cells, add_widened, &widening);
 }

@@ -34,6 +34,14 @@ struct cell {
 	float longest_ns; /* the whole length of its longest wait */
 };
 
+/* See cell_sampler.h. A zeroed one takes no cells. */
+struct cell_sampler {
+	struct map rates; /* by cause */
+	struct map pending;
+	bool by_program;
+	uint64_t noise;
+};
+
 struct time_sums {
 	struct sums sums;
 	bool has_details; /* all that is needed to add up any span as --from and --to would */
@@ -46,6 +54,7 @@ struct time_sums {
 	uint64_t kept_keys; /* a bit for each attribute that must not be dropped */
 	uint64_t dropped_keys;
 	bool has_sampled_cells;
+	struct cell_sampler sampler; /* only if has_details; flush it before the cells are read */
 };
 
 /* Keys are then added to time_sums->sums. */
@@ -58,6 +67,8 @@ void time_sums_add(struct time_sums *time_sums, const struct share *share);
 /* Adds its shares, those of a dormant thread under CAUSE_DORMANT. */
 void time_sums_add_event(struct time_sums *time_sums, const struct event *event);
 void time_sums_add_cell(struct time_sums *time_sums, const struct cell *cell);
+/* Adds a cell that stands for @weight of cells like it. */
+void time_sums_add_sample(struct time_sums *time_sums, const struct cell *cell, uint64_t weight);
 /* Makes the bins as wide as they must be to reach this time. */
 void time_sums_extend(struct time_sums *time_sums, uint64_t end_ns);
 void time_sums_widen_bins(struct time_sums *time_sums);

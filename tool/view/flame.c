@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/changes.h"
+#include "model/cell_sampler.h"
 #include "model/chain.h"
 #include "model/thin.h"
 #include "util/embed.h"
@@ -218,6 +219,8 @@ static void write_data(struct flame *flame, const struct profile_end *end)
 									     end) };
 	size_t start = out->size, i;
 
+	cell_sampler_flush(&flame->waits);
+	cell_sampler_flush(&flame->pieces);
 	find_parts(flame, end, &contents);
 	for (i = 0; i < contents.nr_parts; i++) {
 		time_sums_extend(contents.parts[i].waits, contents.parts[i].window.end_ns);

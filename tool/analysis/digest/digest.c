@@ -146,7 +146,7 @@ static void digest_start(struct sink *sink, struct profile *profile)
 	digest->idle = intern(CAUSE_IDLE);
 	for (i = 0; i < NR_LISTS; i++) {
 		sums_init(&lists[i], profile, digest->config->weight);
-		lists[i].has_lengths = i < LIST_IDLE;
+		lists[i].has_lengths = i < LIST_IDLE && i != LIST_STACKS;
 	}
 	SUMS_ADD_KEYS(&lists[LIST_DETAILS], WHAT_KEYS, ATTRIBUTE_PLACE, ATTRIBUTE_HOLDER,
 		      ATTRIBUTE_MEMORY_LIMIT, ATTRIBUTE_CPU_LIMIT);
