@@ -125,7 +125,7 @@ def test_baseline_is_a_second_chart_and_sampling_noise_is_no_change(browser: Chr
 
 @pytest.mark.slow
 def test_large_profile_is_thinned_says_so_and_keeps_its_totals(browser: Chrome) -> None:
-    page = Page(browser, f"-i {servers.busy('busy', 50, 2000)} -o busy.folded --by program")
+    page = Page(browser, f"-i {servers.busy('busy', 50, 2000, 3)} -o busy.folded --by program")
     text = Path("flame.html").read_text()
     folded = [line.split(";")[0:1] + line.rsplit(" ", 1)[1:] for line in open("busy.folded")]
     total_us = sum(int(us) for _, us in folded)
@@ -137,9 +137,12 @@ def test_large_profile_is_thinned_says_so_and_keeps_its_totals(browser: Chrome) 
     page.open(browser.current_url + "#hide=")
     for program in ("service0", "service39"):
         wanted_ns = 1000 * sum(int(us) for name, us in folded if name == program)
-        assert parse_time(totals(page)[program]) == pytest.approx(wanted_ns, rel=0.005)
-    page.open(browser.current_url + "&span=10-20&by=cause")
-    report = Report(reader.output("-i busy --from 10s --to 20s --format report", COLUMNS="500"))
+        assert parse_time(totals(page)[program].replace(",", "")) == pytest.approx(
+            wanted_ns, rel=0.005
+        )
+    # By then, light cells were sampled as they came.
+    page.open(browser.current_url + "&span=130-140&by=cause")
+    report = Report(reader.output("-i busy --from 130s --to 140s --format report", COLUMNS="500"))
     for cause in ("lock", "fsync", "cpu"):
         wanted_ns = report.row("CAUSE", cause).total_ns
         assert parse_time(totals(page)[cause]) == pytest.approx(wanted_ns, rel=0.006)

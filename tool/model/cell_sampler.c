@@ -6,8 +6,9 @@
 
 #define MAX_PENDING 8192
 
+/* A sample weighs about the geometric mean of its cause's cells, because a few long waits must not decide that. */
 struct rate {
-	uint64_t weight; /* of the cause's cells */
+	uint64_t bits; /* of all those weights */
 	uint64_t count;
 };
 
@@ -41,7 +42,7 @@ void cell_sampler_start(struct time_sums *time_sums, bool by_program)
 	while ((cell = map_next(&time_sums->cells, &position))) {
 		cause = cause_of(time_sums, cell);
 		rate = map_get(&sampler->rates, &cause, sizeof(cause), sizeof(*rate), NULL);
-		rate->weight += cell->weight;
+		rate->bits += 64 - __builtin_clzll(cell->weight | 1);
 		rate->count++;
 	}
 }
@@ -72,7 +73,7 @@ bool cell_sampler_take(struct time_sums *time_sums, const struct cell *cell)
 		return false;
 	key.cause = cause_of(time_sums, cell);
 	rate = map_find(&sampler->rates, &key.cause, sizeof(key.cause));
-	step = rate ? rate->weight / rate->count : 0;
+	step = rate ? 1ULL << min_u64(rate->bits / rate->count, 63) : 0;
 	if (cell->weight >= step)
 		return false;
 	if (sampler->pending.count == MAX_PENDING)

@@ -152,7 +152,6 @@ static void sample_stratum(struct time_sums *to, const struct stratum *stratum, 
 		return;
 	qsort(cells, count, sizeof(void *), by_row);
 	sample_light(to, cells, weight, quota, noise_of(stratum));
-	to->has_sampled_cells = true;
 }
 
 void thin_cells(struct time_sums *time_sums, size_t most)

@@ -47,6 +47,7 @@ void time_sums_add_sample(struct time_sums *time_sums, const struct cell *cell, 
 	sample.count *= factor;
 	sample.passing *= (float)factor;
 	time_sums_add_cell(time_sums, &sample);
+	time_sums->has_sampled_cells = true;
 }
 
 /*
