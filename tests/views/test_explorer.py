@@ -68,6 +68,7 @@ def test_drag_selects_and_a_second_drag_compares(browser: Chrome) -> None:
 def test_click_narrows_and_the_address_holds_the_view(browser: Chrome) -> None:
     page = Page(browser, f"-i {servers.incident()}")
     page.drag(0.602, 0.798)
+    page.cause("sleep").click()
     page.click_row("db")
     assert totals(page) == {"/data/log": "1.60 s"} and page.shares(1) == {"db": 1}
     assert page.point(0.74).split("\n")[1:] == ["fsync: 1 thread"]
@@ -75,7 +76,6 @@ def test_click_narrows_and_the_address_holds_the_view(browser: Chrome) -> None:
     page.box("commit").click()
     page.part("search").send_keys("comm")
     page.part("theme").click()
-    page.cause("sleep").click()
 
     def view() -> object:
         colour = page.all("body")[0].value_of_css_property("background-color")

@@ -14,6 +14,7 @@ from guest.summaries import TIME, Report, flame_data, parse_time
 from . import reader
 from .page import Page
 from .recording import Recording
+from .stories import APP, NGINX, Story
 
 KINDS = [
     {"syscall": "nanosleep"}, {"syscall": "futex"}, {"syscall": "fsync", "state": "D"},
@@ -95,6 +96,21 @@ def test_real_short_waits_keep_their_causes_and_counts_under_why(
     waits = reader.profile(arguments).lines("wait")
     cut_sums = sum(wait.get("span_ns") == wait["duration_ns"] for wait in waits)
     check_causes(page, f"span={begin_ms / 1000}-{end_ms / 1000}", arguments, cut_sums)
+
+
+def test_thread_that_is_dormant_in_a_span_starts_no_chain_there(browser: Chrome) -> None:
+    story = Story()
+    story.waits(NGINX, 100, 900, "main read", "pipe_read", waker=APP)
+    story.runs(APP, 0, 500, "main parse")
+    story.waits(APP, 500, 899, "main flush", syscall="fsync", state="D", waker="hardirq")
+    page = Page(browser, f"-i {story.save('x', 1000)} --why")
+    for begin_ms, has_chain in (50, True), (300, False):
+        page.go(f"span={begin_ms / 1000}-0.7")
+        chains = reader.profile(f"-i x --why --from {begin_ms}ms --to 700ms").lines("chain")
+        assert ("nginx" in "".join(page.texts("#chains"))) == has_chain
+        assert sorted(parse_time(row[1]) for row in page.rows("chains")) == pytest.approx(
+            sorted(chain["weight_ns"] for chain in chains), rel=0.011
+        )
 
 
 def random_change(chance: random.Random, number: int) -> list[tuple[int, int, dict]]:

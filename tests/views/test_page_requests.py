@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Chrome, Keys
 
-from guest.summaries import TIME, parse_time
+from guest.outputs import MS, SECOND
+from guest.summaries import TIME, flame_data, parse_time
 
 from . import browsers, reader, stories
 from .page import Page
+from .recording import Recording
 
 FSYNC = "redis waits for fsync of /data/log (vda), in main > flush"
 # Where a time of the five seconds and a length lie in the window, by the heat map's own axis.
@@ -22,7 +24,8 @@ POINT = """
     return [Math.round(ten.left + ten.width * seconds / 5), Math.round(y)];
 """
 BARS = """
-    return Array.from(document.querySelectorAll("#waterfall tbody tr"), (row) => [row.cells[0].textContent,
+    return Array.from(document.querySelectorAll("#waterfall tbody tr"), (row) => [
+        row.cells[0].textContent,
         ...Array.from(row.querySelectorAll("i"), ({ style }) => [style.left, style.width].map(
             (share) => Math.round(4 * parseFloat(share))))]);
 """
@@ -60,8 +63,9 @@ def test_box_says_what_differs_and_a_click_gives_the_waterfall(browser: Chrome) 
     assert page.part("service-figures").text.endswith("max 400 ms, 1 more without an answer")
     drag(page, (3.1, 500), (3.9, 50))
     assert re.fullmatch(
-        r"1 request in this box takes (29|30)\d ms, and the other 501 take 4\.\d+ ms\. For 100\.0% of"
-        r" their extra time, \S+ waits in sleeps that it asked for, in main > retry\.",
+        r"1 request in this box takes (29|30)\d ms, and the other 501 take 4\.\d+ ms\."
+        r" For 100\.0% of their extra time,"
+        r" \S+ waits in sleeps that it asked for, in main > retry\.",
         page.headline(),
     )
     drag(page, (1.1, 500), (1.9, 50))
@@ -130,6 +134,17 @@ def test_no_cause_is_named_without_evidence(browser: Chrome) -> None:
     assert not page.part("heat").is_displayed()
 
 
+def test_long_recording_gets_wider_slots_and_keeps_every_request() -> None:
+    made = Recording(system=True, chains=True)
+    for second in range(300):
+        made.traffic(second * SECOND + 1, "tcp :80", [5 * MS] * 3 + [SECOND] * (second == 101))
+    [service] = flame_data(reader.output(f"-i {made.save('x')} --format flame"))["services"]
+    cells = [service["cells"][i:i + 3] for i in range(0, len(service["cells"]), 4)]
+    assert service["slot"] == 4 * SECOND
+    assert [count for _, row, count in cells if service["edges"][row] < 5 * MS] == [12] * 75
+    assert [slot for slot, row, _ in cells if service["edges"][row] > 5 * MS] == [25]
+
+
 @pytest.mark.slow
 def test_main_path_in_firefox() -> None:
     reader.run(f"-i {stories.two_tails()} -o x.html")
@@ -148,7 +163,9 @@ def test_main_path_in_firefox() -> None:
         assert "redis waits for [disk vda]" in firefox.text("#wait-graph")
         firefox.click("#tabs [value=flame]")
         assert "checkout[waits for]redis" in firefox.text("#graph")
-        chart = firefox.run("return document.getElementById('chart').getBoundingClientRect().toJSON()")
+        chart = firefox.run(
+            "return document.getElementById('chart').getBoundingClientRect().toJSON()"
+        )
         x, y = int(chart["left"] + 40), int(chart["top"] + 60)
         firefox.drag([x + 5, y], [x + int(chart["width"] / 2), y])
         assert "in this selection" in firefox.text("#finding")

@@ -118,7 +118,8 @@ def test_search_keeps_the_chains_that_match(browser: Chrome) -> None:
 def test_long_paths_are_told_apart_and_the_focus_stays(browser: Chrome) -> None:
     made, folder = Recording(), f"/var/lib/kubelet/pods/{'0f3a' * 16}/volumes"
     for i, name in enumerate(["orders.db", "users.db"], start=1):
-        made.wait(i * SECOND, i * 50 * MS, syscall="fsync", attributes={"object": f"{folder}/{name}"})
+        file = {"object": f"{folder}/{name}"}
+        made.wait(i * SECOND, i * 50 * MS, syscall="fsync", attributes=file)
     page = Page(browser, f"-i {made.save('x')} --by object")
     for part in "#table", "#longest":
         assert [text.split("/")[-1] for text in page.texts(f"{part} .cut > :last-child")] == [
@@ -126,7 +127,8 @@ def test_long_paths_are_told_apart_and_the_focus_stays(browser: Chrome) -> None:
         ]
     assert browser.execute_script(
         "return Array.from(document.querySelectorAll('.cut > :last-child')).every(end =>"
-        "end.getBoundingClientRect().right <= end.closest('td, summary').getBoundingClientRect().right)"
+        "end.getBoundingClientRect().right <="
+        "end.closest('td, summary').getBoundingClientRect().right)"
     )
     assert {name.split("/")[-1] for name in page.shares(1)} == {"users.db", "orders.db"}
     page.tab_to("#table tr")
