@@ -14,6 +14,7 @@ offcpu-y := $(addprefix kmod/, \
 		held.o join.o path.o set.o socket.o unix.o) \
 	reduce/rare.o \
 	$(addprefix requests/, requests.o connections.o turns.o recent_calls.o tally.o sweep.o socket_probes.o) \
+	$(addprefix disks/, disks.o owners.o block_probes.o) \
 	$(addprefix probes/, hot_path.o instants.o parallelism.o sampler.o select.o sender.o waker.o) \
 	$(addprefix control/, config.o device.o finish.o hotplug.o lifecycle.o main.o overdue.o \
 		registry.o series.o trace_memory.o))

@@ -149,14 +149,15 @@ enum offcpu_user_stack {
  * each is unmapped and closed before the next but one starts. Ignored for a restricted opener.
  */
 #define OFFCPU_KEEP_SPARE (1U << 13)
-/* The next five are PRIVATE. */
+/* The rest are PRIVATE. */
 #define OFFCPU_WALKS (1U << 14) /* see "Interpreters" below */
 #define OFFCPU_KNOWN_STACKS (1U << 15) /* see "Known stacks" below; not for a restricted opener */
 #define OFFCPU_REPEATS (1U << 16) /* see "Repeats" below */
 #define OFFCPU_SUM_LIKE_REPEATS (1U << 17) /* see "Sums" below */
 #define OFFCPU_REQUESTS (1U << 19) /* see "Requests" below */
+#define OFFCPU_DISKS (1U << 24) /* see "Disks" below */
 /* Bits 12 and 18 had a meaning in 0.1.0, and now give EINVAL. */
-#define OFFCPU_CONFIG_FLAGS (((1U << 20) - 1) & ~(1U << 12 | 1U << 18))
+#define OFFCPU_CONFIG_FLAGS ((((1U << 20) - 1) & ~(1U << 12 | 1U << 18)) | OFFCPU_DISKS)
 
 /* What can be noted of a CPU when a thread leaves it, and when one gets it. */
 enum offcpu_context_id {
@@ -318,6 +319,7 @@ enum offcpu_record_type {
 	OFFCPU_RECORD_LATE_WAIT, /* struct offcpu_wait; see struct offcpu_asleep */
 	OFFCPU_RECORD_TRAFFIC, /* struct offcpu_traffic */
 	OFFCPU_RECORD_REQUEST, /* struct offcpu_request */
+	OFFCPU_RECORD_DISK = 18, /* struct offcpu_disk */
 };
 
 /* The name of a task that a restricted opener may not see. */
@@ -992,6 +994,39 @@ struct offcpu_call {
 	__u32 callee_tid;
 	__u32 callee_is_shared; /* that thread served other requests meanwhile */
 	__u32 reserved;
+};
+
+/*
+ * Disks (PRIVATE)
+ *
+ * OFFCPU_DISKS needs instants. It says whose request each disk was serving at each instant. A request counts
+ * as served from the disk's last completion, or from its own arrival if that was later, until it completes.
+ * Only the lowest devices have requests, so partitions, device-mapper and md need no records of their own.
+ */
+#define OFFCPU_DISKS_SIZE (1U << 20) /* the most memory that it takes */
+
+#define OFFCPU_DISK_FLUSH (1U << 0) /* of the device's cache */
+#define OFFCPU_DISK_DIRTIED (1U << 1) /* the owner was the last to make a page of this file dirty */
+#define OFFCPU_DISK_NO_OWNER (1U << 2) /* a kernel worker sent it, or its owner is forgotten */
+#define OFFCPU_DISK_METADATA (1U << 3) /* the filesystem's own data, such as its log */
+
+/* What a disk has completed. */
+struct offcpu_disk_load {
+	__u64 requests;
+	__u64 bytes;
+	__u64 latency_ns; /* their sum, each from its arrival in the disk's queue */
+	__u64 busy_ns; /* the sum of the times for which they were served */
+};
+
+/* The record's time is the request's completion, and its task is the request's owner. */
+struct offcpu_disk {
+	char name[32];
+	struct offcpu_disk_load load; /* since the disk's last record, and with this request */
+	__u64 served_ns; /* this much time before the completion covers an instant */
+	__u64 latency_ns; /* 0 if its arrival was not seen */
+	__u64 inode; /* these two are for OFFCPU_DISK_DIRTIED, and 0 if the owner is hidden */
+	__u32 device; /* encoded as st_dev */
+	__u32 flags; /* OFFCPU_DISK_* */
 };
 
 /* The names that 0.1.0 used. */

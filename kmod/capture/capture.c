@@ -220,6 +220,16 @@ void capture_served(struct trace *trace, const struct process_note *process,
 				 record_request(&record, process, request, call, now));
 }
 
+void capture_disk(struct trace *trace, const struct process_note *owner, bool is_kernel,
+		  const struct offcpu_disk *disk, u64 now)
+{
+	struct record record;
+
+	close_for_chains(trace, &record,
+			 open_for_chains(trace, &record) &&
+				 record_disk(&record, owner, is_kernel, disk, now));
+}
+
 /*
  * Completes and commits a record that has its stacks. @objects may be NULL. Sets *@template to 0 if the
  * record lacks a part, and so cannot serve as one.

@@ -30,6 +30,10 @@ bool capture_traffic(struct trace *trace, const struct process_note *process,
 void capture_served(struct trace *trace, const struct process_note *process,
 		    const struct offcpu_request *request, const struct offcpu_call *call, u64 now);
 
+/* The record of "Disks" in offcpu.h, with interrupts off. */
+void capture_disk(struct trace *trace, const struct process_note *owner, bool is_kernel,
+		  const struct offcpu_disk *disk, u64 now);
+
 /* The current thread wakes @sleeper, in a trace with instants and sums. Interrupts are off. */
 void capture_wakers_sum(struct trace *trace, const struct thread *sleeper, u64 now);
 

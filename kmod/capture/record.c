@@ -176,6 +176,13 @@ bool record_request(struct record *record, const struct process_note *process,
 	       end(record, 0, now);
 }
 
+bool record_disk(struct record *record, const struct process_note *owner, bool is_kernel,
+		 const struct offcpu_disk *disk, u64 now)
+{
+	return begin(record, OFFCPU_RECORD_DISK, &owner->thread, is_kernel, disk, sizeof(*disk)) &&
+	       add_process_note(record, owner) && end(record, smp_processor_id(), now);
+}
+
 /* Who ended the sleep, or who took the CPU. */
 static bool add_waker_or_preemptor(struct record *record, const struct wait *wait)
 {

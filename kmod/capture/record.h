@@ -53,6 +53,8 @@ bool record_traffic(struct record *record, const struct process_note *process,
 		    const struct offcpu_traffic *traffic, const u32 *lengths, u64 now);
 bool record_request(struct record *record, const struct process_note *process,
 		    const struct offcpu_request *request, const struct offcpu_call *call, u64 now);
+bool record_disk(struct record *record, const struct process_note *owner, bool is_kernel,
+		 const struct offcpu_disk *disk, u64 now);
 bool record_totals(struct record *record, const struct thread *thread);
 
 /*

@@ -279,3 +279,63 @@ int probe = offsetof(struct tcp_sock, bytes_acked);
 #include <net/net_namespace.h>
 int probe = offsetof(struct net, ns.inum);
 #endif
+
+/* Until 4.12 */
+#ifdef PROBE_BLOCK_COMPLETE_QUEUE
+#include <trace/events/block.h>
+void probe(void *, struct request_queue *, struct request *, unsigned int);
+CHECK_PROBE(block_rq_complete, probe);
+#endif
+
+/* Until 5.11 */
+#ifdef PROBE_BLOCK_ISSUE_QUEUE
+#include <trace/events/block.h>
+void probe(void *, struct request_queue *, struct request *);
+CHECK_PROBE(block_rq_issue, probe);
+#endif
+
+/* Until 5.11 */
+#ifdef PROBE_BLOCK_BIO_QUEUE
+#include <trace/events/block.h>
+void probe(void *, struct request_queue *, struct bio *);
+CHECK_PROBE(block_bio_queue, probe);
+#endif
+
+/* 3.14 */
+#ifdef PROBE_BIO_ITER
+#include <linux/bio.h>
+size_t probe = offsetof(struct bio, bi_iter);
+#endif
+
+/* 4.8 */
+#ifdef PROBE_BIO_OPF
+#include <linux/bio.h>
+size_t probe = offsetof(struct bio, bi_opf);
+#endif
+
+/* Until 4.14, and from 5.12 */
+#ifdef PROBE_BIO_BDEV
+#include <linux/bio.h>
+size_t probe = offsetof(struct bio, bi_bdev);
+#endif
+
+/* Until 5.17 */
+#ifdef PROBE_REQUEST_DISK
+#include <linux/blkdev.h>
+#include <linux/blk-mq.h>
+size_t probe = offsetof(struct request, rq_disk);
+#endif
+
+/* 5.16 */
+#ifdef PROBE_DIRTY_FOLIO
+#include <trace/events/writeback.h>
+void probe(void *, struct folio *, struct address_space *);
+CHECK_PROBE(writeback_dirty_folio, probe);
+#endif
+
+/* 5.4. The member came after start_time_ns had moved to CLOCK_MONOTONIC. */
+#ifdef PROBE_REQUEST_START_TIME
+#include <linux/blkdev.h>
+#include <linux/blk-mq.h>
+size_t probe = offsetof(struct request, stats_sectors);
+#endif

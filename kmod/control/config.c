@@ -36,7 +36,8 @@ int config_check(const struct trace *trace, const struct offcpu_config *config)
 	if (config->instant_period_ns ?
 		    !is_power_between(config->instant_period_ns, OFFCPU_MIN_INSTANT_PERIOD_NS,
 				      OFFCPU_MAX_INSTANT_PERIOD_NS) :
-		    config->instant_rate || config->flags & (OFFCPU_JOB_EDGES | OFFCPU_REQUESTS))
+		    config->instant_rate ||
+			    config->flags & (OFFCPU_JOB_EDGES | OFFCPU_REQUESTS | OFFCPU_DISKS))
 		return -EINVAL;
 	if (config->overdue_ns > OFFCPU_MAX_THRESHOLD_NS || config->nr_quiet_cpus > nr_cpu_ids ||
 	    config->reserved || !repeats_are_valid(trace, config))

@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "core/end_time.h"
+#include "disks/block_probes.h"
 #include "hotplug.h"
 #include "lifecycle.h"
 #include "objects/faults.h"
@@ -79,11 +80,15 @@ static int get_probes(const struct offcpu_config *config)
 	}
 	if (!err && config->instant_period_ns)
 		sender_get();
+	if (!err && config->flags & OFFCPU_DISKS)
+		block_probes_get();
 	return err;
 }
 
 static void put_probes(const struct offcpu_config *config)
 {
+	if (config->flags & OFFCPU_DISKS)
+		block_probes_put();
 	if (config->instant_period_ns)
 		sender_put();
 	if (config->flags & OFFCPU_REQUESTS)

@@ -6,6 +6,7 @@
 #include <linux/kref.h>
 
 #include "core/alloc.h"
+#include "disks/disks.h"
 #include "requests/requests.h"
 #include "series.h"
 #include "stacks/known_stacks.h"
@@ -18,6 +19,7 @@ struct series {
 	struct trace *spare;
 	struct known_stacks *known_stacks;
 	struct connections *connections;
+	struct disks *disks;
 };
 
 static bool has_memory(const struct trace *trace)
@@ -85,6 +87,20 @@ static int share_connections(struct series *series, struct trace *trace)
 	return series->connections ? 0 : -ENOMEM;
 }
 
+static int share_disks(struct series *series, struct trace *trace)
+{
+	int err;
+
+	if (!(trace->config.flags & OFFCPU_DISKS))
+		return 0;
+	err = trace_charge(trace, sizeof(*series->disks));
+	if (err)
+		return err;
+	series->disks = series->disks ?: disks_create();
+	trace->disks = series->disks;
+	return series->disks ? 0 : -ENOMEM;
+}
+
 int series_join(struct trace *trace, const struct trace *earlier)
 {
 	struct series *series = earlier ? earlier->series : kzalloc(sizeof(*series), GFP_GENTLE);
@@ -103,6 +119,7 @@ int series_join(struct trace *trace, const struct trace *earlier)
 	err = give_memory(series, trace);
 	err = err ?: share_known_stacks(series, trace);
 	err = err ?: share_connections(series, trace);
+	err = err ?: share_disks(series, trace);
 	mutex_unlock(&series->mutex);
 	return err;
 }
@@ -115,6 +132,7 @@ static void release(struct kref *ref)
 		trace_free(series->spare);
 	vfree(series->known_stacks);
 	vfree(series->connections);
+	vfree(series->disks);
 	kfree(series);
 }
 

@@ -92,6 +92,7 @@ struct trace {
 	atomic_t *running; /* with OFFCPU_PARALLELISM; see probes/parallelism.c */
 	struct walk_table *walks; /* with OFFCPU_WALKS */
 	struct known_stacks *known_stacks; /* NULL for none; the series owns them */
+	struct disks *disks; /* the same */
 
 	struct mutex mutex; /* orders ioctls and reads; guards the rest of this group */
 	enum trace_phase phase;

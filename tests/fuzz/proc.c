@@ -128,13 +128,14 @@ static bool parse_memory_limit(char *text)
 {
 	const struct hierarchy hierarchy = { CGROUP, "", NULL };
 	struct limits limits;
+	const char *cgroup;
 	bool hit;
 
 	write_next(CGROUP "/memory.max", &text);
 	write_next(CGROUP "/memory.events", &text);
 	limits_init(&limits, LIMIT_MEMORY, &hierarchy);
 	write_next(CGROUP "/memory.events", &text);
-	hit = limits_find_memory_hit(&limits, "/a", 0, now_ns() + NS_PER_S);
+	hit = limits_find_memory_hit(&limits, "/a", 0, now_ns() + NS_PER_S, &cgroup);
 	limits_deinit(&limits);
 	return hit;
 }

@@ -16,6 +16,7 @@ struct generator {
 	struct stack *stacks[NR_STACKS];
 	struct traffic traffic; /* these two are of the last event */
 	struct request request;
+	struct disk_turn disk;
 };
 
 static bool flip(struct generator *generator)
@@ -312,6 +313,28 @@ static void make_requests(struct generator *generator, struct event *event)
 	}
 }
 
+static void make_disk_turn(struct generator *generator, struct event *event)
+{
+	*event = (struct event){ .kind = KIND_DISK,
+				 .time_ns = event->time_ns,
+				 .actor = event->actor,
+				 .task = event->task,
+				 .process = event->process,
+				 .kernel = &empty_stack,
+				 .user = &empty_stack,
+				 .disk = &generator->disk,
+				 .object.name = text_or_null(generator),
+				 .sampled = true };
+	generator->disk = (struct disk_turn){ intern("vda"), intern(" vda ") };
+	generator->disk.served_ns = number(generator, 34);
+	generator->disk.latency_ns = number(generator, 34);
+	generator->disk.flags = number(generator, 5);
+	generator->disk.load.requests = number(generator, 8);
+	generator->disk.load.bytes = number(generator, 30);
+	generator->disk.load.latency_ns = number(generator, 34);
+	generator->disk.load.busy_ns = number(generator, 34);
+}
+
 static void add_for_chains(struct generator *generator, struct event *event)
 {
 	if (event->has_waker && flip(generator))
@@ -320,6 +343,8 @@ static void add_for_chains(struct generator *generator, struct event *event)
 	event->in_request = event->serves && flip(generator);
 	if (!chance(&generator->state, 4))
 		make_requests(generator, event);
+	else if (!chance(&generator->state, 8))
+		make_disk_turn(generator, event);
 	else if (flip(generator))
 		give_role(generator, event);
 	else if (event->sampled && !event_is_on_cpu(event) && flip(generator))

@@ -82,6 +82,11 @@ static void note_event(struct view *view, const struct event *event)
 		NOTE(view, event->sum.span_ns, event->sum.is_proven, event->sum.longest_sleep.ns,
 		     event->sum.longest_sleep.before_end_ns, event->sum.longest_runq.ns,
 		     event->sum.longest_runq.before_end_ns);
+	if (event->kind == KIND_DISK)
+		NOTE(view, TEXT(event->disk->name), TEXT(event->disk->volumes),
+		     event->disk->served_ns, event->disk->latency_ns, event->disk->flags,
+		     event->disk->load.requests, event->disk->load.bytes,
+		     event->disk->load.latency_ns, event->disk->load.busy_ns);
 	note_task(view, &event->holder);
 	note_task(view, &event->task);
 	note_stack(view, event->kernel);

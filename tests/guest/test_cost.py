@@ -12,6 +12,7 @@ MOST_IN_THE_MODULE = 215
 MOST_WITH_WHY = 400
 # Chains, a request and a call: both ends of the connection are in the guest.
 MOST_FOR_A_ROUND_TRIP = 3200
+MOST_FOR_A_BLOCK_REQUEST = 400
 
 pytestmark = [pytest.mark.only_on("6.12"), pytest.mark.icount]
 
@@ -47,3 +48,17 @@ def test_requests_add_few_instructions_to_a_round_trip(guest: Guest) -> None:
     )
     print(f"{traced - untraced} instructions are added to the median of {untraced}")
     assert 500 < traced - untraced <= MOST_FOR_A_ROUND_TRIP
+
+
+def test_disks_add_few_instructions_to_a_block_request(guest: Guest) -> None:
+    # This disk completes a request at once, so there is no switch.
+    guest.load_drivers("null_blk", options="irqmode=0")
+    untraced, plain, traced = (
+        int(guest.run(f"sleep 8; {reader} time_blocks 1000 /dev/nullb0").stdout)
+        for reader in ("", "offcpu-read -o x.offcpu --", "offcpu-read --why -o x.offcpu --")
+    )
+    guest.run("rmmod null_blk")
+    print(f"to {untraced} instructions, a trace adds {plain - untraced},"
+          f" and one with chains {traced - untraced}")
+    assert 100 < traced - untraced <= MOST_FOR_A_BLOCK_REQUEST
+    assert plain - untraced < 100

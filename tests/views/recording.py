@@ -11,6 +11,8 @@ from guest.outputs import MS, SECOND
 MAGIC = b"\x89offcpu\r\n\x1a\n"
 START, TEXT, STACK, FORGET, EVENT, THREAD, END, CHECK, CHAIN_EVENT = range(1, 10)
 TRAFFIC, REQUEST = 12, 13
+DISK = 18
+DISK_FLAGS = ["flush", "dirtied", "no-owner", "metadata"]
 ROLES = [None, "state", "instant", "birth", "exec"]
 STATES = ["R", "S", "D", "IO", "T", "I"]
 WAKERS = ["unknown", "task", "softirq", "hardirq"]
@@ -203,6 +205,18 @@ class Recording:
         self._of_requests(
             REQUEST, end_ns, name, task, 0, 0, ns, 2 * is_open, queued_ns, 0, 0, *task[:2], 0
         )
+
+    def disk(
+        self, end_ns: int, ns: int, task: Task, name: str = "vda", flags: str = "",
+        is_kernel: bool = False,
+    ) -> None:
+        """A request of 1 MB that was served for `ns`, after as long in the queue."""
+        bits = sum(1 << DISK_FLAGS.index(flag) for flag in flags.split())
+        texts = self._text(name), self._text(f" {name} {name}1 "), *self._task(task)
+        self.add(DISK, numbers(
+            bits, is_kernel, end_ns - self._now_ns, ns, 2 * ns, *texts, self._text(task[2]), 0, 0,
+            1, 1 << 20, 2 * ns, ns,
+        ))
 
     def sample(self, at_ns: int, user: str, parallelism: int = 1, task: Task = APP) -> None:
         self.wait(

@@ -41,6 +41,10 @@ class Story:
         length = (end_ms - begin_ms) * MS
         self._add(end_ms, 0, listener, length, method=Recording.request, task=task, **details)
 
+    def has_disk(self, task, begin_ms, end_ms, **details):
+        length = (end_ms - begin_ms) * MS
+        self._add(end_ms, 0, length, task, method=Recording.disk, **details)
+
     def forks(self, parent, ms, child):
         self._add(ms, 0, "", task=child, waker=parent, role="birth")
 

@@ -13,7 +13,7 @@ LAYERS = {
     "tool": ["util", "model", "symbolize", "source", "analysis", "view", "output", "cli"],
     "kmod": [
         "compat", "core", "arch", "unprivileged", "stacks", "objects", "reduce", "capture",
-        "requests", "probes", "control",
+        "requests", "disks", "probes", "control",
     ],
 }
 

@@ -168,10 +168,12 @@ class Guest:
             self.write("/run/package.tar", archive.read_bytes())
             self.run(f"mkdir -p {folder} && tar -C {folder} -xf /run/package.tar && rm /run/*.tar")
 
-    def load_drivers(self, *names: str) -> None:
+    def load_drivers(self, *names: str, options: str = "") -> None:
+        """The options are for the drivers that are named, and not for those that they need."""
         for name, code in self.kernel.driver_files(*names).items():
             self.write("/run/driver.ko", code)
-            self.run(f"[ -e /sys/module/{name}/initstate ] || insmod /run/driver.ko")
+            own = options if name in names else ""
+            self.run(f"[ -e /sys/module/{name}/initstate ] || insmod /run/driver.ko {own}")
 
     def check_leaks(self) -> None:
         """Raises if kmemleak finds something, or lockdep has given up."""

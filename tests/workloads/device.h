@@ -35,7 +35,7 @@ static inline struct offcpu_config full_config(uint32_t ring_size)
 static inline void add_recorder(struct offcpu_config *config)
 {
 	config->flags |= OFFCPU_CONFIG_FLAGS & (OFFCPU_REPEATS - 1) & ~(OFFCPU_OBJECTS - 1);
-	config->flags |= OFFCPU_REQUESTS;
+	config->flags |= OFFCPU_REQUESTS | OFFCPU_DISKS;
 	config->threshold_ns = 100 * US;
 	config->max_rate = 100;
 	config->instant_period_ns = 4 * OFFCPU_MIN_INSTANT_PERIOD_NS;

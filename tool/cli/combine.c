@@ -174,7 +174,7 @@ static int complete_why(const struct parser_state *state)
 	analysis->selection.states = module->states;
 	analysis->selection.wants_job = module->scope == OFFCPU_SCOPE_COMMAND;
 	module->flags |= module->scope == OFFCPU_SCOPE_COMMAND ? OFFCPU_JOB_EDGES : 0;
-	module->flags |= OFFCPU_REQUESTS;
+	module->flags |= OFFCPU_REQUESTS | OFFCPU_DISKS;
 	module->instant_period_ns = INSTANT_PERIOD_NS;
 	module->instant_rate = module->max_rate ?: DEFAULT_MAX_RATE;
 	while (module->instant_period_ns < OFFCPU_MAX_INSTANT_PERIOD_NS &&

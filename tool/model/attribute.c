@@ -207,6 +207,19 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_CHAIN] = { "chain", GETTER(get_chain) },
 	[ATTRIBUTE_KERNEL_FRAMES] = { "kernel-frames", GETTER(get_kernel_frames) },
 	[ATTRIBUTE_USER_FRAMES] = { "user-frames", GETTER(get_user_frames) },
+	[ATTRIBUTE_THROTTLE] = { "throttle", MEMBER(conditions.throttle), RECORDED },
+	[ATTRIBUTE_THROTTLE_SETTING] = { "throttle-setting", MEMBER(conditions.throttle_setting),
+					 RECORDED },
+	[ATTRIBUTE_THROTTLE_CGROUP] = { "throttle-cgroup", MEMBER(conditions.throttle_cgroup),
+					RECORDED },
+	[ATTRIBUTE_MEMORY_CGROUP] = { "memory-cgroup", MEMBER(conditions.memory_cgroup), RECORDED },
+	[ATTRIBUTE_SHORTAGE] = { "shortage", MEMBER(conditions.shortage), RECORDED },
+	[ATTRIBUTE_GROWER] = { "grower", MEMBER(conditions.grower), RECORDED },
+	[ATTRIBUTE_AFFINITY] = { "affinity", MEMBER(conditions.affinity), RECORDED },
+	[ATTRIBUTE_CPUSET] = { "cpuset", MEMBER(conditions.cpuset), RECORDED },
+	[ATTRIBUTE_IDLE_CPU] = { "idle-cpu", MEMBER(conditions.idle_cpu), RECORDED },
+	[ATTRIBUTE_POLICY] = { "policy", MEMBER(conditions.policy), RECORDED },
+	[ATTRIBUTE_STEAL] = { "steal", MEMBER(conditions.steal), RECORDED },
 };
 
 int attribute_find(const char *name, size_t size, unsigned int use)

@@ -29,6 +29,7 @@ struct link {
 	const char *pool;
 	const char *place;
 	const char *unknown; /* an UNKNOWN_*, if its cause is CAUSE_UNKNOWN */
+	const struct contention *contention; /* at the end, if it shares a resource; else NULL */
 };
 
 /* Each link waits for the next one. The first is of a selected thread, and the last is the root. */

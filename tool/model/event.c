@@ -132,6 +132,8 @@ static struct event *copy_with(const struct event *event, const void *more, size
 	memcpy(copy + 1, more, size);
 	if (event->kind == KIND_TRAFFIC)
 		copy->traffic = (const void *)(copy + 1);
+	else if (event->kind == KIND_DISK)
+		copy->disk = (const void *)(copy + 1);
 	else
 		copy->request = (const void *)(copy + 1);
 	return copy;
@@ -149,6 +151,8 @@ struct event *event_copy(const struct event *event)
 		return copy_with(event, event->traffic, sizeof(*event->traffic));
 	if (event->kind == KIND_REQUEST)
 		return copy_with(event, event->request, sizeof(*event->request));
+	if (event->kind == KIND_DISK)
+		return copy_with(event, event->disk, sizeof(*event->disk));
 	return xcopy(event, sizeof(*event));
 }
 

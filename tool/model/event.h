@@ -5,6 +5,7 @@
 
 #include "model/actor.h"
 #include "model/cause.h"
+#include "model/conditions.h"
 #include "model/object.h"
 #include "model/request.h"
 #include "model/stack.h"
@@ -66,6 +67,7 @@ enum event_kind {
 	KIND_INSTANT, /* of no thread; its weight is the time that it stands for */
 	KIND_BIRTH, /* waker.task made the thread */
 	KIND_EXEC,
+	KIND_DISK, /* a disk has completed a request; the task is the request's owner */
 	KIND_TRAFFIC, /* the requests or calls of one endpoint; its TID may be 0 */
 	KIND_REQUEST,
 };
@@ -100,6 +102,7 @@ struct event {
 		uint64_t ran_on_ns; /* KIND_RUNNING: how long it kept running after time_ns */
 		const struct traffic *traffic; /* KIND_TRAFFIC */
 		const struct request *request; /* KIND_REQUEST */
+		const struct disk_turn *disk; /* KIND_DISK */
 	};
 	const char *command; /* of KIND_EXEC, or NULL */
 
@@ -136,6 +139,7 @@ struct event {
 	/* The limits of its cgroup that were hit during the wait, or NULL. */
 	const char *memory_limit;
 	const char *cpu_limit;
+	struct conditions conditions; /* only with chains */
 
 	const char *sleep_cause;
 	const char *runq_cause; /* of the runq, or of a sample */

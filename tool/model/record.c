@@ -210,6 +210,9 @@ bool decode(struct decoded *out, const void *bytes, size_t size)
 	case OFFCPU_RECORD_REQUEST:
 		out->request = bytes_take(&record, sizeof(*out->request));
 		break;
+	case OFFCPU_RECORD_DISK:
+		out->disk = bytes_take(&record, sizeof(*out->disk));
+		break;
 	case OFFCPU_RECORD_EXEC:
 		break;
 	default:

@@ -54,6 +54,7 @@ struct decoded {
 	size_t nr_lengths;
 	const struct offcpu_request *request;
 	const struct offcpu_call *call;
+	const struct offcpu_disk *disk;
 	const uint64_t *template; /* its own number */
 	const struct offcpu_task *parent; /* of a birth */
 	const char *command; /* command_size bytes */

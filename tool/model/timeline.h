@@ -21,6 +21,7 @@ struct timelines {
 #define TIMELINE_OF(actor) ((uint64_t)(actor)->id)
 #define TIMELINE_OF_SUMS(actor) ((actor)->id | 1ULL << 62)
 #define TIMELINE_OF_CPU(actor, cpu) (host_key((actor)->host, cpu) | 1ULL << 63)
+#define TIMELINE_OF_DISK(number) ((uint64_t)(number) | 1ULL << 58)
 
 /* Keeps a copy in the timeline @key, whose events must come in time order. */
 void timelines_add(struct timelines *timelines, uint64_t key, const struct event *event);

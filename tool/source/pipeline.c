@@ -164,6 +164,7 @@ static void take_event(struct pipeline *pipeline, const struct decoded *record)
 		describe_wait(pipeline, &event, record);
 	}
 	cgroups_describe(&pipeline->cgroups, &event, record->cgroup ? *record->cgroup : 0);
+	surroundings_describe(&pipeline->surroundings, &event);
 	event.user = user_stack(&pipeline->user, record);
 	if (pipeline->user.runtimes.count)
 		describe_by_runtime(pipeline, &event, record);
@@ -226,6 +227,7 @@ static void take_repeat(struct pipeline *pipeline, const struct decoded *record,
 	event.waker.time_ns = event.has_waker ? min_u64(record->repeat->woken_ns, event.time_ns) :
 						0;
 	cgroups_describe(&pipeline->cgroups, &event, template->cgroup);
+	surroundings_describe(&pipeline->surroundings, &event);
 	template->event->cgroup = event.cgroup;
 	pass_like(pipeline, template, &event, event.time_ns);
 }
@@ -261,6 +263,7 @@ static void take_sum(struct pipeline *pipeline, const struct decoded *record,
 	event.sampled = event.sum.is_proven = true;
 	event.open_start = event.open_end = event.throttled = false;
 	event.cpu_limit = event.memory_limit = NULL;
+	event.conditions = (struct conditions){ NULL };
 	event.kind = KIND_SUM;
 	event.sum.longest_sleep = longest_within(&event, sum->sleep_ns, longest->sleep_ns,
 						 longest->sleep_end_ns);
@@ -353,6 +356,26 @@ static void take_requests(struct pipeline *pipeline, const struct decoded *recor
 	pipeline->sink->event(pipeline->sink, &event);
 }
 
+static void take_disk(struct pipeline *pipeline, const struct decoded *record)
+{
+	struct event event = { .kind = KIND_DISK,
+			       .time_ns = time_of(pipeline, record->header),
+			       .actor = actor_of(pipeline, record->header),
+			       .kernel_thread = record->header->flags & OFFCPU_RECORD_KERNEL_THREAD,
+			       .kernel = &empty_stack,
+			       .user = &empty_stack,
+			       .sampled = true };
+	struct disk_turn turn;
+
+	task_from_record(&event.task, &record->header->task);
+	event.process = record->process ? intern_comm(record->process) : event.task.comm;
+	if (event.task.pid)
+		cgroups_describe(&pipeline->cgroups, &event, record->cgroup ? *record->cgroup : 0);
+	disks_describe(&pipeline->surroundings.disks, pipeline->objects.profile, &event, &turn,
+		       record->disk);
+	pipeline->sink->event(pipeline->sink, &event);
+}
+
 static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 {
 	struct thread_totals thread = {
@@ -397,6 +420,8 @@ static void on_record(void *context, const void *bytes, size_t size)
 		take_event(pipeline, &record);
 	else if (record.instant || record.parent || record.command)
 		take_marker(pipeline, &record);
+	else if (record.disk)
+		take_disk(pipeline, &record);
 	else if (record.wakeup)
 		take_wakeup(pipeline, &record);
 	else if (record.totals)
@@ -442,6 +467,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	map_clear(&pipeline->dropped_ns);
 	templates_deinit(&pipeline->templates);
 	objects_deinit(&pipeline->objects);
+	surroundings_deinit(&pipeline->surroundings);
 	cgroups_deinit(&pipeline->cgroups);
 	merge_deinit(&pipeline->merge);
 	processes_deinit(&pipeline->processes);

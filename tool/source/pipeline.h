@@ -6,6 +6,7 @@
 #include "model/profile.h"
 #include "source/cgroup/cgroups.h"
 #include "source/merge.h"
+#include "source/neighbours/surroundings.h"
 #include "source/object/objects.h"
 #include "source/templates.h"
 #include "symbolize/name/kernel.h"
@@ -24,6 +25,7 @@ struct pipeline {
 	struct user_stacks user;
 	struct cgroups cgroups;
 	struct objects objects;
+	struct surroundings surroundings;
 	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
 	struct templates templates;
 	struct sink *sink;

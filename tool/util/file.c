@@ -152,3 +152,19 @@ int open_in_root(int root, const char *path, bool follow_last_link)
 	errno = fits ? ELOOP : ENAMETOOLONG;
 	return -1;
 }
+
+bool read_in(const char *folder, const char *name, struct buffer *text)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	bool good = !read_file(path, text);
+
+	free(path);
+	return good;
+}
+
+uint64_t number_after(const char *text, const char *label)
+{
+	const char *line = strstr(text, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}

@@ -8,6 +8,10 @@
 /* Replace @text by the whole file, ended by a NUL. Return 0, or -1 with errno. */
 int read_file(const char *path, struct buffer *text);
 int read_fd(int fd, struct buffer *text);
+/* The same for a file in a folder. Returns whether it was read. */
+bool read_in(const char *folder, const char *name, struct buffer *text);
+/* In such a text, the number that follows @label. 0 for none. */
+uint64_t number_after(const char *text, const char *label);
 
 /*
  * Opens a regular file for reading, and never a FIFO, a device or a file of /proc

@@ -4,6 +4,7 @@
 
 #include "model/finding.h"
 #include "model/service.h"
+#include "view/json_contention.h"
 #include "view/json_writer.h"
 #include "view/stack_cache.h"
 
@@ -272,6 +273,7 @@ static void add_link(struct view *view, const struct link *link)
 	add_string(out, "reason", link->unknown);
 	add_attributes(view, link->share, "object.");
 	add_other_task(out, "preempted_by", &event->preemptor);
+	add_json_contention(out, link->contention);
 	add_flag(out, "truncated", event->kernel->truncation || event->user->truncation);
 	add_stack(view, "kernel", event->kernel);
 	add_stack(view, "user", event->user);

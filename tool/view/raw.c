@@ -354,6 +354,23 @@ static void put_requests(struct writer *writer, const struct event *event, uint6
 	finish_record(writer, is_traffic ? RECORD_TRAFFIC : RECORD_REQUEST);
 }
 
+/* No later time counts from this record's, so a reader may skip it. */
+static void put_disk(struct writer *writer, const struct event *event, uint64_t step)
+{
+	const struct disk_turn *disk = event->disk;
+	struct buffer *body = &writer->body;
+
+	PUT(body, disk->flags, event->kernel_thread, step, disk->served_ns, disk->latency_ns);
+	put_string(writer, body, disk->name);
+	put_string(writer, body, disk->volumes);
+	put_task(writer, &event->task);
+	put_string(writer, body, event->process);
+	put_string(writer, body, event->cgroup);
+	put_string(writer, body, event->object.name);
+	PUT(body, disk->load.requests, disk->load.bytes, disk->load.latency_ns, disk->load.busy_ns);
+	finish_record(writer, RECORD_DISK);
+}
+
 static void raw_event(struct view *view, const struct event *event)
 {
 	static const enum chain_role roles[] = {
@@ -368,6 +385,10 @@ static void raw_event(struct view *view, const struct event *event)
 
 	put_host(writer, event->actor);
 	bound_tables(writer);
+	if (event->kind == KIND_DISK) {
+		put_disk(writer, event, step);
+		return;
+	}
 	writer->time_ns += step;
 	if (event_is_of_requests(event)) {
 		put_requests(writer, event, step);

@@ -2,6 +2,7 @@
 #include "analysis/digest/digest.h"
 #include "analysis/findings/delay.h"
 #include "model/chain_words.h"
+#include "model/contention_words.h"
 #include "model/words.h"
 
 /* A longer chain keeps its start and its root. */
@@ -120,5 +121,6 @@ void describe_delay(struct buffer *text, const struct profile *profile,
 	else
 		add_chain(text, chain, inferred_ns(cause->by_stage) > cause->ns / 2);
 	buffer_add_string(text, ".");
+	add_contention(text, chain);
 	add_upstream(text, profile->explanation, service, chain);
 }

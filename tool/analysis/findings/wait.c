@@ -4,6 +4,7 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/root.h"
+#include "model/contention_words.h"
 
 /* An unclear sleep ranks above a wait for a CPU if it is this many times longer. */
 #define ANSWER_TO_CPU 4
@@ -115,6 +116,7 @@ static void find_in_group(struct profile *profile, const struct levels *levels,
 	if (unproven_ns)
 		buffer_printf(&text, " %s of it " UNPROVEN_WORDS, human_time(unproven_ns).text);
 	add_root(&text, &root, &subject);
+	add_contention(&text, root.chain);
 	findings_add(profile,
 		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain,
 				       .program = subject.program, .cause = subject.cause,
@@ -154,6 +156,7 @@ static bool find_answer(struct profile *profile, uint64_t least_ns, uint64_t dur
 		      human_time(subject.ns).text, subject.place);
 	add_scale(&text, subject.ns, duration_ns);
 	add_root(&text, &root, &subject);
+	add_contention(&text, root.chain);
 	findings_add(profile,
 		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain },
 		     &text);

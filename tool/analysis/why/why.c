@@ -37,6 +37,7 @@ static void explain(struct why *why, const struct event *event)
 	struct event kept = *event;
 
 	critical_path_add(&why->path, event);
+	neighbours_add(&why->neighbours, &host_of(why, event->actor->host)->instants, event);
 	if ((!event_is_for_chains(event) || event->kind == KIND_WAITING) &&
 	    selector_keeps(why->selector, &kept))
 		divider_add(&host_of(why, event->actor->host)->divider, event, &kept);
@@ -98,6 +99,11 @@ static void why_event(struct sink *sink, const struct event *event)
 	    !family_has(&why->path.job, event->actor->host, event->task.pid))
 		return;
 	why->views->unfiltered_event(why->views, event);
+	if (event->kind == KIND_DISK) {
+		if (!why->only_records)
+			neighbours_add_disk(&why->neighbours, event);
+		return;
+	}
 	instants_replace_lost(instants, event->time_ns);
 	if (event->kind == KIND_INSTANT && !why->only_records) {
 		instants_add(instants, event->time_ns, event->weight_ns);
@@ -135,6 +141,7 @@ static void why_start(struct sink *sink, struct profile *profile)
 	why->explanation.is_only_of_services = selection->listeners.count;
 	why->explanation.explains_all_services = selection->listeners.count || selection->slow_ns;
 	profile->explanation = &why->explanation;
+	why->neighbours.profile = profile;
 	why->services.wants_unowned = !selection_is_narrow(selection, &profile->start);
 	/* The job is that of the first recording. */
 	critical_path_start(&why->path, profile, &host_of(why, 0)->instants);
@@ -148,6 +155,7 @@ static void forget_profile(struct why *why)
 
 	backlog_clear(&why->backlog);
 	services_deinit(&why->services);
+	neighbours_deinit(&why->neighbours);
 	while ((host = map_next(&why->hosts, &position))) {
 		divider_deinit(&host->divider);
 		instants_deinit(&host->instants);
@@ -168,6 +176,7 @@ static void why_end(struct sink *sink, const struct profile_end *end)
 		divider_flush(&hosts[i]->divider);
 	free(hosts);
 	services_end(&why->services, &why->explanation, why->selector->selection);
+	neighbours_end(&why->neighbours, &why->explanation);
 	roots_find(&why->explanation);
 	critical_path_end(&why->path, &why->explanation, end);
 	why->step.next->end(why->step.next, end);

@@ -4,6 +4,7 @@
 #define ANALYSIS_WHY_WHY_H
 
 #include "analysis/backlog.h"
+#include "analysis/neighbours/neighbours.h"
 #include "analysis/requests/services.h"
 #include "analysis/select.h"
 #include "analysis/why/critical_path.h"
@@ -20,6 +21,7 @@ struct why {
 	struct explanation explanation;
 	struct critical_path path;
 	struct services services;
+	struct neighbours neighbours;
 };
 
 /* @selector is the next step, and @views the sink after that. */

@@ -21,16 +21,25 @@ void cgroups_init(struct cgroups *cgroups)
 	cgroups->sees_all_tasks = !stat("/proc/self/ns/pid", &status) &&
 				  status.st_ino == FIRST_PID_NAMESPACE;
 	hierarchies_init(&cgroups->hierarchies);
-	cgroups->members =
-		(struct members){ .naming = all->v1, .cpu = all->v1_cpu, .memory = all->v1_memory };
+	cgroups->members = (struct members){
+		.naming = all->v1, .cpu = all->v1_cpu, .memory = all->v1_memory, .io = all->v1_io
+	};
 	limits_init(&cgroups->cpu_limits, LIMIT_CPU, all->v1_cpu ?: all->v2);
 	limits_init(&cgroups->memory_limits, LIMIT_MEMORY, all->v1_memory ?: all->v2);
+}
+
+void cgroups_give_conditions(struct cgroups *cgroups)
+{
+	cgroups->has_conditions = true;
+	limits_init(&cgroups->io_limits, LIMIT_IO,
+		    cgroups->hierarchies.v1_io ?: cgroups->hierarchies.v2);
 }
 
 void cgroups_poll(struct cgroups *cgroups)
 {
 	limits_poll(&cgroups->cpu_limits);
 	limits_poll(&cgroups->memory_limits);
+	limits_poll(&cgroups->io_limits);
 }
 
 void cgroups_deinit(struct cgroups *cgroups)
@@ -38,6 +47,7 @@ void cgroups_deinit(struct cgroups *cgroups)
 	map_clear(&cgroups->paths);
 	limits_deinit(&cgroups->cpu_limits);
 	limits_deinit(&cgroups->memory_limits);
+	limits_deinit(&cgroups->io_limits);
 	members_deinit(&cgroups->members);
 	hierarchies_deinit(&cgroups->hierarchies);
 }
@@ -104,6 +114,7 @@ void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t ino
 	struct runq runq = { event->task.tid, event->time_ns - runq_ns, event->time_ns,
 			     cgroups->sees_all_tasks && event->state == OFFCPU_STATE_R &&
 				     !event->open_start && !event->preemptor.comm };
+	const char *memory_cgroup;
 
 	/* Where cgroup v1 and v2 are both mounted, one of them is often unused. */
 	event->cgroup = v2;
@@ -113,11 +124,17 @@ void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t ino
 					       member && cgroups->members.cpu ? member->cpu_path :
 										v2,
 					       &runq, &event->throttled);
+	event->conditions = (struct conditions){ NULL };
 	/* Reclaim, and reading back what it dropped, are uninterruptible. */
-	if (event->state == OFFCPU_STATE_D || event->state == OFFCPU_STATE_IO)
-		event->memory_limit = limits_find_memory_hit(&cgroups->memory_limits,
-							     member && cgroups->members.memory ?
-								     member->memory_path :
-								     v2,
-							     event_begin_ns(event), event->time_ns);
+	if (event->state != OFFCPU_STATE_D && event->state != OFFCPU_STATE_IO)
+		return;
+	event->memory_limit =
+		limits_find_memory_hit(&cgroups->memory_limits,
+				       member && cgroups->members.memory ? member->memory_path : v2,
+				       event_begin_ns(event), event->time_ns, &memory_cgroup);
+	if (!cgroups->has_conditions)
+		return;
+	event->conditions.memory_cgroup = memory_cgroup;
+	limits_describe_io_hit(&cgroups->io_limits,
+			       member && cgroups->members.io ? member->io_path : v2, event);
 }

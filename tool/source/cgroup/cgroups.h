@@ -13,14 +13,18 @@ struct cgroups {
 	struct members members;
 	struct limits cpu_limits;
 	struct limits memory_limits;
+	struct limits io_limits;
 	struct map paths; /* of version 2, by inode */
 	uint64_t scanned_ns;
 	bool sees_all_tasks; /* else a task of another PID namespace looks like an idle CPU */
 	bool prefers_v1;
+	bool has_conditions;
 };
 
 /* The caller goes on to members_read_all(). */
 void cgroups_init(struct cgroups *cgroups);
+/* Before a trace with chains. Events then get the conditions that come from cgroups. */
+void cgroups_give_conditions(struct cgroups *cgroups);
 void cgroups_deinit(struct cgroups *cgroups);
 
 void cgroups_poll(struct cgroups *cgroups);

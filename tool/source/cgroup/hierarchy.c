@@ -46,6 +46,8 @@ void hierarchies_parse(struct hierarchies *hierarchies, char *text)
 	hierarchies->v2 = find(hierarchies, NULL);
 	hierarchies->v1_cpu = find(hierarchies, ",cpu,");
 	hierarchies->v1_memory = find(hierarchies, ",memory,");
+	hierarchies->v1_io = find(hierarchies, ",blkio,");
+	hierarchies->v1_cpuset = find(hierarchies, ",cpuset,");
 	hierarchies->v1 = find(hierarchies, ",name=systemd,") ?: hierarchies->v1_cpu;
 	hierarchies->v1 = hierarchies->v1 ?: find(hierarchies, ",");
 }

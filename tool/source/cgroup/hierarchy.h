@@ -19,6 +19,8 @@ struct hierarchies {
 	const struct hierarchy *v1; /* the one that best tells services and containers apart */
 	const struct hierarchy *v1_cpu;
 	const struct hierarchy *v1_memory;
+	const struct hierarchy *v1_io;
+	const struct hierarchy *v1_cpuset;
 };
 
 void hierarchies_init(struct hierarchies *hierarchies);

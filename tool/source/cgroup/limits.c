@@ -2,10 +2,12 @@
 /*
  * Each limit has a counter: the time throttled, or how often memory was at its limit. The kernel
  * raises it before the thread runs again, so a reading before a wait and one after it enclose that.
+ * A limit of I/O has none, so io_budget.c makes one.
  */
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/cgroup/io_budget.h"
 #include "source/cgroup/limits.h"
 #include "util/file.h"
 
@@ -31,16 +33,8 @@ struct limit {
 	uint64_t count;
 	uint64_t period_ns; /* of a quota; 0 if it is to be read again */
 	struct throttling *throttling; /* NULL until a quota is hit */
+	struct io_budget *budget; /* NULL until a limit of I/O is read */
 };
-
-static bool read_in(const char *folder, const char *name, struct buffer *text)
-{
-	char *path = xasprintf("%s/%s", folder, name);
-	bool good = !read_file(path, text);
-
-	free(path);
-	return good;
-}
 
 /* Gives 0 for a file that is missing, or that says "max" or -1. */
 static uint64_t read_number(const char *folder, const char *name, size_t index)
@@ -98,16 +92,11 @@ static const char *describe_memory_limit(const char *folder, bool is_v1)
 /* NULL if there is no limit. */
 static const char *describe_limit(const struct limits *limits, const char *folder)
 {
+	if (limits->kind == LIMIT_IO)
+		return io_budget_describe(folder, limits->hierarchy->options);
 	return (limits->kind == LIMIT_CPU ?
 			describe_cpu_limit :
 			describe_memory_limit)(folder, limits->hierarchy->options);
-}
-
-static uint64_t number_after(const char *text, const char *label)
-{
-	const char *line = strstr(text, label);
-
-	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
 /* Returns false if the cgroup has gone. */
@@ -150,8 +139,14 @@ static bool take_reading(const struct limits *limits, struct limit *limit)
 {
 	struct reading now = { now_ns() };
 
-	if (!read_counter(limits, map_key(limit), &now))
+	if (limits->kind == LIMIT_IO) {
+		limit->budget = limit->budget ?: xzalloc(sizeof(*limit->budget));
+		if (!io_budget_read(limit->budget, map_key(limit), limits->hierarchy->options))
+			return false;
+		now.counter = limit->budget->used_ns;
+	} else if (!read_counter(limits, map_key(limit), &now)) {
 		return false;
+	}
 	*reading(limit, limit->count++) = now;
 	limit->period_ns = 0;
 	limit->description = describe_limit(limits, map_key(limit)) ?: limit->description;
@@ -195,6 +190,7 @@ static void limit_deinit(struct limit *limit)
 {
 	free(limit->readings);
 	free(limit->throttling);
+	free(limit->budget);
 }
 
 void limits_deinit(struct limits *limits)
@@ -236,7 +232,7 @@ void limits_poll(struct limits *limits)
 	free(all);
 }
 
-/* How much the counters rose between the readings that enclose a span. */
+/* How much the time and the counters rose between the readings that enclose a span. */
 static struct reading rise_around(const struct limits *limits, struct limit *limit,
 				  uint64_t begin_ns, uint64_t end_ns)
 {
@@ -256,7 +252,8 @@ static struct reading rise_around(const struct limits *limits, struct limit *lim
 		before--;
 	first = reading(limit, before);
 	last = reading(limit, after);
-	return (struct reading){ .counter = last->counter - min_u64(first->counter, last->counter),
+	return (struct reading){ .time_ns = last->time_ns - first->time_ns,
+				 .counter = last->counter - min_u64(first->counter, last->counter),
 				 .nr_throttled = last->nr_throttled -
 						 min_u64(first->nr_throttled, last->nr_throttled) };
 }
@@ -281,12 +278,22 @@ static struct limit *find_hit(struct limits *limits, const char *path, uint64_t 
 	return rise->counter >= least ? limit : NULL;
 }
 
+static const char *cgroup_of(const struct limits *limits, const struct limit *limit)
+{
+	const char *below = (const char *)map_key(limit) + strlen(limits->hierarchy->mount);
+
+	return *limits->hierarchy->root || *below ?
+		       intern_printf("%s%s", limits->hierarchy->root, below) :
+		       intern("/");
+}
+
 const char *limits_find_memory_hit(struct limits *limits, const char *path, uint64_t begin_ns,
-				   uint64_t end_ns)
+				   uint64_t end_ns, const char **cgroup)
 {
 	struct reading rise;
 	const struct limit *limit = find_hit(limits, path, begin_ns, end_ns, 1, &rise);
 
+	*cgroup = limit ? cgroup_of(limits, limit) : NULL;
 	return limit ? limit->description : NULL;
 }
 
@@ -310,4 +317,22 @@ const char *limits_find_cpu_hit(struct limits *limits, const char *path, const s
 				       rise.counter / max_u64(rise.nr_throttled, 1),
 				       limit->period_ns);
 	return limit->description;
+}
+
+/*
+ * A cgroup that stays well below its limit is not throttled, however much of the limit it uses in all. The
+ * readings may just miss one request, which matters under a low limit.
+ */
+void limits_describe_io_hit(struct limits *limits, const char *path, struct event *wait)
+{
+	struct reading rise;
+	const struct limit *limit = find_hit(limits, path, event_begin_ns(wait), wait->time_ns,
+					     wait->duration_ns / 2 + 1, &rise);
+
+	if (!limit || !io_budget_applies(limit->budget, wait) ||
+	    rise.counter + limit->budget->step_ns < rise.time_ns / 3 * 2)
+		return;
+	wait->conditions.throttle = intern(THROTTLE_IO_MAX);
+	wait->conditions.throttle_setting = limit->budget->setting;
+	wait->conditions.throttle_cgroup = cgroup_of(limits, limit);
 }

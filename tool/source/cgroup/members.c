@@ -29,6 +29,7 @@ static void refresh(struct members *members, struct member *member, uint32_t pid
 		member->path = path;
 		member->cpu_path = hierarchy_path_in(members->cpu, text.data);
 		member->memory_path = hierarchy_path_in(members->memory, text.data);
+		member->io_path = hierarchy_path_in(members->io, text.data);
 	}
 	member->showed_root = shows_root;
 	buffer_deinit(&text);

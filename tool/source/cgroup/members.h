@@ -10,6 +10,7 @@ struct member {
 	const char *path; /* in members->naming, or NULL */
 	const char *cpu_path; /* in members->cpu, or NULL */
 	const char *memory_path; /* in members->memory, or NULL */
+	const char *io_path; /* in members->io, or NULL */
 	uint64_t read_ns;
 	bool showed_root; /* then */
 };
@@ -19,6 +20,7 @@ struct members {
 	const struct hierarchy *naming;
 	const struct hierarchy *cpu;
 	const struct hierarchy *memory;
+	const struct hierarchy *io;
 	struct map by_pid;
 };
 

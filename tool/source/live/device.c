@@ -111,9 +111,10 @@ static uint64_t count_threads(void)
 static uint64_t table_bytes(const struct device *device, const struct offcpu_config *config)
 {
 	return (uint64_t)config->max_threads *
-	       (device->info.thread_size +
-		(config->flags & OFFCPU_REPEATS ? OFFCPU_REPEATS_SIZE : 0) +
-		(config->flags & OFFCPU_REQUESTS ? OFFCPU_CONNECTION_SIZE / 2 : 0));
+		       (device->info.thread_size +
+			(config->flags & OFFCPU_REPEATS ? OFFCPU_REPEATS_SIZE : 0) +
+			(config->flags & OFFCPU_REQUESTS ? OFFCPU_CONNECTION_SIZE / 2 : 0)) +
+	       (config->flags & OFFCPU_DISKS ? OFFCPU_DISKS_SIZE : 0);
 }
 
 /* What can be had without swapping, or UINT64_MAX if the kernel does not say. */

@@ -350,6 +350,9 @@ static int set_up(struct live *live)
 		return -1;
 	learn_mappings(live);
 	members_read_all(&live->pipeline->cgroups.members);
+	if (live->scope.config.instant_period_ns)
+		surroundings_init(&live->pipeline->surroundings, &live->pipeline->cgroups,
+				  device_is_restricted(&drain->device));
 	drain->wakeup = signals_init();
 	return drain->wakeup < 0 ? -1 : start_module(live);
 }

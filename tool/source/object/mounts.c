@@ -3,13 +3,12 @@
  * Answers are kept for a while. A process can change its root without notice, so each has its own.
  * Only those that have exited, and so have no mountinfo, share the answers of their last known root.
  */
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "source/object/mounts.h"
+#include "util/block_device.h"
 #include "util/file.h"
 
 #define STALE_NS (5 * NS_PER_S)
@@ -46,19 +45,6 @@ static bool read_mountinfo_like(struct processes *processes, const struct proces
 	return parent && parent->root == process->root && read_mountinfo(parent->pid, text);
 }
 
-static const char *name_block_device(dev_t device)
-{
-	char path[64], target[PATH_MAX];
-	ssize_t size;
-
-	snprintf(path, sizeof(path), "/sys/dev/block/%u:%u", major(device), minor(device));
-	size = readlink(path, target, sizeof(target) - 1);
-	if (size <= 0)
-		return NULL;
-	target[size] = '\0';
-	return intern(base_name(target));
-}
-
 /* Btrfs, network filesystems and those in memory have numbers that no block device has. */
 static const char *name_source(const struct mount_line *line)
 {
@@ -70,7 +56,7 @@ static const char *name_source(const struct mount_line *line)
 /* @text is a mountinfo, or NULL. */
 static void search(struct mount *mount, char *text, dev_t device, const char *root)
 {
-	const char *point = NULL, *name = name_block_device(device), *first_root = NULL;
+	const char *point = NULL, *name = block_device_name(device), *first_root = NULL;
 	bool is_ambiguous = false;
 	struct mount_line line;
 

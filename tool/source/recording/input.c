@@ -205,7 +205,8 @@ enum record_type input_next(struct input *input, int *result)
 		input->events += type == RECORD_EVENT;
 		if (type == RECORD_EVENT || type == RECORD_THREAD)
 			return type;
-		if (type == RECORD_CHAIN_EVENT || type == RECORD_TRAFFIC || type == RECORD_REQUEST)
+		if (type == RECORD_CHAIN_EVENT || type == RECORD_TRAFFIC ||
+		    type == RECORD_REQUEST || type == RECORD_DISK)
 			return RECORD_EVENT;
 	}
 	*result = explain_end(input, type != NO_MORE) ?: *result;

@@ -419,6 +419,33 @@ static void take_requests(struct parser *parser, struct bytes *in, enum event_ki
 		parser->time_ns = event->time_ns;
 }
 
+static void take_disk(struct parser *parser, struct bytes *in)
+{
+	struct event *event = &parser->event;
+	struct disk_turn *disk = &parser->disk;
+
+	*event = (struct event){ .kind = KIND_DISK,
+				 .kernel = &empty_stack,
+				 .user = &empty_stack,
+				 .disk = disk,
+				 .sampled = true };
+	disk->flags = take_u32(in);
+	event->kernel_thread = take_up_to(in, 1);
+	event->time_ns = parser->time_ns + take_up_to(in, MAX_NS - parser->time_ns);
+	disk->served_ns = take_ns(in);
+	disk->latency_ns = take_ns(in);
+	disk->name = take_string(parser, in);
+	disk->volumes = take_string(parser, in);
+	take_task(parser, in, &event->task);
+	event->process = take_string(parser, in);
+	event->cgroup = take_string_or_null(parser, in);
+	event->object.name = take_string_or_null(parser, in);
+	disk->load.requests = take_ns(in);
+	disk->load.bytes = take_ns(in);
+	disk->load.latency_ns = take_ns(in);
+	disk->load.busy_ns = take_ns(in);
+}
+
 static void take_thread(struct parser *parser, struct bytes *in)
 {
 	struct offcpu_totals *totals = &parser->thread.totals;
@@ -511,6 +538,9 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 	case RECORD_TRAFFIC:
 	case RECORD_REQUEST:
 		take_requests(parser, &in, type == RECORD_TRAFFIC ? KIND_TRAFFIC : KIND_REQUEST);
+		break;
+	case RECORD_DISK:
+		take_disk(parser, &in);
 		break;
 	case RECORD_THREAD:
 		take_thread(parser, &in);

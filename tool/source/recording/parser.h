@@ -26,6 +26,7 @@ struct parser {
 	struct event event;
 	struct traffic traffic; /* these two are for the event */
 	struct request request;
+	struct disk_turn disk;
 	struct thread_totals thread;
 	struct profile_end end;
 };

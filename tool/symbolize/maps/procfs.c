@@ -90,6 +90,10 @@ bool procfs_parse_status(const char *text, struct proc_status *status)
 								    status_number(state, "\nPid:", 0);
 	status->uid = status_number(state, "\nUid:", 1);
 	status->threads = status_number(state, "\nThreads:", 0);
+	status->memory_kb = status_number(state, "\nVmRSS:", 0) +
+			    status_number(state, "\nVmSwap:", 0);
+	text += starts_with(text, "Name:\t") ? strlen("Name:\t") : strlen(text);
+	snprintf(status->name, sizeof(status->name), "%.*s", (int)strcspn(text, "\n"), text);
 	return true;
 }
 

@@ -36,6 +36,8 @@ struct proc_status {
 	uint32_t inner_tid; /* the thread's own ID there */
 	uint32_t uid; /* the effective one */
 	uint32_t threads;
+	uint64_t memory_kb; /* resident or in swap */
+	char name[16];
 };
 
 bool procfs_parse_status(const char *text, struct proc_status *status);
