@@ -6,7 +6,7 @@
  *   1. For a write of a file's pages, the thread that last made one of them dirty.
  *   2. The current thread, if it is a user's.
  *   3. The thread that sent the same page to a device above this one, such as one of md or device-mapper.
- *   4. The current kernel thread, unless it is a worker.
+ *   4. The current kernel thread, unless it is a worker or writes a file's pages.
  *
  * The probes read only what their tracepoints are given, and a bio's first page, which the bio keeps alive.
  */
@@ -127,8 +127,8 @@ static noinline u64 owner_of_kernels_request(struct trace *trace, struct bio *bi
 	if (key && notes_read(&trace->disks->pages, key, &fact, false) &&
 	    (s64)(now - fact.time_ns) < PAGE_NOTE_NS)
 		return fact.owner;
-	if (current->flags & (PF_WQ_WORKER | PF_IO_WORKER) || hardirq_count() ||
-	    in_serving_softirq())
+	if (written_mapping(bio) || current->flags & (PF_WQ_WORKER | PF_IO_WORKER) ||
+	    hardirq_count() || in_serving_softirq())
 		return 0;
 	return note_current(trace, now);
 }

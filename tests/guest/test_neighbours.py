@@ -355,7 +355,8 @@ def test_writeback_throttling_is_named_with_its_setting(guest, tidy):
     guest.run("sync /mnt/bulk")
     answer = read_back(guest, job, "sync")
     found = limit(answer.contention("fsync"), "writeback-throttling")
-    assert found["setting"] == "wbt_lat_usec of 2000 on vda" and "Raise wbt_lat_usec" in answer.text
+    assert found["setting"] == "wbt_lat_usec of 2000 on vda"
+    assert "writeback throttling holds it back" in answer.text
 
 
 def test_hog_is_named_with_its_own_function_and_the_pinning(guest):
@@ -389,19 +390,25 @@ def test_real_time_thread_and_cpuset_are_named(guest, tidy):
     assert re.search(r"to audio \(\d+\), a real-time thread", answer.text)
 
 
-@pytest.mark.parametrize("megabytes", [4, 200])
-def test_memory_limit_is_in_the_first_finding(guest, tidy, megabytes):
-    fill(guest, "index", size="24M")
+def scan_under_limit(guest, tidy, limit_mb: int, file_mb: int, ms: int) -> tuple[Answer, str]:
+    fill(guest, "index", size=f"{file_mb}M")
     name = "memory.max" if make_cgroup(guest, tidy, "memory") else "memory.limit_in_bytes"
-    guest.run(f"echo {megabytes}M >{CGROUPS}/db/{name}")
-    search = tenant(guest, "search", f"scan {3000 if megabytes == 4 else 1000} 24 /mnt/index")
-    answer, _ = observe(guest, "search", enter_cgroup(guest, search))
-    if megabytes > 4:
-        answer.check_blames_nobody("page-fault", "reclaim")
-        return
+    guest.run(f"echo {limit_mb}M >{CGROUPS}/db/{name}")
+    search = tenant(guest, "search", f"scan {ms} {file_mb} /mnt/index")
+    return observe(guest, "search", enter_cgroup(guest, search))[0], name
+
+
+def test_memory_limit_is_in_the_first_finding(guest, tidy):
+    answer, name = scan_under_limit(guest, tidy, 4, 6, 4000)
     contention = answer.contention("page-fault")
     assert {each["name"] for each in contention["limits"]} == {"memory-limit", "evicted"}
     assert f"a cgroup's limit: {name} of 4 MB, in cgroup /db" in answer.text
+
+
+def test_first_reading_of_a_file_is_not_blamed_on_the_memory_limit(guest, tidy):
+    answer, _ = scan_under_limit(guest, tidy, 4, 100, 1500)
+    assert answer.contention("page-fault")["disk"]["device_ns"]
+    answer.check_blames_nobody("page-fault")
 
 
 @pytest.mark.slow
@@ -419,10 +426,9 @@ def test_memory_high_names_who_grew(guest, tidy):
 @pytest.mark.slow
 @pytest.mark.ends_guest
 @pytest.mark.machine(disk_iops=1000, memory_mb=320)
-def test_machine_that_swaps_is_told_from_a_limit(guest, tidy):
+def test_machine_that_swaps_is_told_from_a_limit(guest):
     guest.run("dd if=/dev/zero of=/mnt/swap bs=1M count=200 oflag=direct && chmod 600 /mnt/swap"
               " && mkswap /mnt/swap && swapon /mnt/swap")
-    tidy.append("swapoff -a")
     total_kb = int(guest.run("awk '/MemTotal/ {print $2}' /proc/meminfo").stdout)
     leak = tenant(guest, "leak", f"grow 15000 {total_kb >> 10}")
     answer, _ = observe(guest, "leak", leak)

@@ -48,6 +48,7 @@ def test_wait_is_divided_among_those_whom_its_own_disk_served():
     assert contention["neighbours"][0]["processes"] == 5
     assert contention["disk"] == {
         "name": "vda", "device_ns": 200 * MS, "ownerless_ns": 60 * MS, "depth": 2,
+        "shared_ns": 140 * MS,
         "latency_ns": 192 * MS, "bytes_per_s": (10 << 20) * 1000 // 960,
     }
     assert "gives 50.0% of that time to backup.sh (40), through 5 processes" in finding["text"]

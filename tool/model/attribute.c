@@ -212,6 +212,7 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 					 RECORDED },
 	[ATTRIBUTE_THROTTLE_CGROUP] = { "throttle-cgroup", MEMBER(conditions.throttle_cgroup),
 					RECORDED },
+	[ATTRIBUTE_PAGING] = { "paging", MEMBER(conditions.paging), RECORDED },
 	[ATTRIBUTE_MEMORY_CGROUP] = { "memory-cgroup", MEMBER(conditions.memory_cgroup), RECORDED },
 	[ATTRIBUTE_SHORTAGE] = { "shortage", MEMBER(conditions.shortage), RECORDED },
 	[ATTRIBUTE_GROWER] = { "grower", MEMBER(conditions.grower), RECORDED },

@@ -12,6 +12,9 @@
 #define THROTTLE_IOCOST "iocost"
 #define THROTTLE_WRITEBACK "writeback-throttling"
 #define THROTTLE_DIRTY "dirty-pages"
+#define PAGING_RECLAIM "reclaim"
+#define PAGING_SWAP "swap"
+#define PAGING_EVICTED "evicted"
 
 /* Of one event. Each is NULL if it does not apply, or is not known. */
 struct conditions {
@@ -19,6 +22,7 @@ struct conditions {
 	const char *throttle; /* a THROTTLE_* */
 	const char *throttle_setting; /* "io.max of riops=2 on vda" */
 	const char *throttle_cgroup;
+	const char *paging; /* a PAGING_*, if the sleep is for lack of memory */
 	const char *memory_cgroup; /* the one that has the event's memory_limit */
 	const char *shortage; /* the whole machine was short of memory: "12 MB free of 980 MB" */
 	const char *grower; /* "leak (210) grew by 300 MB" */

@@ -62,6 +62,7 @@ struct contention {
 	/* The rest is of a disk. */
 	const char *disk; /* or NULL */
 	uint64_t device_ns; /* it served the waiter itself, its journal, or a flush */
+	uint64_t shared_ns; /* the part of that which was not the waiter's own requests */
 	uint64_t ownerless_ns; /* it served requests whose owner is not known */
 	struct offcpu_disk_load load; /* during the waits; only its ratios mean something */
 	uint64_t alone_ns; /* what the waiter's requests take with none ahead; 0 if not known */

@@ -18,8 +18,8 @@ const char *const constraint_names[NR_CONSTRAINTS] = {
 	[CONSTRAINT_DIRTY] = THROTTLE_DIRTY,
 	[CONSTRAINT_MEMORY_LIMIT] = "memory-limit",
 	[CONSTRAINT_SHORTAGE] = "memory-shortage",
-	[CONSTRAINT_SWAP] = "swap",
-	[CONSTRAINT_EVICTED] = "evicted",
+	[CONSTRAINT_SWAP] = PAGING_SWAP,
+	[CONSTRAINT_EVICTED] = PAGING_EVICTED,
 	[CONSTRAINT_AFFINITY] = "affinity",
 	[CONSTRAINT_CPUSET] = "cpuset",
 	[CONSTRAINT_STEAL] = "steal",
@@ -36,7 +36,7 @@ static const struct {
 	[CONSTRAINT_IOCOST] = { "iocost holds it back", ": ",
 				"Raise its io.weight, or check the disk's io.cost.model." },
 	[CONSTRAINT_WRITEBACK] = { "writeback throttling holds it back, in favour of reads", ": ",
-				   "Raise wbt_lat_usec, or set it to 0." },
+				   "If the disk has room, raise wbt_lat_usec." },
 	[CONSTRAINT_DIRTY] = { "the kernel holds it back, because too many pages are dirty", ": " },
 	[CONSTRAINT_MEMORY_LIMIT] = { "memory is at a cgroup's limit", ": ",
 				      "Raise that limit, or use less memory." },
@@ -174,6 +174,15 @@ static const char *add_busy_disk(struct buffer *out, const struct contention *co
 	return "Limit that neighbour with io.max, or give it another disk or another time.";
 }
 
+static const char *why_own(const struct contention *contention)
+{
+	if (contention->is_parallel)
+		return "it is no faster when nobody else uses it";
+	if (contention->shared_ns > contention->device_ns / 2)
+		return "mostly for the journal and for flushes, which all its users share";
+	return "no other program is in the way";
+}
+
 /* A disk is not worth a word if a limit is why the waiter needs it. */
 static const char *add_disk(struct buffer *out, const struct contention *contention,
 			    bool is_limited)
@@ -183,9 +192,7 @@ static const char *add_disk(struct buffer *out, const struct contention *content
 	if (is_limited)
 		return NULL;
 	if (contention->device_ns >= contention->total_ns / 2)
-		buffer_printf(out, " That is the disk's own time: %s.",
-			      contention->is_parallel ? "it is no faster when nobody else uses it" :
-							"no other program is in the way");
+		buffer_printf(out, " That is the disk's own time: %s.", why_own(contention));
 	else if (stands_out(contention, contention->ownerless_ns))
 		buffer_printf(out,
 			      " For %s of that time, %s serves requests whose owner is unknown.",

@@ -46,6 +46,7 @@ static void add_disk(struct buffer *out, const struct contention *contention)
 	open_object(out, "disk");
 	add_string(out, "name", contention->disk);
 	add_number(out, "device_ns", contention->device_ns);
+	add_number(out, "shared_ns", contention->shared_ns);
 	add_number(out, "ownerless_ns", contention->ownerless_ns);
 	if (load->requests && load->busy_ns) {
 		add_number(out, "latency_ns", load->latency_ns / load->requests);

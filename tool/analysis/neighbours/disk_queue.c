@@ -151,6 +151,7 @@ static void give(struct tally *tally, const struct moment *moment, const struct 
 	struct use use = { turn->object.name, NULL, turn->disk->flags & OFFCPU_DISK_DIRTIED };
 
 	vote_for_disk(moment->waiter, turn->disk->name, ns);
+	contention->shared_ns += serves_everyone(turn) ? ns : 0;
 	if (is_waiters(turn, moment->wait) || serves_everyone(turn))
 		contention->device_ns += ns;
 	else if (turn->disk->flags & OFFCPU_DISK_NO_OWNER ||

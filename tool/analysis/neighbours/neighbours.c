@@ -69,13 +69,10 @@ static void constrain(struct waiter *waiter, enum constraint_id id, struct const
 
 static bool is_for_memory(const struct event *wait)
 {
-	return !strcmp(wait->sleep_cause, "page-fault") || !strcmp(wait->sleep_cause, "reclaim");
+	return wait->conditions.paging || !strcmp(wait->sleep_cause, "page-fault");
 }
 
-/*
- * A cgroup's page cache fills it to its limit in normal use, so that limit explains only waits for memory. A
- * fault on a file reads an evicted page only if something is evicting.
- */
+/* A cgroup's page cache fills it to its limit in normal use, so that limit explains only waits for memory. */
 static void add_memory(struct waiter *waiter, const struct event *wait, uint64_t ns)
 {
 	const struct conditions *conditions = &wait->conditions;
@@ -88,13 +85,9 @@ static void add_memory(struct waiter *waiter, const struct event *wait, uint64_t
 		constrain(waiter, CONSTRAINT_SHORTAGE,
 			  (struct constraint){ ns, conditions->shortage, NULL,
 					       conditions->grower });
-	if (!strcmp(wait->sleep_cause, "reclaim"))
-		return;
-	if (stack_has_frame(wait->kernel, "do_swap_page") ||
-	    stack_has_frame(wait->kernel, "shmem_swapin"))
+	if (!strcmp(conditions->paging, PAGING_SWAP))
 		constrain(waiter, CONSTRAINT_SWAP, (struct constraint){ ns });
-	else if ((conditions->memory_cgroup || conditions->shortage) &&
-		 stack_has_frame(wait->kernel, "filemap_fault"))
+	else if (!strcmp(conditions->paging, PAGING_EVICTED))
 		constrain(waiter, CONSTRAINT_EVICTED, (struct constraint){ ns });
 }
 
@@ -130,7 +123,7 @@ static void add_sleep(struct neighbours *neighbours, const struct instants *inst
 	if (!moment.waiter)
 		return;
 	moment.waiter->place = place_of(neighbours->profile, wait->user, wait->kernel);
-	if (is_for_memory(wait))
+	if (wait->conditions.paging)
 		add_memory(moment.waiter, wait, weight_of(&covered));
 	if ((wait->conditions.throttle &&
 	     add_throttle(moment.waiter, &wait->conditions, weight_of(&covered))) ||

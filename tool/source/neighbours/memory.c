@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * kswapd runs, and allocations stall, only for the whole machine and never for a cgroup's limit. So their counts
- * tell the two apart. Processes are read once at the start, and then only while somebody waits for memory.
+ * /proc/vmstat counts what is reclaimed for the whole machine, and leaves out what is for a cgroup's limit. That
+ * tells the two apart. Processes are read once at the start, and then only while somebody waits for memory.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,6 +19,10 @@
 #define SCAN_PERIOD_TO_LENGTH 50
 #define LEAST_GROWTH_KB (8 << 10)
 #define MAX_CANDIDATES 16
+#define MAX_CGROUPS 4096
+#define LEAST_AVAILABLE_PART 10
+#define LEAST_MISSED_PART 4
+#define MISSED_FOR_NS NS_PER_S
 
 struct size {
 	uint64_t growth_kb; /* first, for map_by_first_u64() */
@@ -30,41 +34,79 @@ struct grower {
 	char text[80]; /* empty for none */
 };
 
-/* Old kernels have these for each zone. */
-static uint64_t count_reclaims(void)
+/* The sum of the lines that start with @label. Kernels split these counts by zone or by kind of page. */
+static uint64_t sum_of(const char *text, const char *label)
 {
-	static const char *const labels[] = { "\npgscan_kswapd", "\nallocstall" };
-	struct buffer text = { 0 };
 	uint64_t sum = 0;
-	const char *line;
-	size_t i;
 
-	for (i = read_file("/proc/vmstat", &text) ? ARRAY_SIZE(labels) : 0; i < ARRAY_SIZE(labels);
-	     i++)
-		for (line = text.data; (line = strstr(line, labels[i])); line++)
-			sum += number_after(line, " ");
-	buffer_deinit(&text);
+	for (; (text = strstr(text, label)); text++)
+		sum += number_after(text, " ");
 	return sum;
 }
 
+/* Reading a large file once evicts pages too, but those are not missed. */
+static void judge_evictions(struct evictions *evictions, uint64_t refaults, uint64_t evicted,
+			    uint64_t now)
+{
+	uint64_t missed = refaults - min_u64(evictions->refaults, refaults);
+
+	if (evictions->read_ns && missed &&
+	    missed >= (evicted - min_u64(evictions->evicted, evicted)) / LEAST_MISSED_PART)
+		evictions->missed_until_ns = now + MISSED_FOR_NS;
+	*evictions = (struct evictions){ now, refaults, evicted, evictions->missed_until_ns };
+}
+
+/* kswapd also runs on a healthy machine whose page cache is full. */
 static void check_machine(struct memory *memory, uint64_t now)
 {
-	uint64_t reclaims = count_reclaims();
+	uint64_t before_ns = memory->evictions.read_ns, before = memory->evictions.evicted;
+	uint64_t available_kb, total_kb;
 	struct buffer text = { 0 };
+	const char *counts = read_file("/proc/vmstat", &text) ? "" : text.data;
 
-	if (reclaims > memory->reclaims && !read_file("/proc/meminfo", &text)) {
+	judge_evictions(&memory->evictions, sum_of(counts, "\nworkingset_refault"),
+			sum_of(counts, "\npgsteal_kswapd") + sum_of(counts, "\npgsteal_direct"),
+			now);
+	if (before_ns && memory->evictions.evicted > before && !read_file("/proc/meminfo", &text)) {
+		total_kb = number_after(text.data, "MemTotal:");
+		available_kb = number_after(text.data, "MemAvailable:") ?:
+				       number_after(text.data, "MemFree:");
 		/* The reclaim may have come just after the last reading. */
-		memory->short_until_ns = memory->read_ns + SHORT_FOR_NS;
+		if (available_kb < total_kb / LEAST_AVAILABLE_PART ||
+		    now < memory->evictions.missed_until_ns)
+			memory->short_until_ns = before_ns + SHORT_FOR_NS;
 		snprintf(memory->shortage, sizeof(memory->shortage),
-			 "%" PRIu64 " MB of %" PRIu64 " MB are available",
-			 (number_after(text.data, "MemAvailable:") ?:
-				  number_after(text.data, "MemFree:")) >>
-				 10,
-			 number_after(text.data, "MemTotal:") >> 10);
+			 "%" PRIu64 " MB of %" PRIu64 " MB are available", available_kb >> 10,
+			 total_kb >> 10);
 	}
 	buffer_deinit(&text);
-	memory->reclaims = reclaims;
-	memory->read_ns = now;
+}
+
+/* Old kernels count refaults only for the whole machine. */
+static const struct evictions *check_cgroup(struct memory *memory,
+					    const struct hierarchy *hierarchy, const char *cgroup,
+					    uint64_t now)
+{
+	struct buffer text = { 0 };
+	struct evictions *evictions;
+	const char *counts;
+	char *folder;
+
+	if (memory->cgroups.count > MAX_CGROUPS)
+		map_clear(&memory->cgroups);
+	evictions = map_get(&memory->cgroups, &cgroup, sizeof(cgroup), sizeof(*evictions), NULL);
+	if (now - evictions->read_ns < PERIOD_NS)
+		return evictions;
+	folder = hierarchy_folder(hierarchy, cgroup);
+	counts = folder && read_in(folder, "memory.stat", &text) ? text.data : "";
+	judge_evictions(evictions,
+			strstr(counts, "\nworkingset_refault") ?
+				sum_of(counts, "\nworkingset_refault") :
+				memory->evictions.refaults,
+			sum_of(counts, hierarchy->options ? "\npgpgout " : "\npgsteal "), now);
+	buffer_deinit(&text);
+	free(folder);
+	return evictions;
 }
 
 /* A process that is new since the first scan has grown from nothing. */
@@ -98,12 +140,14 @@ static void scan(struct memory *memory, bool is_first)
 
 void memory_init(struct memory *memory, bool is_restricted)
 {
-	*memory = (struct memory){ is_restricted, now_ns(), count_reclaims() };
+	*memory = (struct memory){ is_restricted };
+	check_machine(memory, now_ns());
 	scan(memory, true);
 }
 
 void memory_deinit(struct memory *memory)
 {
+	map_clear(&memory->cgroups);
 	map_clear(&memory->sizes);
 	map_clear(&memory->growers);
 }
@@ -142,30 +186,57 @@ static void find_grower(const struct memory *memory, const struct hierarchy *hie
 	free(sorted);
 }
 
-/* The causes are not known yet. This takes in more than they will. */
-static bool may_be_for_memory(const struct stack *kernel)
-{
-	static const char *const parts[] = { "fault",	"try_to_",    "shrink_",
-					     "reclaim", "mem_cgroup", "alloc_pages" };
-	size_t i, j;
+/* The starts of the frames of each. The first that a stack has counts. */
+static const struct {
+	const char *frame, *paging;
+} frames[] = {
+	{ "try_to_free_", PAGING_RECLAIM },
+	{ "try_to_compact_pages", PAGING_RECLAIM },
+	{ "throttle_direct_reclaim", PAGING_RECLAIM },
+	{ "__alloc_pages_slowpath", PAGING_RECLAIM },
+	{ "mem_cgroup_handle_over_high", PAGING_RECLAIM },
+	{ "__mem_cgroup_handle_over_high", PAGING_RECLAIM },
+	{ "mem_cgroup_oom", PAGING_RECLAIM },
+	{ "do_swap_page", PAGING_SWAP },
+	{ "swapin_readahead", PAGING_SWAP },
+	{ "shmem_swapin", PAGING_SWAP },
+	{ "filemap_fault", PAGING_EVICTED },
+	{ "filemap_read", PAGING_EVICTED },
+	{ "filemap_get_pages", PAGING_EVICTED },
+	{ "generic_file_buffered_read", PAGING_EVICTED },
+	{ "__lock_page_killable", PAGING_EVICTED },
+};
 
-	for (i = 0; i < kernel->count; i++)
-		for (j = 0; j < ARRAY_SIZE(parts); j++)
-			if (strstr(kernel->frames[i].name, parts[j]))
-				return true;
-	return false;
+static const char *find_paging(const struct stack *kernel)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(frames); i++)
+		if (stack_has_frame(kernel, frames[i].frame))
+			return frames[i].paging;
+	return NULL;
 }
 
+/* A read of a file is for lack of memory only while pages that were evicted are being read again. */
 void memory_describe(struct memory *memory, const struct hierarchy *hierarchy, struct event *wait)
 {
-	const char *cgroup = wait->conditions.memory_cgroup;
+	const char *cgroup = wait->conditions.memory_cgroup, *paging = find_paging(wait->kernel);
+	const struct evictions *evictions = &memory->evictions;
 	uint64_t now = now_ns();
 	struct grower *grower;
 	bool added;
 
-	if (now - memory->read_ns >= PERIOD_NS)
+	if (!paging)
+		return;
+	if (now - memory->evictions.read_ns >= PERIOD_NS)
 		check_machine(memory, now);
-	if ((!cgroup && now >= memory->short_until_ns) || !may_be_for_memory(wait->kernel))
+	if (cgroup)
+		evictions = check_cgroup(memory, hierarchy, cgroup, now);
+	if (!strcmp(paging, PAGING_EVICTED) &&
+	    (now >= evictions->missed_until_ns || (!cgroup && now >= memory->short_until_ns)))
+		return;
+	wait->conditions.paging = intern(paging);
+	if (!cgroup && now >= memory->short_until_ns)
 		return;
 	if (!cgroup)
 		wait->conditions.shortage = intern_name(memory->shortage);

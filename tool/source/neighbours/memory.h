@@ -6,10 +6,18 @@
 #include "model/event.h"
 #include "source/cgroup/hierarchy.h"
 
+/* Of the machine, or of a cgroup. The counts are of pages. */
+struct evictions {
+	uint64_t read_ns;
+	uint64_t refaults; /* those that were read again */
+	uint64_t evicted;
+	uint64_t missed_until_ns;
+};
+
 struct memory {
 	bool is_restricted;
-	uint64_t read_ns; /* when the counts of reclaim were read */
-	uint64_t reclaims;
+	struct evictions evictions;
+	struct map cgroups; /* their evictions, by name */
 	uint64_t short_until_ns;
 	char shortage[64];
 	uint64_t scan_due_ns;
