@@ -208,7 +208,7 @@ static const char *add_cpu(struct buffer *out, const struct contention *contenti
 {
 	if (!stands_out(contention, contention->neighbours_ns))
 		return NULL;
-	buffer_add_string(out, " The CPU gives");
+	buffer_add_string(out, " Over all its waits for a CPU, the scheduler gives");
 	add_neighbours(out, contention);
 	return contention->neighbours->policy ?
 		       "Give that thread a CPU of its own, or a normal policy with chrt." :

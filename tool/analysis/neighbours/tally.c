@@ -97,7 +97,7 @@ static void add_to_group(struct map *groups, const struct tallied *share)
 			      (is_many	   ? party->starter_pid :
 			       key->is_own ? share->pid :
 					     party->first_pid) |
-				      (uint64_t)key->is_own << 32 | (uint64_t)is_many << 33 };
+				      (uint64_t)key->is_own << 32 };
 	struct group *group = map_get(groups, &name, sizeof(name), sizeof(*group), NULL);
 	bool is_new;
 
@@ -105,7 +105,6 @@ static void add_to_group(struct map *groups, const struct tallied *share)
 		group->party = party;
 		group->neighbour = (struct neighbour){ .name = name.string,
 						       .pid = (uint32_t)name.number,
-						       .through = is_many ? party->name : NULL,
 						       .cgroup = share->cgroup,
 						       .file = key->file,
 						       .place = key->place,
@@ -113,6 +112,8 @@ static void add_to_group(struct map *groups, const struct tallied *share)
 						       .is_own = key->is_own,
 						       .is_kernel = party->is_kernel };
 	}
+	if (is_many && !group->neighbour.through)
+		group->neighbour.through = party->name;
 	map_get(&group->parties, &party, sizeof(void *), 0, &is_new);
 	group->neighbour.processes += !is_new ? 0 : is_many ? party->count : 1;
 	group->neighbour.ns += share->ns;
