@@ -11,7 +11,7 @@ offcpu-y := $(addprefix kmod/, \
 	$(addprefix unprivileged/, access.o identity.o tokens.o user_limits.o) \
 	stacks/user_memory.o \
 	$(addprefix objects/, arguments.o block_io.o describe.o descriptor.o epoll.o faults.o files.o \
-		held.o join.o path.o set.o socket.o unix.o) \
+		held.o join.o kernel_lock.o path.o set.o socket.o unix.o) \
 	reduce/rare.o \
 	$(addprefix requests/, requests.o connections.o turns.o recent_calls.o tally.o sweep.o socket_probes.o) \
 	$(addprefix disks/, disks.o owners.o block_probes.o) \

@@ -67,6 +67,8 @@
 #define OFFCPU_MAX_NAME_SIZE 8192
 #define OFFCPU_MAX_OBJECTS_SIZE 12288 /* all the fields that OFFCPU_OBJECTS adds to one record */
 #define OFFCPU_MAX_MEMORY_SIZE 512
+#define OFFCPU_MAX_PATH_SIZE 256
+#define OFFCPU_MAX_QUEUE_ENTRIES 8 /* in one record */
 #define OFFCPU_MIN_INSTANT_PERIOD_NS (1U << 20)
 #define OFFCPU_MAX_INSTANT_PERIOD_NS (1U << 30)
 #define OFFCPU_MAX_COMMAND_SIZE 512
@@ -430,6 +432,9 @@ enum offcpu_field_id {
 	OFFCPU_FIELD_JOINED, /* struct offcpu_task: the live thread whose exit clears the futex */
 	OFFCPU_FIELD_LENGTHS, /* __u32[], padded with a zero; see struct offcpu_traffic */
 	OFFCPU_FIELD_CALL, /* struct offcpu_call */
+	OFFCPU_FIELD_PATH, /* struct offcpu_path, then as many bytes of it as the detail says */
+	OFFCPU_FIELD_QUEUE_ENTRY, /* struct offcpu_queue_entry; may be repeated */
+	OFFCPU_FIELD_LOCK_OWNER, /* struct offcpu_lock_owner; may be repeated */
 };
 
 /* Why a stack ends where it does: the "detail" of its field. */
@@ -588,6 +593,8 @@ enum offcpu_restarted {
  * was sent, so there it is also clear while the peer works on a request.
  */
 #define OFFCPU_FD_SENT_LAST (1U << 21)
+#define OFFCPU_FD_TIMEOUT (1U << 22) /* the socket has SO_RCVTIMEO or SO_SNDTIMEO */
+#define OFFCPU_FD_FROZEN (1U << 23) /* the file's filesystem is frozen */
 
 /*
  * A descriptor that the call names, or a member of its set. A call with two has its source first,
@@ -624,7 +631,14 @@ struct offcpu_descriptor {
 	__u16 local_port; /* both in the host's byte order */
 	__u16 peer_port;
 	__u32 peer_pid; /* of a Unix connection, as SO_PEERCRED; 0 for a restricted opener */
-	__u32 reserved;
+	union {
+		/*
+		 * Of the other end of a Unix connection, and only in an open wait. 0 if no process has
+		 * that end, as before accept(), and for a restricted opener.
+		 */
+		__u32 peer_inode;
+		__u32 reserved;
+	};
 	__u8 local_address[16]; /* AF_INET uses the first 4 bytes */
 	__u8 peer_address[16];
 };
@@ -644,6 +658,39 @@ struct offcpu_set {
 	__u32 size;
 	__u32 examined;
 	__u32 flags; /* OFFCPU_SET_* */
+	__u32 reserved;
+};
+
+/*
+ * The path that a call such as open(), stat() or mkdir() was given, for a 64-bit process. The bytes have no
+ * terminator, and are cut at OFFCPU_MAX_PATH_SIZE. An open wait has none, but has their address.
+ */
+struct offcpu_path {
+	__u64 address; /* or 0 */
+	__s32 folder; /* the descriptor that a relative path starts from, or AT_FDCWD */
+	__u32 reserved;
+};
+
+/*
+ * An open wait in state D may be for one of the kernel's mutexes or rwsems. Each waiter then has an entry of
+ * the lock's queue on its stack, and the first waiter's record names the owner. The numbers stand for
+ * addresses within one trace. An entry is real only if its neighbours' entries point back to it.
+ * A restricted opener gets neither field, and nor does anyone under PREEMPT_RT.
+ */
+struct offcpu_queue_entry {
+	__u64 self;
+	__u64 next;
+	__u64 previous;
+};
+
+#define OFFCPU_LOCK_RWSEM (1U << 0) /* else a mutex; the kernel stack shows which is right */
+#define OFFCPU_LOCK_READERS \
+	(1U << 1) /* the task was the last reader to take it, and may have left */
+
+struct offcpu_lock_owner {
+	__u64 entry; /* the first in the queue */
+	struct offcpu_task task; /* all zeros if the lock names none, or one that is not traced */
+	__u32 flags; /* OFFCPU_LOCK_* */
 	__u32 reserved;
 };
 
@@ -920,7 +967,7 @@ struct offcpu_longest {
  * OFFCPU_IOC_STATUS should be called several times a second: the module then looks for turns that have
  * ended in silence, and for those that have lasted overdue_ns.
  */
-#define OFFCPU_CONNECTION_SIZE 336 /* the memory for each connection */
+#define OFFCPU_CONNECTION_SIZE 352 /* the memory for each connection */
 
 #define OFFCPU_ENDPOINT_PEER (1U << 0) /* the turns are calls, and this is their peer */
 #define OFFCPU_ENDPOINT_CUT (1U << 1) /* the name has lost its start */

@@ -20,10 +20,14 @@ enum call_kind {
 	CALL_SOCKETCALL,
 	CALL_RESTART,
 	CALL_FUTEX,
+	CALL_PATH, /* a path */
+	CALL_PATH_AT, /* a folder's descriptor, and a path */
 };
 
 /* From 424 on, a call has the same number on every architecture. Old headers lack them. */
 #define NR_IO_URING_ENTER 426
+#define NR_OPENAT2 437
+#define NR_FACCESSAT2 439
 #define NR_EPOLL_PWAIT2 441
 #define NR_CALLS (NR_EPOLL_PWAIT2 + 1)
 

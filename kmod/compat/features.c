@@ -339,3 +339,20 @@ CHECK_PROBE(writeback_dirty_folio, probe);
 #include <linux/blk-mq.h>
 size_t probe = offsetof(struct request, stats_sectors);
 #endif
+
+/* From 3.16 on SMP, and until a pointer to the first waiter replaced each list. Not under PREEMPT_RT. */
+#ifdef PROBE_MUTEX_WAIT_LIST
+int probe = offsetof(struct mutex, wait_list) + offsetof(struct mutex, owner);
+#endif
+
+#ifdef PROBE_RWSEM_WAIT_LIST
+int probe = offsetof(struct rw_semaphore, wait_list) + offsetof(struct rw_semaphore, owner);
+#endif
+
+#ifdef PROBE_MUTEX_FIRST_WAITER
+int probe = offsetof(struct mutex, first_waiter) + offsetof(struct mutex, owner);
+#endif
+
+#ifdef PROBE_RWSEM_FIRST_WAITER
+int probe = offsetof(struct rw_semaphore, first_waiter) + offsetof(struct rw_semaphore, owner);
+#endif

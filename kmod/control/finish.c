@@ -81,7 +81,7 @@ static u32 take_sleeper(struct trace *trace, struct record *record)
 		if (taken)
 			thread->was_read_asleep = true;
 		if (taken && collector)
-			objects_begin(collector, task, thread, wait.body.state);
+			objects_begin_sleeper(collector, task, thread, wait.body.state);
 	} else {
 		note_not_asleep(trace, task);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the descriptors that a call names: in its registers, or in its thread's memory. */
+/* Finds the descriptors or the path that a call names: in its registers, or in its thread's memory. */
 #include "arch/user.h"
 #include "arguments.h"
 #include "descriptor.h"
@@ -145,6 +145,27 @@ static void add_socketcall(struct collector *collector, u32 call, u64 address)
 			kind == CALL_READ ? OFFCPU_FD_READ : OFFCPU_FD_WRITE);
 }
 
+/* The arguments and a path always fit. The module reads no sleeper's memory, so the reader copies that. */
+static noinline void add_path(struct collector *collector, int folder, u64 address)
+{
+	struct offcpu_path *path = record_next(&collector->out);
+	char *text = (char *)(path + 1);
+	u32 size = 0, padded;
+	bool signal;
+
+	if ((s64)address <= 0)
+		return;
+	*path = (struct offcpu_path){ collector->is_capture ? 0 : address, folder };
+	if (collector->is_capture) {
+		signal = compat_set_fault_signal(false);
+		size = user_copy_string(text, address, OFFCPU_MAX_PATH_SIZE);
+		compat_set_fault_signal(signal);
+	}
+	padded = round_up(size, 8);
+	memset(text + size, 0, padded - size);
+	record_close_field(&collector->out, OFFCPU_FIELD_PATH, size, sizeof(*path) + padded);
+}
+
 static void add_descriptors(struct collector *collector)
 {
 	const u64 *arguments = collector->arguments;
@@ -187,5 +208,11 @@ static void add_descriptors(struct collector *collector)
 
 bool arguments_add_descriptors(struct collector *collector)
 {
-	return collector->call == CALL_ASYNC_IO || files_freeze(collector, add_descriptors);
+	if (collector->call == CALL_PATH)
+		add_path(collector, AT_FDCWD, collector->arguments[0]);
+	else if (collector->call == CALL_PATH_AT)
+		add_path(collector, collector->arguments[0], collector->arguments[1]);
+	else if (collector->call != CALL_ASYNC_IO)
+		return files_freeze(collector, add_descriptors);
+	return true;
 }

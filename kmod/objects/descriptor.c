@@ -41,6 +41,8 @@ u32 descriptor_flags(const struct collector *collector, const struct file *file,
 		flags = socket_flags(sk, known);
 	else if (S_ISFIFO(inode->i_mode))
 		flags = pipe_flags(inode, known);
+	else if (READ_ONCE(inode->i_sb->s_writers.frozen) != SB_UNFROZEN)
+		flags = OFFCPU_FD_FROZEN;
 	if (!access_allows_file(collector->trace->owner, file))
 		flags = (flags & OFFCPU_FD_READY) | OFFCPU_FD_HIDDEN;
 	return known | flags;

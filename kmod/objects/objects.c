@@ -12,6 +12,7 @@
 #include "core/sleeper.h"
 #include "faults.h"
 #include "join.h"
+#include "kernel_lock.h"
 #include "objects.h"
 #include "stacks/user_stack.h"
 
@@ -114,6 +115,14 @@ void objects_begin(struct collector *collector, struct task_struct *task,
 		begin_call(collector, &syscall, is_blocked);
 	else if (is_blocked && faults_find(thread, task, &address))
 		record_add_field(&collector->out, OFFCPU_FIELD_FAULT, 0, &address, sizeof(address));
+}
+
+void objects_begin_sleeper(struct collector *collector, struct task_struct *task,
+			   const struct thread *thread, u32 state)
+{
+	objects_begin(collector, task, thread, state);
+	if (state == OFFCPU_STATE_D)
+		kernel_lock_add(collector);
 }
 
 void objects_capture(struct collector *collector, const struct wait *wait)

@@ -15,6 +15,9 @@ void objects_destroy(struct collector *collector);
  */
 void objects_begin(struct collector *collector, struct task_struct *task,
 		   const struct thread *thread, u32 state);
+/* The same for a wait that is open at the end. That one also gets the owner of a kernel lock. */
+void objects_begin_sleeper(struct collector *collector, struct task_struct *task,
+			   const struct thread *thread, u32 state);
 
 /* The whole collection for the current thread, at a capture. On PREEMPT_RT it may wake a thread. */
 void objects_capture(struct collector *collector, const struct wait *wait);

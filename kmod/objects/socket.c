@@ -4,6 +4,7 @@
  * itself, but nothing that it points to, and each value may be just out of date.
  */
 #include <linux/magic.h>
+#include <net/af_unix.h>
 #include <net/tcp.h>
 
 #include "core/peek.h"
@@ -18,6 +19,22 @@ struct sock *socket_of(const struct file *file)
 	if (!S_ISSOCK(inode->i_mode) || inode->i_sb->s_magic != SOCKFS_MAGIC || !socket)
 		return NULL;
 	return READ_ONCE(socket->sk);
+}
+
+const struct inode *socket_inode(const struct sock *sk)
+{
+	struct socket *socket;
+
+	return sk && peek(&socket, &sk->sk_socket, sizeof(socket)) && socket ? SOCK_INODE(socket) :
+									       NULL;
+}
+
+u32 socket_inode_number(const struct sock *sk)
+{
+	const struct inode *inode = socket_inode(sk);
+	typeof(inode->i_ino + 0) number;
+
+	return inode && peek(&number, &inode->i_ino, sizeof(number)) ? number : 0;
 }
 
 /* connect() marks the port's bucket in this way when it chooses the port itself. */
@@ -108,6 +125,9 @@ u32 socket_flags(struct sock *sk, u32 wanted)
 	else if (is_ready_by_queues(sk, wanted))
 		flags = OFFCPU_FD_READY;
 
+	if (READ_ONCE(sk->sk_rcvtimeo) != MAX_SCHEDULE_TIMEOUT ||
+	    READ_ONCE(sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
+		flags |= OFFCPU_FD_TIMEOUT;
 	if (sk->sk_family == AF_UNIX)
 		flags |= unix_flags(sk);
 	else if (!socket_is_inet(sk))
@@ -152,4 +172,6 @@ void socket_describe(const struct collector *collector, struct sock *sk,
 		describe_inet(sk, out);
 	else if (out->family == AF_UNIX)
 		unix_describe(collector->trace, sk, out, name, room);
+	if (out->family == AF_UNIX && !collector->is_capture && !collector->trace->owner)
+		out->peer_inode = socket_inode_number(READ_ONCE(unix_sk(sk)->peer));
 }

@@ -22,6 +22,9 @@ u32 socket_tcp_direction(struct sock *sk);
 
 /* NULL if @file is no socket. */
 struct sock *socket_of(const struct file *file);
+/* These two take a socket that may have been freed, or NULL. They give NULL or 0 if it has no file. */
+const struct inode *socket_inode(const struct sock *sk);
+u32 socket_inode_number(const struct sock *sk);
 
 /* The OFFCPU_FD_* flags that apply, given OFFCPU_FD_READ and _WRITE in @wanted. */
 u32 socket_flags(struct sock *sk, u32 wanted);

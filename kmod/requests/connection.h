@@ -25,6 +25,7 @@ struct turn {
 	u8 state;
 	u8 late_questions; /* parts of the question that came after a pause */
 	u8 late_answers;
+	u8 extra_answers; /* parts of the answer that each came about a usual turn after the last */
 	bool covers_instant;
 	bool has_call;
 	bool is_sent_alone; /* see OFFCPU_REQUEST_SENT_ALONE */
@@ -41,7 +42,9 @@ struct connection {
 	u8 turns; /* so far, up to 255 */
 	bool was_new; /* the first turn that the module saw was the connection's first */
 	u8 suspect_turns; /* so many more turns are irregular, because two have overlapped */
+	u8 run_turns; /* regular turns in a row with no idle time between them, up to 255 */
 	u8 late_question_turns; /* counts down from a turn whose question had a pause */
+	u64 mean_ns; /* of its recent turns */
 	const struct sock *client; /* Unix: the end that connected, which gives the tag */
 	u64 endpoint_hash;
 	u32 address_key; /* the same for a listener and for the calls to it */

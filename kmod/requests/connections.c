@@ -9,27 +9,13 @@
 
 #include "connections.h"
 #include "core/peek.h"
+#include "objects/socket.h"
 
 #define PEEK(to, from) peek(&(to), (const void *)&(from), sizeof(to))
 
-static const struct inode *inode_of(const struct sock *sk)
-{
-	struct socket *socket;
-
-	return PEEK(socket, sk->sk_socket) && socket ? SOCK_INODE(socket) : NULL;
-}
-
-u32 connections_unix_tag(const struct sock *client)
-{
-	const struct inode *inode = inode_of(client);
-	typeof(inode->i_ino + 0) number;
-
-	return inode && PEEK(number, inode->i_ino) ? number : 0;
-}
-
 bool connections_is_owners(const struct cred *owner, const struct sock *sk)
 {
-	const struct inode *inode = inode_of(sk);
+	const struct inode *inode = socket_inode(sk);
 	kuid_t uid;
 
 	return inode && PEEK(uid, inode->i_uid) && uid_eq(uid, owner->fsuid);
@@ -54,7 +40,7 @@ static enum socket_state check_unix(const struct connection *connection)
 {
 	const struct sock *server, *back;
 
-	return connections_unix_tag(connection->client) == connection->tag &&
+	return socket_inode_number(connection->client) == connection->tag &&
 			       PEEK(server, ((const struct unix_sock *)connection->client)->peer) &&
 			       server && PEEK(back, ((const struct unix_sock *)server)->peer) &&
 			       back == connection->client ?

@@ -69,8 +69,6 @@ static __always_inline struct connection *connections_find(struct connection_set
 	return NULL;
 }
 
-/* Tells one Unix connection from a later one at the same addresses. 0 once @client has been closed. */
-u32 connections_unix_tag(const struct sock *client);
 /* Whether a user without root may know of the socket. */
 bool connections_is_owners(const struct cred *owner, const struct sock *sk);
 

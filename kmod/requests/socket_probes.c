@@ -282,7 +282,8 @@ static bool find_unix_ends(struct sock *sk, struct unix_ends *ends)
 	}
 	ends->server = is_server ? sk : peer;
 	ends->client = is_server ? peer : sk;
-	ends->tag = connections_unix_tag(ends->client);
+	/* The inode tells one connection from a later one at the same addresses. */
+	ends->tag = socket_inode_number(ends->client);
 	return ends->tag;
 }
 

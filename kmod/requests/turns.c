@@ -6,6 +6,10 @@
  * A protocol that multiplexes has no such turns. Its signs are a question that comes during an answer, or
  * pauses within both questions and answers. Turns near such a sign are counted as irregular, and the reader
  * gives no percentile if there are many.
+ *
+ * A client that keeps several questions in flight, and asks the next as soon as an answer comes, gives few
+ * signs: its questions and answers alternate. But their number in flight stays the same until the connection
+ * is idle. So one sign counts for the whole run of turns around it.
  */
 #include "recent_calls.h"
 #include "tally.h"
@@ -16,6 +20,7 @@
 /* With so many pauses, a question or an answer is a stream of messages. */
 #define STREAM_PAUSES 16
 #define SUSPECT_TURNS 8
+#define LONGEST_RUN 255
 /* TLS 1.3 sends its tickets while the first request is on its way. */
 #define HANDSHAKE_TURNS 3
 #define OPENING_TURNS 2
@@ -40,26 +45,47 @@ static noinline void count_unanswered(const struct visit *visit, struct connecti
 	}
 }
 
+void turns_overlap(struct connection *connection)
+{
+	if (connection->turns >= HANDSHAKE_TURNS)
+		connection->suspect_turns = LONGEST_RUN;
+}
+
+/* Returns how many turns become irregular with this one. */
+static noinline u32 take_irregular(struct connection *connection)
+{
+	u32 count = 1 + (connection->suspect_turns > SUSPECT_TURNS ? connection->run_turns : 0);
+
+	connection->run_turns = 0;
+	connection->suspect_turns -= !!connection->suspect_turns;
+	return count;
+}
+
 static __always_inline void finish(const struct visit *visit, struct connection *connection,
 				   bool has_next)
 {
 	struct turn *turn = &connection->turn;
 	struct offcpu_traffic *traffic;
 
+	/* The client has stopped asking, and the answers that it was still owed have come. */
+	if (!has_next && turn->extra_answers > 1 && connection->run_turns >= SUSPECT_TURNS)
+		turns_overlap(connection);
 	if (unlikely(turn->state != TURN_ANSWERED)) {
 		if (turn->state != TURN_NONE)
 			count_unanswered(visit, connection);
 	} else if (unlikely(turns_is_stream(turn))) {
-		tally_counters(visit, connection, turn->end_ns)->irregular++;
+		tally_counters(visit, connection, turn->end_ns)->irregular +=
+			take_irregular(connection);
 	} else {
 		traffic = tally_answered(visit, connection);
 		if (connection->turns <= OPENING_TURNS)
 			traffic->opening += has_next && connection->was_new;
 		if (unlikely(connection->suspect_turns)) {
-			connection->suspect_turns--;
-			traffic->irregular++;
-		} else if (turn->covers_instant) {
-			tally_record(visit, connection, turn->end_ns, 0);
+			traffic->irregular += take_irregular(connection);
+		} else {
+			connection->run_turns += connection->run_turns < LONGEST_RUN;
+			if (turn->covers_instant)
+				tally_record(visit, connection, turn->end_ns, 0);
 		}
 	}
 	WRITE_ONCE(turn->state, TURN_NONE);
@@ -76,12 +102,6 @@ void turns_miss(const struct visit *visit, struct connection *connection)
 		turns_finish(visit, connection);
 	WRITE_ONCE(connection->turn.state, TURN_NONE);
 	tally_counters(visit, connection, visit->now)->missed++;
-}
-
-void turns_overlap(struct connection *connection)
-{
-	if (connection->turns >= HANDSHAKE_TURNS)
-		connection->suspect_turns = SUSPECT_TURNS;
 }
 
 static __always_inline void note_process(const struct visit *visit, struct connection *connection)
@@ -139,7 +159,14 @@ struct connection *turns_add(const struct visit *visit, struct connection_set *s
 static __always_inline void begin_turn(const struct visit *visit, struct connection *connection,
 				       u8 state, u64 begin_ns)
 {
+	const struct turn *last = &connection->turn;
+
 	finish(visit, connection, true);
+	connection->mean_ns += (s64)(last->end_ns - last->begin_ns - connection->mean_ns) >> 2;
+	if (begin_ns > last->end_ns + connection->mean_ns / 2) {
+		connection->run_turns = 0;
+		connection->suspect_turns = min_t(u8, connection->suspect_turns, SUSPECT_TURNS);
+	}
 	connection->turns += connection->turns < 255;
 	connection->late_question_turns -= !!connection->late_question_turns;
 	connection->turn = (struct turn){
@@ -171,8 +198,12 @@ static bool continue_answer(const struct visit *visit, struct connection *connec
 		tally_counters(visit, connection, visit->now)->irregular += is_fresh;
 		return false;
 	}
-	if (pause_ns >= PAUSE_NS && connection->late_question_turns)
-		turns_overlap(connection);
+	/* A busy machine can cause both pauses, so this sign counts only for the next few turns. */
+	if (pause_ns >= PAUSE_NS && connection->late_question_turns &&
+	    connection->turns >= HANDSHAKE_TURNS)
+		connection->suspect_turns = max_t(u8, connection->suspect_turns, SUSPECT_TURNS);
+	if (pause_ns >= PAUSE_NS && pause_ns >= connection->mean_ns - connection->mean_ns / 4)
+		turn->extra_answers += turn->extra_answers < STREAM_PAUSES;
 	if (pause_ns >= LONG_PAUSE_NS)
 		turn->late_answers += turn->late_answers < STREAM_PAUSES;
 	turn->end_ns = max(turn->end_ns, time_ns);

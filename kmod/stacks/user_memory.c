@@ -79,3 +79,20 @@ noinline unsigned long user_copy_hinted(void *to, unsigned long from, unsigned l
 	}
 	return done;
 }
+
+/* A page at a time: the one after the string's end may be missing, or be a device's. */
+unsigned long user_copy_string(char *to, unsigned long from, unsigned long size)
+{
+	unsigned long length = 0, part, found;
+
+	while (length < size) {
+		part = min(size - length, PAGE_SIZE - offset_in_page(from + length));
+		if (user_copy(to + length, from + length, part) != part)
+			return 0;
+		found = strnlen(to + length, part);
+		length += found;
+		if (found < part)
+			break;
+	}
+	return length;
+}

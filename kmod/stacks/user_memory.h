@@ -17,6 +17,9 @@ static __always_inline unsigned long user_copy(void *to, unsigned long from, uns
 	return copied;
 }
 
+/* Returns the string's length, or @size if it is longer, or 0 if a part of it is not in memory. */
+unsigned long user_copy_string(char *to, unsigned long from, unsigned long size);
+
 /* Whether the page is mapped and is ordinary memory. A read of a device's registers can have effects. */
 bool user_page_is_ram(unsigned long address);
 

@@ -171,6 +171,19 @@ def test_long_polls_are_parked_and_no_finding(guest):
     assert stages(run)["parked"] > 97
 
 
+def test_streams_behind_one_worker_get_no_percentile(guest):
+    """Questions and answers alternate, every 5 ms. Only the last answers show that 8 were open."""
+    run = serve(guest, "tcp pool 1 keep D:1:100:0")
+    assert not run.api["request_and_answer"] and "p50_ns" not in run.api
+
+
+def test_streams_whose_calls_outlast_them_get_no_percentile(guest):
+    """The trace sees neither end of the connection. Answers come every 25 ms, and take 200."""
+    guest.run("web tcp loop 0 keep S:1:400:25 & sleep 1; offcpu-read --why -o x.jsonl 2; kill $!")
+    run = Run(Profile(guest.read("x.jsonl").decode()), 0, 0, 0, [])
+    assert not run.api["request_and_answer"] and "p50_ns" not in run.api
+
+
 def test_shares_of_the_tail_agree_with_the_servers_own(guest):
     run = serve(guest, "tcp threads 1 keep m:1:300:1")
     found = Counter()

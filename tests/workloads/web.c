@@ -13,6 +13,7 @@
 #define API_PORT 8085
 #define API_PATH "/tmp/api.sock"
 #define MAX_REQUESTS 100000
+#define NR_STREAMS 8
 
 struct load {
 	char kind;
@@ -91,20 +92,51 @@ static void serve(const char *model, long workers)
 		pause();
 }
 
+static int connect_to_api(void)
+{
+	int fd = new_socket(api.any.sa_family);
+
+	if (connect(fd, &api.any, sizeof(api.local)))
+		err(1, "connect");
+	return fd;
+}
+
+/* As an HTTP/2 load generator does: each answer is followed at once by the next question. */
+static void *run_streams(const struct load *load)
+{
+	char kind = load->kind == KIND_STREAMS ? KIND_DB : KIND_SLOW;
+	int fd = connect_to_api();
+	long step;
+
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	for (step = 0; step < load->requests + NR_STREAMS; step++) {
+		if (step >= NR_STREAMS)
+			read_byte(fd);
+		else if (load->think_ms)
+			sleep_for(load->think_ms * MS);
+		if (step < load->requests && write(fd, &kind, 1) != 1)
+			err(1, "write");
+	}
+	close(fd);
+	latencies[nr_latencies++] = 0;
+	return NULL;
+}
+
 static void *run_client(void *data)
 {
 	const struct load *load = data;
 	long left, start;
 	int fd = -1;
 
+	/* Otherwise the client's own waits for a CPU would count in its times. Only root may do this. */
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	if (load->kind == KIND_STREAMS || load->kind == KIND_SLOW_STREAMS)
+		return run_streams(load);
 	for (left = load->requests; left; left--) {
 		if (load->think_ms)
 			sleep_for(load->think_ms * MS);
-		if (fd < 0) {
-			fd = new_socket(api.any.sa_family);
-			if (connect(fd, &api.any, sizeof(api.local)))
-				err(1, "connect");
-		}
+		if (fd < 0)
+			fd = connect_to_api();
 		start = now();
 		if (write(fd, &load->kind, 1) != 1)
 			err(1, "write");

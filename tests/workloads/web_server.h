@@ -26,6 +26,9 @@ enum kind {
 	KIND_HANG = 'h', /* gets no answer */
 	KIND_MIXED = 'm', /* now and then meets planted delays */
 	KIND_TWO_PARTS = 't', /* sleeps between its answer's head and body */
+	/* The client keeps several of KIND_DB, or of KIND_SLOW, in flight on one connection. */
+	KIND_STREAMS = 'D',
+	KIND_SLOW_STREAMS = 'S',
 };
 
 pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;

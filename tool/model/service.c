@@ -145,6 +145,15 @@ void request_sample_deinit(struct request_sample *sample)
 	*sample = (struct request_sample){ NULL };
 }
 
+void service_forget_groups(struct service *service)
+{
+	size_t i;
+
+	for (i = 0; i < NR_GROUPS; i++)
+		free(service->groups[i].causes);
+	memset(service->groups, 0, sizeof(service->groups));
+}
+
 void service_destroy(struct service *service)
 {
 	size_t i;
@@ -153,8 +162,7 @@ void service_destroy(struct service *service)
 		request_sample_deinit(&service->answered[i]);
 	request_sample_deinit(&service->abandoned);
 	request_sample_deinit(&service->open);
-	for (i = 0; i < NR_GROUPS; i++)
-		free(service->groups[i].causes);
+	service_forget_groups(service);
 	histogram_deinit(&service->lengths);
 	for (i = 0; i < service->over_time.count; i++)
 		histogram_deinit(&service->over_time.slots[i]);

@@ -152,6 +152,7 @@ struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, s
 
 void explained_request_deinit(struct explained_request *request);
 void request_sample_deinit(struct request_sample *sample);
+void service_forget_groups(struct service *service);
 void service_destroy(struct service *service);
 
 #endif

@@ -205,6 +205,40 @@ void services_pass_time(struct services *services, struct explanation *explanati
 		forget_open(services);
 }
 
+/*
+ * Whether the program makes as many calls as it has turns, which wait for nothing else, and the calls take longer.
+ * Its answers are then to earlier questions, as when a client keeps several streams in flight.
+ */
+static bool is_outlasted_by_calls(const struct explanation *explanation,
+				  const struct service *service)
+{
+	const struct breakdown *typical = &service->groups[GROUP_TYPICAL];
+	bool is_parked = typical->by_stage[STAGE_PARKED] > typical->total_ns / 2;
+	const char *awaited = typical->nr_causes ?
+				      typical->causes->chain->links[0]->share.event->object.name :
+				      NULL;
+	const struct service *calls;
+	size_t i;
+
+	for (i = 0; i < explanation->nr_services; i++) {
+		calls = explanation->services[i];
+		if ((is_parked || calls->endpoint.name == awaited) && calls->endpoint.is_peer &&
+		    calls->host == service->host && calls->process.comm == service->process.comm &&
+		    calls->counts.answered >= service->counts.answered / 2 &&
+		    service_percentile(calls, 50) > service_percentile(service, 50) * 3 / 2)
+			return true;
+	}
+	return false;
+}
+
+static void judge_turns(const struct explanation *explanation, struct service *service)
+{
+	if (!is_outlasted_by_calls(explanation, service))
+		return;
+	service->counts.irregular = max_u64(service->counts.irregular, service->counts.answered);
+	service_forget_groups(service);
+}
+
 static int by_time(const void *left, const void *right)
 {
 	const struct service *a = *(void *const *)left, *b = *(void *const *)right;
@@ -250,8 +284,10 @@ void services_end(struct services *services, struct explanation *explanation,
 
 	if (services->nr_open)
 		count_open(services, explanation);
-	for (i = 0; i < explanation->nr_services; i++)
+	for (i = 0; i < explanation->nr_services; i++) {
 		service_break_down(explanation->services[i], selection->slow_ns);
+		judge_turns(explanation, explanation->services[i]);
+	}
 	if (explanation->services)
 		qsort(explanation->services, explanation->nr_services, sizeof(void *), by_time);
 	if (selection->listeners.count)
