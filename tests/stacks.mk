@@ -107,6 +107,9 @@ $(STACKS)/names-go: $(STACKS_SRC)/names.go tests/stacks.mk
 $(STACKS)/server-go: tests/real/server.go tests/stacks.mk
 	$(GO_BUILD) $<
 
+$(STACKS)/orders-go: tests/workloads/stacks/orders.go tests/stacks.mk
+	$(GO_BUILD) $<
+
 $(STACKS)/proxy-go: tests/real/troubled/proxy.go tests/stacks.mk
 	$(GO_BUILD) $<
 
@@ -118,7 +121,7 @@ $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 
 JDK_HOME = $(dir $(realpath $(shell command -v javac)))..
 
-$(STACKS)/Frames.class: $(STACKS_SRC)/Frames.java tests/stacks.mk
+$(STACKS)/Frames.class $(STACKS)/Deadlocks.class: $(STACKS)/%.class: $(STACKS_SRC)/%.java tests/stacks.mk
 	javac --release 8 -Xlint:-options -d $(@D) $<
 
 $(STACKS)/libframes.so: $(STACKS_SRC)/frames_jni.c $(STOCK_DEPS)
@@ -137,10 +140,19 @@ $(STACKS)/jdk.tar:
 unit: $(addprefix $(STACKS)/,chain-pie chain-32 chain-debug-frame chain-exported.mini \
 	chain-pie.dwz chain-no-id chain-no-id.linked chain-no-id.debug names-go loops.so)
 
-.PHONY: test-runtimes test-real
+.PHONY: test-runtimes test-real test-incidents
 test-runtimes:
 	@tests/vm/need test
 	@$(HARNESS) -m vm.suite --only=tests/runtimes --kernel='$(KERNEL)' --pattern='$(T)' --jobs=1
+
+test-incidents:
+	@tests/vm/need test
+	@rm -rf build/incidents
+	@$(HARNESS) -m vm.suite --only=tests/incidents --kernel='$(KERNEL)' --pattern='$(T)' \
+		--jobs=$(or $(JOBS),1); status=$$?; \
+		cat build/incidents/*.grade | awk '{ print; n[$$1]++; n[$$2]++ } END { printf \
+		"Score: %d of %d right, %d missed, %d misleading; %d false alarms\n", \
+		n["right"], NR, n["missed"], n["misleading"], n["alarm"] }'; exit $$status
 
 test-real:
 	@tests/vm/need real

@@ -6,7 +6,8 @@
 #include <sys/sysmacros.h>
 
 #include "source/cgroup/choose.h"
-#include "source/live/file_locks.h"
+#include "source/holders/file_locks.h"
+#include "source/holders/tcp_table.h"
 #include "symbolize/maps/process.h"
 #include "symbolize/name/kernel.h"
 #include "target.h"
@@ -145,6 +146,13 @@ static bool parse_locks(char *text)
 	return file_lock_holder(text, 8, makedev(8, 2), 12);
 }
 
+static bool parse_tcp(char *text)
+{
+	struct tcp_entry entry;
+
+	return tcp_parse_entry(text, &entry);
+}
+
 static bool parse_procs(char *text)
 {
 	struct hierarchy hierarchy = { CGROUP, "", ",cpu," };
@@ -204,6 +212,8 @@ static const struct {
 	{ parse_memory_limit, "67108864\n\flow 0\nhigh 0\nmax 1\n\flow 0\nhigh 0\nmax 9\n" },
 	{ parse_locks, "1: POSIX  ADVISORY  WRITE 7 08:02:12 0 EOF\n"
 		       "1: -> POSIX  ADVISORY  READ 8 08:02:12 5 9\n" },
+	{ parse_tcp,
+	  "   0: 0100007F:1BBC 0100007F:A2C4 01 00000000:00000001 00:00000000 00000000     0        0 812 1\n" },
 	{ parse_procs, "1\n20\n300\n" },
 	{ parse_symbols,
 	  "f+0x1/0x9\fg+0x1f/0x80 [offcpu]\f__schedule+0x2/0x9\fperf_swevent_hrtimer+0x0/0x9\fel1_irq+0x1/0x9\f0xffff\ftry_to_wake_up+0x1/0x9\f__do_softirq+0x1/0x9\fdo_IRQ+0x1/0x9" },

@@ -4,6 +4,6 @@
 import pytest
 
 pytest.register_assert_rewrite(
-    "guest.java", "guest.outputs", "guest.python", "guest.reader", "guest.summaries",
-    "guest.workloads",
+    "guest.hangs", "guest.java", "guest.outputs", "guest.python", "guest.reader",
+    "guest.summaries", "guest.workloads",
 )

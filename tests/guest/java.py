@@ -17,10 +17,14 @@ CAUSE = re.compile(r"(sleep|idle|lock|child|network): ")
 Stack = list[tuple[str, str, int]]
 
 
+def put_classes(guest: Guest, name: str) -> None:
+    for path in built(f"{name}.class", "amd64").parent.glob(f"{name}*.class"):
+        guest.write(path.name, path.read_bytes())
+
+
 def start(guest: Guest, java: str, steps: str) -> workloads.Gated:
     put(guest, "libframes.so")
-    for path in built("Frames.class", "amd64").parent.glob("Frames*.class"):
-        guest.write(path.name, path.read_bytes())
+    put_classes(guest, "Frames")
     return workloads.Gated(guest, f"{java} Frames {steps}")
 
 
@@ -84,6 +88,24 @@ def check_blocked_threads(guest: Guest, home: str, flags: str = "") -> Profile:
         inlined = {frame["name"] for frame in named[name].line["user"] if frame.get("inlined")}
         assert {"Frames.pause", "Frames.inner"} <= inlined, named[name]
     return profile
+
+
+def check_deadlocks(guest: Guest, home: str, flags: str = "") -> None:
+    """jstack does not see the one among class initialisers."""
+    put_classes(guest, "Deadlocks")
+    program = guest.start(f"exec {home}/bin/java {flags} Deadlocks")
+    program.wait_for("stuck", timeout=300)
+    profile = Trace(guest, f"--why -p {program.pid} 0.3").finish()
+    ours = {frozenset(t["comm"] for t in line["threads"]) for line in profile.lines("deadlock")}
+    jstack(guest, home, program.pid)
+    theirs = set()
+    for part in guest.read("jstack.txt").decode().split("Found one Java-level deadlock")[1:]:
+        theirs.add(frozenset(re.findall(r'held by "(.*)"', part)))
+    assert len(theirs) == 3 and ours == theirs | {frozenset({"classes-a", "classes-b"})}
+    [queued] = [wait for wait in profile.waits if wait.comm == "queued"]
+    assert queued.line["holder"]["comm"] == "locks-a"
+    classes = [wait for wait in profile.waits if wait.comm.startswith("classes-")]
+    assert all(w.line["cause"] == "lock" and "<clinit>" in w.line["object"]["name"] for w in classes)
 
 
 def own_frames(wait: Wait) -> list[str]:

@@ -24,6 +24,11 @@ def first_screen(report: str) -> str:
     return " ".join(" ".join(report.split("\n")[:24]).split())
 
 
+def without_ids(text: str) -> str:
+    """Leaves out the first finding's number, and each PID with what follows it in its brackets."""
+    return re.sub(r"^1\. | \(\d+(/\d+)?(, [^)]*)?\)", "", text)
+
+
 @dataclass(frozen=True)
 class Row:
     """A row of one of the report's tables. What it does not have is 0."""
@@ -48,7 +53,7 @@ class Report:
     """Made of a report that is wide enough for no line to wrap."""
 
     def __init__(self, text: str) -> None:
-        self.finding, *sections = text.strip("\n").split("\n\n")
+        self.finding, *sections = text.strip("\n").removeprefix("1. ").split("\n\n")
         self.sections: dict[str, list[str]] = {}
         for section in sections:
             heading, *lines = re.sub(r"\n {16}(?=[^ ])", ": ", section).split("\n")

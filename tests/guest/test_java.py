@@ -29,3 +29,7 @@ def test_java_frames_equal_jstacks(guest: Guest) -> None:
 @pytest.mark.parametrize("flags", ["", "-XX:-UsePerfData"])
 def test_java_frames_are_those_of_the_wait(guest: Guest, flags: str) -> None:
     java.check_alternating_callers(guest, HOME, flags)
+
+
+def test_java_deadlocks_equal_jstacks(guest: Guest) -> None:
+    java.check_deadlocks(guest, HOME)

@@ -74,7 +74,8 @@ def test_live_screen_shows_narrows_and_saves_a_thread_that_is_still_blocked(gues
     terminal.tmux("resize-window -x 8 -y 3")
     terminal.wait_for(r"\A.{8}\n.*\n\? help\n\Z")
     terminal.tmux("resize-window -x 160 -y 40")
-    terminal.wait_for(rf"\A{paused[1]} .*\n.{{140,}}peak\n(.*\n){{37}}\? help.* i idle\n\Z")
+    terminal.wait_for(rf"\A{paused[1]} (.*\n){{39}}\? help.* i idle\n\Z")
+    terminal.wait_for(r"^.{140,}peak$")
 
     terminal.press("s")
     name = terminal.wait_for(r"Saved .* as \./(live-.*\.offcpu)")[1]
@@ -85,6 +86,19 @@ def test_live_screen_shows_narrows_and_saves_a_thread_that_is_still_blocked(gues
     command = f"offcpu-read -i {name} --comm cat --cause pipe --format json"
     saved = Profile(guest.run(command).stdout)
     assert 3 * SECOND <= weight(saved.waits) and saved.waits[-1].line["open_end"]
+
+
+def test_live_screen_has_the_findings_and_enter_shows_a_chain(guest: Guest) -> None:
+    terminal = Terminal(guest)
+    guest.start("hang server 127.0.0.1 deadlock & sleep 0.5; exec hang client 127.0.0.1")
+    terminal.start()
+    terminal.wait_for(r"^1\. DEADLOCK: 2 threads")
+    terminal.press("Space Up Up Up Up Up Up Enter")
+    terminal.wait_for(r"-> .*auditor .* waits for a lock on accounts")
+    terminal.press("BSpace")
+    terminal.wait_for("blocked now")
+    terminal.press("q")
+    terminal.check_restored("status 0")
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from vm import debian, host
 
 from .outputs import MS
 from .reader import Trace
-from .summaries import first_screen
+from .summaries import first_screen, without_ids
 from .workloads import Gated, await_rest
 
 REPORT = "COLUMNS=80 offcpu-read -i x.offcpu --format report"
@@ -42,7 +42,7 @@ def test_each_mutex_has_its_symbol_and_its_holder(guest):
     ]
     [join] = [wait for wait in profile.under("main") if wait.sleep_ns > 100 * MS]
     assert (join.line["cause"], join.line["object"]["name"]) == ("child", "thread waiter")
-    screen = first_screen(guest.run(REPORT).stdout)
+    screen = without_ids(first_screen(guest.run(REPORT).stdout))
     assert re.match(
         r"contend waited 600 ms for a lock on hot_lock, in want .*held by holder", screen
     )
@@ -59,7 +59,7 @@ def test_cycle_of_three_comes_first_without_the_thread_behind_it(guest, containe
     [queued] = [wait for wait in profile.waits if wait.comm == "queued"]
     assert queued.line["holder"]["comm"] == "has-a"
     screen = first_screen(guest.run(REPORT).stdout)
-    assert screen.startswith("DEADLOCK: 3 threads")
+    assert screen.startswith("1. DEADLOCK: 3 threads")
     for mine, wanted in "ab", "bc", "ca":
         assert re.search(
             rf"has-{mine} \S+ waits for lock_{wanted}, held by has-{wanted} \S+"
@@ -144,12 +144,14 @@ def test_file_lock_has_its_path_and_holder(guest, call):
 
 
 @pytest.mark.icount
-def test_process_that_left_its_flock_to_a_child_is_no_holder(guest):
+def test_flock_that_was_left_to_a_child_is_the_childs(guest):
     profile = after(
         guest, "lock_files flock:/tmp/a bequeath 100000 & lock_files 300 flock:/tmp/a &"
     )
     [wait] = profile.under("lock_file")
-    assert wait.line["object"]["name"] == "/tmp/a" and "holder" not in wait.line
+    holder = wait.line["holder"]["pid"]
+    assert wait.line["object"]["name"] == "/tmp/a"
+    assert "FLOCK" in guest.run(f"cat /proc/{holder}/fdinfo/*").stdout and holder != wait.pid
 
 
 @pytest.mark.icount

@@ -9,7 +9,7 @@ import pytest
 from . import workloads
 from .outputs import MS, weight
 from .reader import Trace, as_user
-from .summaries import Report, first_screen
+from .summaries import Report, first_screen, without_ids
 from .workloads import Gated, await_rest, measurements
 
 CGROUPS = "/sys/fs/cgroup"
@@ -63,7 +63,8 @@ def test_report_does_not_pass_a_sleep_off_as_a_whole_call(guest):
     )
     [commit] = measurements(shown.stderr)
     screen = first_screen(shown.stdout)
-    assert re.match(r"sync_file waited .* for fsync of /mnt/db \(vda\), in main > commit", screen)
+    assert re.match(r"sync_file waited .* for fsync of /mnt/db \(vda\), in main > commit",
+                    without_ids(screen))
     words = " ".join(shown.stdout.split())
     assert "One system call can wait several times" in words and "p50" not in words
     row = Report(guest.run("COLUMNS=300 offcpu-read -i x.offcpu --format report").stdout).rows(
@@ -106,7 +107,7 @@ def test_client_that_hangs_already_is_the_finding(guest):
         "in_accept": [("idle", "tcp :7100")],
     }
     shown = guest.run("offcpu-read -i x.offcpu --format report").stdout
-    assert re.match(r"hung_client waited [\d.]+ m?s for tcp 127.0.0.1:7100", shown)
+    assert re.match(r"hung_client waited [\d.]+ m?s for tcp 127.0.0.1:7100", without_ids(shown))
 
 
 @pytest.mark.icount
@@ -189,7 +190,8 @@ def test_page_fault_names_its_file_and_the_memory_limit(guest, cgroup):
         faults = [w for w in sleeps(touch.waits(profile)) if w.line["cause"] == "page-fault"]
         assert objects_of(faults) == {("file", touch.name, "vda")}
     screen = first_screen(guest.run("COLUMNS=80 offcpu-read -i x.offcpu --format report").stdout)
-    assert re.match(r"touch_mapped waited .* in page faults.* /mnt/(first|second) \(vda\)", screen)
+    assert re.match(r"touch_mapped waited .* in page faults.* /mnt/(first|second) \(vda\)",
+                    without_ids(screen))
     assert "its cgroup hit its memory.max of 3 MB" in screen
 
 

@@ -6,18 +6,19 @@ import re
 import pytest
 
 from .outputs import Profile
+from .summaries import without_ids
 
 REPORT = "COLUMNS=1000 offcpu-read --format report"
 
 
 def finding_of(guest, command):
-    return guest.run(command).stdout.split("\n\n")[0]
+    return without_ids(guest.run(command).stdout.split("\n\n")[0])
 
 
 def test_outputs_beside_a_report_have_only_the_selected_threads(guest):
     guest.start("exec held_lock 100 10 100")
     finding = finding_of(guest, f"sleep 1; {REPORT} --comm victim -o - -o x.offcpu -o x.folded 2")
-    assert re.search(r" for a lock .*; held by holder .* was for holder, .* slow_step", finding)
+    assert re.search(r" for a lock .*; held by holder .* is for holder, .* slow_step", finding)
     profile = Profile(guest.run("offcpu-read -i x.offcpu --format json").stdout)
     assert {wait.line["comm"] for wait in profile.waits} == {"victim"}
     assert b"the_stall" in guest.read("x.folded") and b"slow_step" not in guest.read("x.folded")
@@ -32,10 +33,10 @@ def test_outputs_beside_a_report_have_only_the_selected_threads(guest):
 def test_spare_workers_at_an_accept_lock_are_no_finding(guest, gap_ms):
     guest.start(f"exec accept_lock {gap_ms}")
     finding = finding_of(guest, f"sleep 1; {REPORT} --comm accept_lock 2")
-    assert re.match(r"No thread woke|accept_lock waited .{3,9} in sleeps that it asked", finding)
+    assert re.match(r"Nothing stands out|accept_lock waited .{3,9} in sleeps,", finding)
 
 
 def test_client_that_polls_a_socket_pair_leads_to_its_server(guest):
     guest.start("exec pair_client")
     finding = finding_of(guest, f"sleep 1; {REPORT} --comm asker 2")
-    assert re.match(r"asker waited .* was for answerer, which waited in sleeps .* look_up", finding)
+    assert re.match(r"asker waited .* is for answerer, which sleeps in .*look_up", finding)

@@ -108,7 +108,7 @@ def test_baseline_shows_the_queue_that_has_come(guest):
     guest.run("mv x.offcpu before.offcpu")
     serve(guest, "tcp threads 2 close d:20:20:0")
     screen = report(guest, "--baseline before.offcpu")
-    assert re.match(r"1\. api \(\d+\) on tcp :8085 is saturated", screen)
+    assert re.match(r"New finding: api \(\d+\) on tcp :8085 is saturated", screen)
     assert re.search(r"[\d.]+ us before api on tcp :8085 .* 4\d\.\d ms after api on", screen)
 
 
@@ -232,7 +232,7 @@ def test_requests_that_nobody_reads_are_reported_and_fire_the_trigger(guest):
     profile = Profile(guest.read("x.jsonl").decode())
     [service] = profile.lines("service")
     assert (service["listener"], service["requests"], service["unanswered"]) == (API, 0, 3)
-    assert "no thread has read the request" in profile.lines("finding")[0]["text"]
+    assert "has not been accepted by api" in profile.lines("finding")[0]["text"]
 
 
 def test_intervals_count_each_request_once(guest):

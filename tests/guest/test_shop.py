@@ -10,7 +10,7 @@ from vm import shop
 from .chains import shares
 from .outputs import MS, weight
 from .reader import Trace
-from .summaries import first_screen
+from .summaries import first_screen, without_ids
 
 pytestmark = pytest.mark.machine(disk_iops=shop.DISK_IOPS)
 SPINNING = """
@@ -38,7 +38,7 @@ def test_proxy_is_idle_then_awaits_its_upstream_and_in_the_end_a_file(guest):
 
     client = guest.start(f"until [ -e enough ]; do wget -q -O /dev/null {shop.URL}/slow; done")
     profile, screen = trace_and_report(guest, "--comm nginx", 2)
-    assert re.match(r"nginx waited \S+ m?s for tcp 127.0.0.1:8000, in ", screen)
+    assert re.match(r"nginx waited \S+ m?s for tcp 127.0.0.1:8000, in ", without_ids(screen))
     guest.run("touch enough")
     client.wait()
 
@@ -49,11 +49,11 @@ def test_proxy_is_idle_then_awaits_its_upstream_and_in_the_end_a_file(guest):
     least = 50 if guest.kernel.slowness == 1 else max(chains.values())
     assert chains["nginx", "python3", "redis-server"] >= least
     assert re.match(
-        r"1\. nginx .* held up by redis-server, which waits for fsync"
+        r"nginx .* held up by redis-server, which waits for fsync"
         r" of /mnt/appendonlydir/\S+\.aof"
         r" \(vda\), in .*flushAppendOnlyFile.* nginx waits for tcp 127.0.0.1:8000"
-        r" -> python3 waits for tcp 127.0.0.1:6379",
-        screen,
+        r" -> python3 shop.py waits for tcp 127.0.0.1:6379",
+        without_ids(screen),
     )
 
 
@@ -64,4 +64,4 @@ def test_spinning_python_threads_wait_for_the_gil(guest):
     profile, screen = trace_and_report(guest, "--comm python3", 1)
     ended = [wait for wait in profile.waits if wait.sleep_ns and not wait.open]
     assert weight(w for w in ended if w.line["cause"] == "lock") == weight(ended) > 1000 * MS
-    assert re.match(r"python3 waited \S+ m?s for [^,]*GIL", screen)
+    assert re.match(r"python3 spin.py waited \S+ m?s for [^,]*GIL", without_ids(screen))

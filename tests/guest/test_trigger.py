@@ -7,7 +7,7 @@ import pytest
 
 from .outputs import MS, SECOND, Profile
 from .service import ask, exact_lengths_ms, files, record
-from .summaries import first_screen
+from .summaries import first_screen, without_ids
 
 pytestmark = pytest.mark.icount
 TRIGGER = "--trigger 300ms --max-rate 500 -o log/stall.offcpu"
@@ -25,9 +25,10 @@ def test_stall_gets_one_file_with_its_window_and_its_chain(guest):
     assert 4 * SECOND <= begin_ns - profile.start["time_ns"] <= 6 * SECOND
     assert exact_lengths_ms(profile.under("the_stall")) == pytest.approx([400], abs=10)
     shown = guest.run(f"offcpu-read -i log/{recording} --why --comm victim --format report").stdout
-    assert re.match(r".* waited .* was for holder, .* in .*slow_step", first_screen(shown))
+    assert re.match(r".* waited .* is for holder .* in .*slow_step", first_screen(shown))
     # On a slow kernel, a thread also waits before it has its name.
-    assert "holder/victim waits for a lock" in first_screen(shown) or guest.kernel.checks_itself
+    screen = without_ids(first_screen(shown))
+    assert "holder/victim waits for a lock" in screen or guest.kernel.checks_itself
     assert b"the_stall" in guest.read(f"log/{text}")
 
 

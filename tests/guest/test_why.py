@@ -11,7 +11,7 @@ from . import workloads
 from .chains import check_chains_add_up, shares, true_roots
 from .outputs import MS, SECOND, names
 from .reader import Trace, as_user
-from .summaries import first_screen
+from .summaries import first_screen, without_ids
 from .witness import Witness
 from .workloads import Gated
 
@@ -130,12 +130,12 @@ def test_queue_for_a_lock_leads_to_the_slow_holder(guest):
     assert shares(profile, who_and_why)["holder", "fsync"] > 70
     assert shares(profile, who_and_why)["worker", "lock"] == 0
     assert re.match(
-        r"worker waited .* was for holder, which waited for fsync of /mnt/log \(vda\),"
+        r"worker waited .* is for holder, which waits for fsync of /mnt/log \(vda\),"
         r" in hold > flush_log",
-        report_of(guest, "--comm worker"),
+        without_ids(report_of(guest, "--comm worker")),
     )
     # The recording has the threads that were not selected too.
-    shown = report_of(guest, "--comm holder")
+    shown = without_ids(report_of(guest, "--comm holder"))
     assert re.match(r"holder waited .{3,9} for fsync of /mnt/log", shown)
 
 
@@ -239,9 +239,9 @@ def test_critical_path_of_a_parallel_make(guest):
     assert job_ns <= sum(step["duration_ns"] for step in steps) <= job_ns + start_ns
     assert steps[0]["command"] == steps[-1]["command"] == "make -s -j4"
     assert re.match(
-        r"The job took [78]\.\d+ s.*CRITICAL PATH"
-        r".* naps 4 1000000: waits in .* naps 3000 1000: waits in",
-        report_of(guest),
+        r"1\. The job took [78]\.\d+ s.*CRITICAL PATH"
+        r".* naps 4 1000000: sleeps.* naps 3000 1000: sleeps",
+        " ".join(guest.run("offcpu-read -i x.offcpu --why --format report").stdout.split()),
     )
     latency = guest.run("offcpu-read --weight latency --format report -- naps 1 2000000").stdout
     assert re.search(r"For [12]\.\d+ s of its .* ran on no CPU: --why", first_screen(latency))

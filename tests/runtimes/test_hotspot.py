@@ -20,6 +20,11 @@ def test_java(guest: Guest, version: str) -> None:
     java.check_alternating_callers(guest, home)
 
 
+@pytest.mark.parametrize("version", ["8", "11", "17", "21", "25"])
+def test_java_deadlocks(guest: Guest, version: str) -> None:
+    java.check_deadlocks(guest, versions.jdk(guest, version))
+
+
 # With one CPU the JVM chooses the serial collector. A server has another.
 @pytest.mark.parametrize(
     "flags", ["-XX:+UseG1GC -XX:+UseCompactObjectHeaders", "-XX:+UseG1GC -XX:-UseCompressedOops"],

@@ -144,7 +144,7 @@ def test_table_of_causes_is_taken_up_to_its_limits() -> None:
         Path("more").write_text(more)
         capped("--list-causes --causes most", 0)
         said = capped("--list-causes --causes more", 2)[1]
-        assert words in said and len(said) < 300
+        assert words in said and len(said) < 320
 
 
 def test_endless_file_is_refused() -> None:

@@ -21,7 +21,7 @@ HOTSPOT = Path("/usr/lib/x86_64-linux-gnu/libexec/hotspot-perfparser")
 
 
 def test_report_has_each_cause_over_time() -> None:
-    arguments = f"-i {servers.incident()} --format report"
+    arguments = f"-i {servers.incident()} --format report --top 5"
     lines = Report(reader.output(arguments, COLUMNS="68")).sections["OVER TIME"]
     found = re.findall(r"([\d.]+)  \|(.*)\| (\w+)", "\n".join(lines))
     bars = {cause: (peak, bar) for peak, bar, cause in found}

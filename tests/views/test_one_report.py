@@ -12,13 +12,13 @@ from . import reader, stories
 from .stories import APP, NGINX, REDIS, Story
 
 CLIENT = (50, 50, "client")
-ROOT = "In the end, 70.0% of the wait was for redis, which waited for fsync of /data/log"
+ROOT = "In the end, 70.0% of the wait is for redis (30), which waits for fsync of /data/log"
 LISTENS = {"evidence": "request", "kind": "socket", "object": "tcp :80"}
 LOCK = {"syscall": "futex", "futex": 0x1000, "attributes": {"object": "accept_lock"}}
 
 
 def finding_of(arguments):
-    return reader.output(f"{arguments} --format report", COLUMNS="1000").split("\n\n")[0]
+    return reader.output(f"{arguments} --format report", COLUMNS="1000").split("\n\n")[0].removeprefix("1. ")
 
 
 def test_report_is_the_same_with_and_without_why():
@@ -53,7 +53,7 @@ def test_recording_of_a_job_selects_it_for_every_output():
     for task in CLIENT, REDIS:
         story.waits(task, 10, 900, "main save", syscall="fsync", waker="hardirq")
     name = story.save("job.offcpu", 1000, job=50)
-    assert finding_of(f"-i {name}").startswith("client waited 890 ms for fsync")
+    assert finding_of(f"-i {name}").startswith("client (50) waited 890 ms for fsync")
     assert reader.output(f"-i {name} -f") == "client;main;save 890000\n"
 
 
@@ -62,8 +62,8 @@ def test_holder_and_root_are_both_named():
     story.waits(REDIS, 0, 899.5, "main save", syscall="fsync", waker="hardirq")
     story.waits(APP, 0, 900, "main take pthread_mutex_lock", waker=REDIS, **LOCK)
     assert re.match(
-        r"worker-1 waited 900 ms for a lock on accept_lock, .*; held by redis .* 90.0% of the"
-        r" trace's .* 100% of the wait was for redis, which waited for fsync",
+        r"worker-1 \(20\) waited 900 ms for a lock on accept_lock, .*; held by redis .* 90.0% of the"
+        r" trace's .* 100% of the wait is for redis \(30\), which waits for fsync",
         finding_of(f"-i {story.save('held.offcpu', 1000)} -p 20"),
     )
 
@@ -72,7 +72,7 @@ def test_small_root_is_no_finding():
     story = Story()
     story.waits(NGINX, 0, 990, "main serve", syscall="accept", waker="softirq")
     story.waits(NGINX, 990.5, 991.5, "main serve", state="R")
-    assert finding_of(f"-i {story.save('calm.offcpu', 1000)}").startswith("No wait stands out")
+    assert finding_of(f"-i {story.save('calm.offcpu', 1000)}").startswith("Nothing stands out")
 
 
 def test_root_that_rests_on_one_instant_is_not_named():
@@ -80,8 +80,8 @@ def test_root_that_rests_on_one_instant_is_not_named():
     story.runs(APP, 0, 2, "render")
     story.asks(NGINX, 0.5, 1.5, "proxy", 8000, APP, role="state", weight_ns=MS)
     story.asks(NGINX, 799.7, 799.8, "proxy", 8000, APP, weight_ns=400 * MS)
-    finding = finding_of(f"-i {story.save('once.offcpu', 800)}")
-    assert finding.startswith("nginx waited 400 ms") and "In the end" not in finding
+    finding = finding_of(f"-i {story.save('once.offcpu', 800)} --comm nginx")
+    assert finding.startswith("nginx (10) waited 400 ms") and "In the end" not in finding
 
 
 def polls_for(**server):
@@ -96,16 +96,16 @@ def polls_for(**server):
 def test_selected_client_that_polls_for_an_answer_leads_to_its_server():
     name = polls_for(syscall="fsync")
     assert re.match(
-        r"client waited 980 ms for another thread, in main > ask\. .*"
-        r" 100% of the wait was for redis, which waited for fsync, in main > save\.$",
+        r"client \(50\) waited 980 ms for another thread, in main > ask\. .*"
+        r" 100% of the wait is for redis \(30\), which waits for fsync, in main > save\. \[likely\]$",
         finding_of(f"-i {name} -p 50"),
     )
-    assert finding_of(f"-i {name}").startswith("redis waited")
+    assert finding_of(f"-i {name}").startswith("redis (30) waited")
 
 
 def test_unclear_sleep_that_an_idle_thread_ends_stays_unclear():
     finding = finding_of(f"-i {polls_for(syscall='accept')} -p 50")
-    assert finding.startswith("No wait stands out") and "980 ms is unclear" in finding
+    assert finding.startswith("Nothing stands out") and "980 ms is unclear" in finding
 
 
 def spare_worker(peer_port, is_open):
@@ -123,9 +123,10 @@ def spare_worker(peer_port, is_open):
 @pytest.mark.parametrize("options", ["", "--no-why"])
 def test_spare_worker_at_an_accept_lock_is_idle(is_open, options):
     finding = finding_of(f"-i {spare_worker(0, is_open)} {options}")
-    assert finding.startswith("No thread woke" if is_open else "No wait stands out")
+    assert finding.startswith("Nothing stands out")
 
 
 @pytest.mark.parametrize("is_open", [False, True])
 def test_lock_whose_holder_waits_for_its_client_is_a_finding(is_open):
-    assert "waited 1.00 s for a lock" in finding_of(f"-i {spare_worker(40000, is_open)}")
+    finding = finding_of(f"-i {spare_worker(40000, is_open)}")
+    assert re.search(r"waited (at least )?1.00 s .*for a lock on accept_lock", finding)

@@ -16,8 +16,8 @@ from .page import Page
 from .stories import APP, NGINX, REDIS, Story
 
 SVG = "{http://www.w3.org/2000/svg}"
-ASKS = "nginx waits for tcp 127.0.0.1:8000"
-FSYNC = "redis waits for fsync of /data/log (vda)"
+ASKS = "nginx (10) waits for tcp 127.0.0.1:8000"
+FSYNC = "redis (30) waits for fsync of /data/log (vda)"
 
 
 def test_graph_and_chains_follow_the_span_and_a_click_narrows(browser: Chrome) -> None:
@@ -32,7 +32,7 @@ def test_graph_and_chains_follow_the_span_and_a_click_narrows(browser: Chrome) -
     assert "runs 200 ms" in page.texts(".node small")
     assert page.texts("#chains tbody tr:first-child :is(.link, td + td)")[:4] == [
         f"{ASKS}, in main > proxy",
-        "↳ shop/worker waits for tcp 127.0.0.1:6379, in main > checkout",
+        "↳ shop/worker (20) waits for tcp 127.0.0.1:6379, in main > checkout",
         f"↳ {FSYNC}, in main > flush",
         "700 ms",
     ]
@@ -43,7 +43,7 @@ def test_graph_and_chains_follow_the_span_and_a_click_narrows(browser: Chrome) -
 
     page.drag(0.002, 0.098)
     assert page.texts(".edge title") == ["nginx waits for shop/worker: 200 ms"]
-    assert page.texts(".link.root") == ["↳ shop/worker runs on a CPU, in main > render"]
+    assert page.texts(".link.root") == ["↳ shop/worker (20) runs, in main > render"]
     assert not page.all(".knot")
     page.press(Keys.ESCAPE)
     page.all("#chains tbody tr")[0].click()
@@ -108,6 +108,5 @@ def test_chains_keep_the_total(options: str) -> None:
     assert sum(parse_folded(Path("x.folded").read_text()).values()) == round(total / 1000)
 
 
-@pytest.mark.parametrize("other", ["--live", "--baseline x"])
-def test_views_without_chains_are_refused(other: str) -> None:
-    assert "does not go with --why" in reader.refusal(f"--why {other}", 2)
+def test_page_of_why_compares_spans_and_takes_no_baseline() -> None:
+    assert "two spans can be compared" in reader.refusal("--why --baseline x -o x.html", 2)

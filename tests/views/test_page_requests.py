@@ -14,7 +14,7 @@ from . import browsers, reader, stories
 from .page import Page
 from .recording import Recording
 
-FSYNC = "redis waits for fsync of /data/log (vda), in main > flush"
+FSYNC = "redis (30) waits for fsync of /data/log (vda), in main > flush"
 # Where a time of the five seconds and a length lie in the window, by the heat map's own axis.
 POINT = """
     const [seconds, ms] = arguments, [ten, hundred] = ["10 ms", "100 ms"].map((label) =>
@@ -65,7 +65,7 @@ def test_box_says_what_differs_and_a_click_gives_the_waterfall(browser: Chrome) 
     assert re.fullmatch(
         r"1 request in this box takes (29|30)\d ms, and the other 501 take 4\.\d+ ms\."
         r" For 100\.0% of their extra time,"
-        r" \S+ waits in sleeps that it asked for, in main > retry\.",
+        r" worker \(20\) sleeps, in main > retry\.",
         page.headline(),
     )
     drag(page, (1.1, 500), (1.9, 50))

@@ -20,7 +20,7 @@ def test_headline_is_about_the_selection(browser: Chrome) -> None:
     page.drag(0.002, 0.098)
     assert page.headline() == (
         "The heaviest wait in this selection: nginx waited 200 ms for tcp 127.0.0.1:8000, in main"
-        " > proxy. For 100.0% of that, in the end, shop/worker runs on a CPU, in main > render."
+        " > proxy. For 100.0% of that, in the end, shop/worker (20) runs, in main > render."
     )
     page.drag(0.152, 0.398)
     assert page.headline() == "Nothing changed by more than noise."
@@ -43,7 +43,7 @@ def test_finding_selects_its_victim_its_span_and_its_chain(browser: Chrome) -> N
     assert page.texts("#filters button")[0] == "✕ program: nginx"
     assert page.part("span").text == "14:00:00.200 to 14:00:00.900 (700 ms)"
     [(chain, total, _)] = page.rows("chains")
-    assert "redis waits for fsync" in chain and total == "700 ms"
+    assert "redis (30) waits for fsync" in chain and total == "700 ms"
     assert [text.split()[0] for text in page.texts(".member")] == ["nginx", "shop/worker", "redis"]
     page.all(".member")[2].click()
     assert page.texts(".frames pre") == ["flush\nmain", "jbd2_log_wait_commit"]
@@ -62,7 +62,7 @@ def test_deadlock_is_drawn_as_its_cycle(browser: Chrome) -> None:
         )
     page = Page(browser, f"-i {made.save('x')}")
     assert page.texts(".cycle .member b") == [
-        f"bank/has-{has} waits for a lock on {wants}" for has, wants in zip("abc", "bca")
+        f"bank/has-{has} (10) waits for a lock on {wants}" for has, wants in zip("abc", "bca")
     ]
     page.tab_to(".member:last-child")
     page.press(Keys.ENTER)

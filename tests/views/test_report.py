@@ -23,18 +23,18 @@ def report(arguments: str) -> Report:
 
 def test_sections_give_the_answer_first() -> None:
     shown = report(f"-i {shop()} --top 6")
-    assert shown.finding.startswith("app waited 380 ms for fsync, in main > commit > fdatasync.")
+    assert shown.finding.startswith("app (10) waited 380 ms for fsync, in main > commit > fdatasync.")
     assert list(shown.sections) == [
         "PLACE",
         "CAUSE",
-        "OVER TIME",
-        "SERVICE OR CONTAINER",
         "LONGEST WAITS",
-        "TRACED",
-        "PROCESS",
         "DORMANT",
+        "PROCESS",
+        "SERVICE OR CONTAINER",
+        "OVER TIME",
         "WAKER",
         "CALL TREE",
+        "TRACED",
     ]
     assert shown.sections["TRACED"][0].startswith(
         "on-CPU 28.1 s (70.4%), asleep 11.7 s (29.3%), in the run queue 120 ms"
@@ -86,7 +86,7 @@ def test_small_remainder_of_an_idle_server_is_no_finding() -> None:
     made.wait(6 * SECOND, 6 * SECOND, "", "kthread", task=(2, 2, "kswapd0"), flags="kthread")
     shown = report(f"-i {made.save('x')}")
     assert shown.finding.startswith(
-        "No wait stands out: those that are not idle took 1.00 ms in all."
+        "Nothing stands out: the waits that are not idle took 1.00 ms in all."
         " app mostly waited for work on tcp :80, in main > serve."
     )
     assert shown.sections["CAUSE"][0].split()[2] == "0.0%"
@@ -115,7 +115,7 @@ def test_parent_that_joins_its_workers_is_no_alarm() -> None:
         flags="open_start",
     )
     shown = report(f"-i {made.save('x')}")
-    assert shown.finding.startswith("app waited 300 ms for fsync, in work > save.")
+    assert shown.finding.startswith("app (10) waited 300 ms for fsync, in work > save.")
     assert [row.label.split(":")[0] for row in shown.rows("PLACE")] == ["fsync", "child"]
 
 
@@ -223,10 +223,11 @@ def test_lines_fit_the_width_and_lose_no_word(width: int) -> None:
         return "".join("".join(kept).split())
 
     for path in (shop(), awkward(), reader.SAMPLES / "version1.offcpu"):
-        shown = reader.output(f"-i {path} --format report", COLUMNS=str(width))
+        shown = reader.output(f"-i {path} --format report --top 5", COLUMNS=str(width))
         for line in shown.split("\n"):
             assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) <= width
-        assert words(shown) == words(reader.output(f"-i {path} --format report", COLUMNS="9999"))
+        wide = reader.output(f"-i {path} --format report --top 5", COLUMNS="9999")
+        assert words(shown) == words(wide)
 
 
 def on_terminal(*options: str, **environment: str) -> str:

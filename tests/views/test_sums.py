@@ -65,4 +65,4 @@ def test_finding_that_rests_on_an_unproven_sum_says_so(options):
 def test_unproven_idle_time_is_admitted_where_nothing_stands_out():
     ten_timeouts(False, attributes={"evidence": "request"})
     shown = first_screen(report("-i x.offcpu"))
-    assert re.match(rf"No wait stands out.* 10\.0 s of the idle time {DOUBT}", shown)
+    assert re.match(rf"Nothing stands out.* 10\.0 s of the idle time {DOUBT}", shown)

@@ -26,7 +26,7 @@ def chains_of(arguments):
 
 
 def report_of(arguments, width=300):
-    return reader.output(f"--why {arguments} --format report", COLUMNS=str(width))
+    return reader.output(f"--why {arguments} --format report --top 5", COLUMNS=str(width))
 
 
 def test_chain_passes_through_senders_and_kernel_threads():
@@ -78,12 +78,13 @@ def test_report_leads_with_the_roots():
     shown = report_of(f"-i {stories.checkout()} --comm nginx", 80)
     assert max(map(len, shown.splitlines())) <= 80
     assert re.match(
-        r"nginx waited 1.00 s for tcp 127.0.0.1:8000, in main > proxy. That is 50.0% of the trace's"
-        r" 2.00 s. In the end, 70.0% of the wait was for redis, which waited for fsync of"
-        r" /data/log \(vda\), in main > flush\. .* 700 ms 70.0% nginx waits for tcp 127.0.0.1:8000"
-        r" -> shop/worker waits for tcp 127.0.0.1:6379, in main > checkout"
-        r" -> redis waits for fsync .*"
-        r" 200 ms 20.0% nginx .* -> shop/worker runs on a CPU, in main > render"
+        r"1\. nginx \(10\) waited 1.00 s for tcp 127.0.0.1:8000, in main > proxy. That is 50.0% of"
+        r" the trace's 2.00 s. In the end, 70.0% of the wait is for redis \(30\), which waits for"
+        r" fsync of /data/log \(vda\), in main > flush\. .*"
+        r" 700 ms 70.0% nginx \(10\) waits for tcp 127.0.0.1:8000"
+        r" -> shop/worker \(20\) waits for tcp 127.0.0.1:6379, in main > checkout"
+        r" -> redis \(30\) waits for fsync .*"
+        r" 200 ms 20.0% nginx .* -> shop/worker \(20\) runs in main > render"
         r" 100 ms 10.0% nginx .* -> unknown: worker has no record .* It rests on only 50 instants",
         first_screen(shown),
     )
@@ -169,7 +170,7 @@ def test_runnable_root_names_who_had_the_cpu():
     story.asks(NGINX, 0, 100, "proxy", 8000, APP)
     shown = report_of(f"-i {story.save('hog.offcpu', 100)} --comm nginx")
     assert (
-        "100% of the wait was for worker, which waited for a free CPU, which hog has"
+        "100% of the wait is for worker (20), which waits for a free CPU, which hog has"
         in first_screen(shown)
     )
 

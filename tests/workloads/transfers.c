@@ -3,12 +3,10 @@
  * transfers: copies between two descriptors, of which only one is slow. The function's name says
  * which. It needs /mnt/cold1 to /mnt/cold3 on a slow disk and not in memory, and FUSE.
  */
-#include <linux/fuse.h>
-#include <sys/mount.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 
 #include "connection.h"
+#include "fuse.h"
 
 #define SIZE 4096
 /* More requests than a throttled disk lets through at once. */
@@ -25,65 +23,22 @@ static int open_file(const char *path, int flags)
 	return fd;
 }
 
-/* A filesystem in which every name is one file, whose reads are slow. */
-static void serve_fuse(int device)
+static void delay_reads(unsigned int opcode)
 {
-	static union {
-		struct fuse_in_header header;
-		char bytes[1 << 17];
-	} in;
-	struct {
-		struct fuse_out_header header;
-		union {
-			struct fuse_init_out init;
-			struct fuse_entry_out entry;
-			char data[SIZE];
-		};
-	} out;
-	size_t size;
-
-	while (read(device, &in, sizeof(in)) > 0) {
-		memset(&out, 0, sizeof(out));
-		size = 0;
-		if (in.header.opcode == FUSE_INIT) {
-			out.init = (struct fuse_init_out){ .major = 7,
-							   .minor = 22,
-							   .max_write = SIZE };
-			size = FUSE_COMPAT_22_INIT_OUT_SIZE;
-		} else if (in.header.opcode == FUSE_LOOKUP) {
-			out.entry = (struct fuse_entry_out){
-				.nodeid = 2,
-				.attr_valid = 1000,
-				.attr = { .size = SIZE, .mode = S_IFREG | 0644, .nlink = 1 },
-			};
-			size = sizeof(out.entry);
-		} else if (in.header.opcode == FUSE_OPEN) {
-			size = sizeof(struct fuse_open_out);
-		} else if (in.header.opcode == FUSE_READ) {
-			sleep_for(DELAY);
-			size = SIZE;
-		} else {
-			out.header.error = -ENOSYS;
-		}
-		out.header.len = sizeof(out.header) + size;
-		out.header.unique = in.header.unique;
-		if (write(device, &out, out.header.len) < 0 && errno != ENOENT)
-			break;
-	}
+	if (opcode == FUSE_READ)
+		sleep_for(DELAY);
 }
 
 static void mount_fuse(void)
 {
-	int device = open_file("/dev/fuse", O_RDWR);
-	char options[64];
+	int device;
 
-	snprintf(options, sizeof(options), "fd=%d,rootmode=40000,user_id=0,group_id=0", device);
-	if (unshare(CLONE_NEWNS) || mkdir("fuse", 0700) ||
-	    mount("none", "fuse", "fuse", 0, options))
-		err(1, "mount");
+	if (unshare(CLONE_NEWNS))
+		err(1, "unshare");
+	device = mount_fuse_on("fuse");
 	if (!start_process()) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		serve_fuse(device);
+		serve_fuse(device, delay_reads);
 		_exit(0);
 	}
 	close(device);

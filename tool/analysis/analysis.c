@@ -42,16 +42,16 @@ struct sink *analysis_init(struct analysis *analysis, const struct analysis_conf
 	analysis->config = config;
 	step_init(&analysis->fork, (struct sink){ fork_start, fork_event, NULL, fork_end }, next);
 	next = joiner_init(&analysis->joiner, &analysis->fork.sink);
+	next = hangs_init(&analysis->hangs, next, &analysis->selector);
 	next = accept_locks_init(&analysis->accept_locks, next);
-	next = locks_init(&analysis->locks, next);
 	return classifier_init(&analysis->classifier, next, &config->causes);
 }
 
 void analysis_deinit(struct analysis *analysis)
 {
 	classifier_deinit(&analysis->classifier);
-	locks_deinit(&analysis->locks);
 	accept_locks_deinit(&analysis->accept_locks);
+	hangs_deinit(&analysis->hangs);
 	joiner_deinit(&analysis->joiner);
 	why_deinit(&analysis->why);
 	selector_deinit(&analysis->selector);

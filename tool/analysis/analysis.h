@@ -9,8 +9,8 @@
 #include "analysis/accept_locks.h"
 #include "analysis/classify.h"
 #include "analysis/digest/digest.h"
+#include "analysis/hangs/hangs.h"
 #include "analysis/join.h"
-#include "analysis/locks.h"
 #include "analysis/select.h"
 #include "analysis/why/why.h"
 
@@ -30,9 +30,9 @@ struct analysis {
 	struct step fork; /* leads to why, or past it */
 	const struct analysis_config *config;
 	struct classifier classifier;
-	struct locks locks;
 	struct accept_locks accept_locks;
-	/* After locks, which need the waits that are open at each recording's end. */
+	struct hangs hangs;
+	/* After hangs, which need the waits that are open at each recording's end. */
 	struct joiner joiner;
 	struct why why;
 	struct selector selector;

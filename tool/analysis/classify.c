@@ -116,6 +116,13 @@ static const struct causes *find_causes(struct classifier *classifier, const str
 	return causes;
 }
 
+/* When a wait for a lock ends, the lock is free or has a new owner. The waker had it last. */
+static bool holder_is_waker(const struct event *event)
+{
+	return !event->holder.comm && event->has_waker && event->waker.kind == OFFCPU_WAKER_TASK &&
+	       event->waker.task.tid && !strcmp(event->sleep_cause, CAUSE_LOCK);
+}
+
 static void classify_event(struct sink *sink, const struct event *given)
 {
 	struct classifier *classifier = (struct classifier *)sink;
@@ -137,6 +144,8 @@ static void classify_event(struct sink *sink, const struct event *given)
 			event.sleep_cause = intern(event_cause_in_request(&event));
 			event.is_idle_by_name = strcmp(event.sleep_cause, CAUSE_IDLE) != 0;
 		}
+		if (holder_is_waker(&event))
+			event.holder = event.waker.task;
 	}
 	classifier->step.next->event(classifier->step.next, &event);
 }

@@ -94,6 +94,54 @@ static void keep_services(struct side *side, const struct explanation *explanati
 	}
 }
 
+static struct kept_finding kept_from(const struct finding *finding)
+{
+	const struct event *victim = finding->victim;
+	const struct link *root = finding->chain ?
+					  finding->chain->links[chain_root(finding->chain)] :
+					  NULL;
+
+	if (root)
+		return (struct kept_finding){ intern(victim->process),
+					      intern(root->share.event->process),
+					      root->share.cause };
+	return (struct kept_finding){ victim ? intern(victim->process) : NULL, NULL,
+				      victim ? event_cause(victim) : NULL };
+}
+
+/* A recording without chains knows no root's program. */
+bool side_has_finding(const struct side *side, const struct kept_finding *finding)
+{
+	const struct kept_finding *other = side->findings;
+	size_t left;
+
+	for (left = side->nr_findings; left--; other++)
+		if (other->victim == finding->victim && other->root_cause == finding->root_cause &&
+		    (other->root_program == finding->root_program || !other->root_program ||
+		     !finding->root_program))
+			return true;
+	return false;
+}
+
+/* Which wait of some threads is the heaviest can change by chance. The comparison of the waits judges those. */
+static void keep_findings(struct side *side, const struct profile *profile)
+{
+	const struct finding *finding = profile->findings;
+	struct kept_finding *kept;
+	struct buffer brief;
+	size_t left;
+
+	for (left = profile->nr_findings; left--; finding++) {
+		if (!strcmp(finding->kind, FINDING_WAIT) && profile->digest->is_narrow)
+			continue;
+		brief = (struct buffer){ 0 };
+		add_brief_finding(&brief, finding);
+		kept = APPEND(side->findings, side->nr_findings);
+		*kept = kept_from(finding);
+		kept->brief = buffer_string(&brief);
+	}
+}
+
 static void side_end(struct sink *sink, const struct profile_end *end)
 {
 	struct side *side = (struct side *)sink;
@@ -104,6 +152,7 @@ static void side_end(struct sink *sink, const struct profile_end *end)
 		profile_add_gap(&side->times, profile->gaps[i].begin_ns, profile->gaps[i].end_ns);
 	cell_sampler_flush(&side->details);
 	keep_services(side, profile->explanation);
+	keep_findings(side, profile);
 	side->end = *end;
 	side->window = profile_window(&profile->start, end);
 	side->traced_ns = profile_traced_ns(profile, side->window);
@@ -127,6 +176,9 @@ static void side_deinit(struct side *side)
 	time_sums_deinit(&side->brief);
 	map_clear(&side->programs);
 	free(side->services);
+	while (side->nr_findings)
+		free(side->findings[--side->nr_findings].brief);
+	free(side->findings);
 	profile_deinit(&side->times);
 }
 
@@ -169,7 +221,6 @@ int comparison_read_baseline(struct comparison *comparison, const struct analysi
 	bool tries_ids = analysis->replays && (threads->pids.count || threads->tids.count);
 
 	config.replays = true;
-	config.digest.is_wanted = false;
 	config.labels.count = 0;
 	config.selection.from = comparison->config->from;
 	config.selection.to = comparison->config->to;

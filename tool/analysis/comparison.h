@@ -6,6 +6,7 @@
 #include "analysis/analysis.h"
 #include "analysis/generalize.h"
 #include "analysis/step.h"
+#include "model/finding.h"
 #include "model/time_sums.h"
 
 enum {
@@ -20,6 +21,12 @@ struct service_figures {
 	uint64_t requests;
 	uint64_t median_ns, p99_ns;
 	uint64_t queued_ns; /* of the mean request */
+};
+
+/* What is compared of a finding. Its strings are interned, but for the last, which it owns. */
+struct kept_finding {
+	const char *victim, *root_program, *root_cause;
+	char *brief;
 };
 
 struct side {
@@ -37,6 +44,8 @@ struct side {
 	uint64_t traced_ns;
 	struct service_figures *services;
 	size_t nr_services;
+	struct kept_finding *findings;
+	size_t nr_findings;
 };
 
 struct comparison_config {
@@ -62,6 +71,8 @@ struct sink *comparison_init(struct comparison *comparison, const struct compari
 			     struct sink *next);
 /* Reads the baseline, with the causes and filters of the profile itself. */
 int comparison_read_baseline(struct comparison *comparison, const struct analysis_config *analysis);
+/* Whether the side has a finding with the same victim, and the same kind of root. */
+bool side_has_finding(const struct side *side, const struct kept_finding *finding);
 void comparison_deinit(struct comparison *comparison);
 
 #endif

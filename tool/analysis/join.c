@@ -92,6 +92,13 @@ static void prepend(struct event *event, const struct event *earlier)
 	event->weight_ns += earlier->weight_ns;
 	event->sleep_cause = event->sleep_ns ? event->sleep_cause : earlier->sleep_cause;
 	event->sleep_ns += earlier->sleep_ns;
+	/* What ends a hang is often a kill, and the killer was never the reason for it. */
+	if (earlier->is_stuck && !event->is_stuck) {
+		event->is_stuck = true;
+		event->holder = earlier->holder;
+		event->relation = earlier->relation;
+		event->note = earlier->note;
+	}
 }
 
 /*

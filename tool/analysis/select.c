@@ -54,7 +54,9 @@ static void select_start(struct sink *sink, struct profile *profile)
 		family_add_job(&selector->family, start);
 	/* Without --why, what only chains need stops here. */
 	start->has_chains &= !!profile->explanation;
+	start->is_chosen = selection_is_narrow(selector->selection, start);
 	selector->records = 0;
+	profile->family = &selector->family;
 	step_pass_start(sink, profile);
 }
 
@@ -374,36 +376,12 @@ static void select_thread(struct sink *sink, const struct thread_totals *given)
 	map_remove(&selector->by_actor, removed);
 }
 
-/* A deadlock stays whole if any of its threads is wanted in the window. */
-static bool select_deadlock(struct selector *selector, const struct deadlock *deadlock)
+bool selector_has_thread(struct selector *selector, struct event *wait)
 {
-	struct event *wait, shown;
-	bool wanted = false;
-	size_t i;
+	struct event clipped = *wait;
 
-	for (i = 0; i < deadlock->count; i++) {
-		wait = deadlock->waits[i];
-		shown = *wait;
-		drop_stacks(selector->selection, &shown.kernel, &shown.user);
-		deadlock->waits[i] = event_copy(&shown);
-		wanted |= has_thread_of(selector, wait) && clip_to_window(selector, &shown);
-		event_destroy(wait);
-	}
-	return wanted;
-}
-
-static void select_deadlocks(struct selector *selector)
-{
-	struct profile *profile = selector->step.profile;
-	size_t kept = 0, i;
-
-	for (i = 0; i < profile->nr_deadlocks; i++) {
-		if (select_deadlock(selector, &profile->deadlocks[i]))
-			profile->deadlocks[kept++] = profile->deadlocks[i];
-		else
-			deadlock_deinit(&profile->deadlocks[i]);
-	}
-	profile->nr_deadlocks = kept;
+	drop_stacks(selector->selection, &wait->kernel, &wait->user);
+	return has_thread_of(selector, wait) && clip_to_window(selector, &clipped);
 }
 
 static void forget_profile(struct selector *selector)
@@ -419,7 +397,6 @@ static void select_end(struct sink *sink, const struct profile_end *given)
 	struct profile_end end = *given;
 
 	end.records = selector->records;
-	select_deadlocks(selector);
 	selector->watched_ns += end.duration_ns;
 	if (!selector->is_quiet && (!end.is_continued || selector->watched_ns >= WARN_AFTER_NS)) {
 		warn_of_unmatched(selector, &selector->selection->threads.comms, "--comm",

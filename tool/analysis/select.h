@@ -30,7 +30,9 @@ struct sink *selector_init(struct selector *selector, struct sink *next,
 			   bool replays);
 /* Whether any of @event is selected. It is then cut down to that. */
 bool selector_keeps(struct selector *selector, struct event *event);
-/* The same of traffic or a request, which stays whole. */
+/* Whether its thread and some of its time are selected. Either way it loses the stacks that are not wanted. */
+bool selector_has_thread(struct selector *selector, struct event *wait);
+/* Whether traffic or a request is selected. It stays whole. */
 bool selector_wants_requests(struct selector *selector, const struct event *event);
 void selector_deinit(struct selector *selector);
 

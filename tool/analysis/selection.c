@@ -48,7 +48,7 @@ bool selection_is_narrow(const struct selection *selection, const struct profile
 {
 	const struct thread_filter *threads = &selection->threads;
 
-	return threads->pids.count || threads->tids.count || threads->comms.count ||
+	return start->is_chosen || threads->pids.count || threads->tids.count || threads->comms.count ||
 	       cgroup_of(selection, start) || (selection->wants_job && start->job_pid);
 }
 

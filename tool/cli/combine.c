@@ -36,7 +36,6 @@ static int check_conflicts(const struct parser_state *state)
 		{ "short-waits", "min-block-time",
 		  "it always drops shorter waits; use --threshold" },
 		{ "baseline", "interval", "record first, and compare the files afterwards" },
-		{ "baseline", "why", "on the page of --why, two spans can be compared" },
 		{ "why", "no-why", "give only one of them" },
 		{ "trigger", "no-why", "a stall is written with its chain" },
 		{ "trigger", "interval", "run one offcpu-read for each" },
@@ -44,7 +43,6 @@ static int check_conflicts(const struct parser_state *state)
 		{ "trigger", "baseline", "record first, and compare the files afterwards" },
 		{ "trigger", "from", "a stall chooses the span" },
 		{ "trigger", "to", "a stall chooses the span" },
-		{ "live", "why", "run it by itself, for some seconds" },
 		{ "live", "baseline", "press s there to save a recording, and compare that" },
 		{ "live", "interval", "the screen has its own, of one second" },
 		{ "live", "output", "press s there to save a recording" },
@@ -72,6 +70,7 @@ static void derive_selection(const struct parser_state *state)
 	selection->max_ns = module->max_wait_ns;
 	view->wants_idle = strings_have(&selection->causes, intern(CAUSE_IDLE)) ||
 			   selection->objects.count;
+	view->shows_all_tables = given(state, "top");
 	view->filters_samples = given(state, "focus") || given(state, "object") ||
 				given(state, "ignore") || given(state, "cause") ||
 				given(state, "cpu");
@@ -101,8 +100,9 @@ static struct view_type all_formats(const struct output_options *output)
 }
 
 /* Runs after complete_baseline(), which can change an output's format. */
-static void complete_digest(struct options *options)
+static void complete_digest(const struct parser_state *state)
 {
+	struct options *options = state->options;
 	const struct view_options *view = &options->output.view;
 
 	options->analysis.digest = (struct digest_config){
@@ -112,6 +112,8 @@ static void complete_digest(struct options *options)
 		view->nr_keys,
 		view->top,
 		view->wants_idle,
+		view->filters_samples || given(state, "state") ||
+			given(state, "kernel-threads-only") || view->weight != WEIGHT_TOTAL,
 	};
 }
 
@@ -122,7 +124,6 @@ static bool rules_out_chains(const struct parser_state *state)
 	const struct offcpu_config *module = &options->live.module;
 
 	if (given(state, "no-why") || options->output.view.weight != WEIGHT_TOTAL ||
-	    options->shows_live ||
 	    (options->output.compares && !count_outputs(&options->output, &report_view)))
 		return true;
 	return !given(state, "input") &&
@@ -141,6 +142,12 @@ static int complete_why(const struct parser_state *state)
 	struct offcpu_config *module = &options->live.module;
 	const char *for_requests = given(state, "port") ?: given(state, "slower-than");
 
+	if (options->output.view.by_listener) {
+		if (!count_outputs(&options->output, &report_view))
+			return fail(
+				"--by listener goes only with the report; json and prom list each service by themselves");
+		for_requests = "--by listener";
+	}
 	/*
 	 * The job is selected even without chains, so that a second output cannot change the first.
 	 */
@@ -151,7 +158,8 @@ static int complete_why(const struct parser_state *state)
 	if (!analysis->why) {
 		if (count_outputs(&options->output, &dot_view))
 			return fail("the format dot shows who waits for whom; add --why");
-		if (!all_formats(&options->output).shows_findings || rules_out_chains(state))
+		if (!(options->shows_live || all_formats(&options->output).shows_findings) ||
+		    rules_out_chains(state))
 			return for_requests ?
 				       fail("%s needs requests, which the report follows by itself; otherwise add --why",
 					    for_requests) :
@@ -221,6 +229,9 @@ static int complete_baseline(const struct parser_state *state)
 	if (!all_formats(&options->output).compares)
 		return fail("the format %s cannot show --baseline; use report, folded or flame",
 			    output_format(&options->output, 0)->name);
+	if (given(state, "why") && !count_outputs(&options->output, &report_view))
+		return fail(
+			"--baseline goes with --why only in the report; on the page of --why, two spans can be compared");
 	baseline->weight = view->weight;
 	baseline->keys = view->keys;
 	baseline->nr_keys = view->nr_keys;
@@ -239,6 +250,9 @@ static int complete_live(struct options *options)
 			"a COMMAND does not go with --live, because both need the terminal; start it elsewhere, and use -p");
 	options->output.format = &screen_view;
 	options->output.view.save = save_recordings;
+	options->output.view.analysis = &options->analysis;
+	/* The screen judges its last intervals together, by replaying them. */
+	options->analysis.only_records = true;
 	options->output.interval_ns = NS_PER_S;
 	options->live.interval_ns = NS_PER_S;
 	return screen_check();
@@ -383,7 +397,7 @@ int options_combine(const struct parser_state *state)
 	    config->threshold_ns > config->max_wait_ns)
 		return fail("%s is more than %s: that leaves no wait",
 			    given(state, "min-block-time"), given(state, "max-block-time"));
-	complete_digest(options);
+	complete_digest(state);
 	options->analysis.replays = given(state, "input");
 	if (given(state, "input"))
 		options->action = ACTION_REPLAY;

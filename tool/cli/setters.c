@@ -469,9 +469,13 @@ static int add_key(const char *option, const char *item, void *context)
 	int id = attribute_find(item, strlen(item), USE_IN_BY);
 	size_t i = 0;
 
+	if (!strcmp(item, "listener")) {
+		view->by_listener = true;
+		return 0;
+	}
 	if (id < 0) {
 		attributes_list(&keys, USE_IN_BY, "|");
-		fail("%s: '%s' is not one of %s", option, item, buffer_string(&keys));
+		fail("%s: '%s' is not one of %s|listener", option, item, buffer_string(&keys));
 		buffer_deinit(&keys);
 		return -1;
 	}

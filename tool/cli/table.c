@@ -119,7 +119,7 @@ const struct option_spec option_specs[] = {
 	  "what to add up: total (default), sleep, runq,\ncount, or latency, which samples the CPUs and\nshows what makes a job take long",
 	  set_weight, .completion = "total sleep runq count latency" },
 	{ 0, "by", "KEY,...",
-	  "add up by cause, object, holder, cgroup, process,\nthread, pool, place, syscall, state, waker, cpu,\nprogram, kind, device or evidence",
+	  "add up by cause, object, holder, cgroup, process,\nthread, pool, place, syscall, state, waker, cpu,\nprogram, container, kind, device or evidence;\nor listener, for each service's requests",
 	  set_by, .completion = COMPLETE_KEY },
 	{ 0, "top", "N", "rows in each list of the report (default 5)", set_top },
 	{ 0, "label", "KEY=VALUE", "tag the output; may be repeated", set_label },

@@ -13,6 +13,7 @@ struct actor {
 	/* These are known only where chains have noted the thread's birth or exec. Otherwise NULL. */
 	const struct actor *parent;
 	const char *command;
+	const char *name; /* as of its last birth or exec, or of its last child's birth */
 };
 
 /* A zeroed one is empty. */

@@ -10,6 +10,7 @@
 #define CAUSE_NETWORK "network"
 #define CAUSE_CHILD "child"
 #define CAUSE_SLEEP "sleep"
+#define CAUSE_STOPPED "stopped"
 #define CAUSE_CPU "cpu"
 #define CAUSE_CPU_OR_QUOTA "cpu-or-quota"
 #define CAUSE_ON_CPU "on-cpu"

@@ -10,4 +10,9 @@ bool cgroup_name_matches(const char *name, const char *folder, size_t size);
 /* The same for any part of @path. */
 bool cgroup_name_is_in(const char *name, const char *path);
 
+#define SHORT_ID_SIZE 12
+/* These two take NULL too, and point into @path. They give the start of a container's ID, or "nginx.service", or NULL. */
+const char *cgroup_container_id(const char *path);
+const char *cgroup_service(const char *path);
+
 #endif

@@ -2,6 +2,7 @@
 /* Keeps each distinct link and chain once. When there are too many, new ones lose detail. */
 #include <stdlib.h>
 
+#include "model/process_words.h"
 #include "model/service.h"
 
 /*
@@ -145,12 +146,15 @@ size_t chain_root(const struct chain *chain)
 
 const char *link_name(const struct link *link)
 {
-	const char *program = link->share.event->process;
+	const struct event *event = link->share.event;
 
-	if (link->pool == program || link->share.event->kernel_thread ||
-	    starts_with(program, link->pool))
+	if (event->kernel_thread)
 		return *link->pool ? link->pool : intern("[unnamed]");
-	return intern_name_printf("%s/%s", program, link->pool);
+	if (link->pool == event->process)
+		return program_name(event);
+	if (starts_with(event->process, link->pool))
+		return *link->pool ? link->pool : intern("[unnamed]");
+	return intern_name_printf("%s/%s", program_name(event), link->pool);
 }
 
 void explanation_init(struct explanation *explanation, struct profile *profile)
@@ -159,7 +163,7 @@ void explanation_init(struct explanation *explanation, struct profile *profile)
 	sums_init(&explanation->link_keys, profile, WEIGHT_TOTAL);
 	SUMS_ADD_KEYS(&explanation->link_keys, ATTRIBUTE_THREAD, ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE,
 		      ATTRIBUTE_OBJECT, ATTRIBUTE_EVIDENCE, ATTRIBUTE_USER, ATTRIBUTE_KERNEL,
-		      ATTRIBUTE_WAKER_PROCESS, ATTRIBUTE_PART);
+		      ATTRIBUTE_RELATION, ATTRIBUTE_WAKER_PROCESS, ATTRIBUTE_PART);
 }
 
 void explanation_deinit(struct explanation *explanation)

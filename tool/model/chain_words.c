@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts links into words. */
 #include "model/chain_words.h"
+#include "model/process_words.h"
 #include "model/words.h"
 
 void add_unknown_reason(struct buffer *out, const struct link *link)
@@ -38,7 +39,7 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place)
 	const struct event *event = link->share.event;
 	bool is_sleep = link->share.part == PART_SLEEP;
 
-	add_reason(out, link->share.cause, is_sleep ? event->object.name : NULL,
+	add_reason(out, link->share.cause, is_sleep ? event_object_name(event) : NULL,
 		   event->object.device);
 	if (event->preemptor.comm)
 		buffer_printf(out, ", which %s has", event->preemptor.comm);
@@ -48,6 +49,35 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place)
 		buffer_printf(out, ", in %s", link->place);
 }
 
+void add_link_thread(struct buffer *out, const struct link *link)
+{
+	buffer_add_string(out, link_name(link));
+	add_whereabouts(out, link->share.event);
+}
+
+void add_link_activity(struct buffer *out, const struct link *link, const struct link *waiter,
+		       bool place)
+{
+	const struct event *event = link->share.event;
+	const char *lock = waiter && !strcmp(waiter->share.cause, CAUSE_LOCK) ?
+				   event_object_name(waiter->share.event) ?: "the lock" :
+				   NULL;
+	bool sleeps = !strcmp(link->share.cause, CAUSE_SLEEP) && !event->object.name;
+
+	if (sleeps || link->share.part == PART_ON_CPU) {
+		buffer_add_string(out, sleeps ? "sleeps" : "runs");
+		if (place && (event->user->count || event->kernel->count))
+			buffer_printf(out, " in %s", link->place);
+	} else {
+		buffer_add_string(out, "waits ");
+		add_link_reason(out, link, place);
+	}
+	if (lock) {
+		buffer_add_string(out, " while it holds ");
+		add_object(out, lock, NULL);
+	}
+}
+
 void add_link(struct buffer *out, const struct link *link, bool place)
 {
 	if (link->unknown) {
@@ -55,25 +85,28 @@ void add_link(struct buffer *out, const struct link *link, bool place)
 		add_unknown_reason(out, link);
 		return;
 	}
-	buffer_printf(out, "%s %s ", link_name(link),
-		      link->share.part == PART_ON_CPU ? "runs" : "waits");
-	add_link_reason(out, link, place);
+	add_link_thread(out, link);
+	buffer_add_string(out, " ");
+	add_link_activity(out, link, NULL, place);
 }
 
 void add_step(struct buffer *out, const struct path_step *step, bool place)
 {
 	add_object(out, step->command ?: step->task.comm, NULL);
-	buffer_add_string(out, strcmp(step->cause, CAUSE_ON_CPU) != 0 ? ": waits " : ": runs ");
-	add_reason(out, step->cause, step->object, step->device);
+	if (!strcmp(step->cause, CAUSE_SLEEP)) {
+		buffer_add_string(out, ": sleeps");
+	} else {
+		buffer_add_string(out,
+				  strcmp(step->cause, CAUSE_ON_CPU) != 0 ? ": waits " : ": runs ");
+		add_reason(out, step->cause, step->object, step->device);
+	}
 	if (place && step->place)
 		buffer_printf(out, ", in %s", step->place);
 }
 
 void add_service(struct buffer *out, const struct service *service)
 {
-	buffer_add_string(out, service->process.comm);
-	if (service->process.pid)
-		buffer_printf(out, " (%u)", service->process.pid);
+	add_process(out, service->owner);
 	buffer_add_string(out, service->endpoint.is_peer ? " to " : " on ");
 	add_object(out, service->endpoint.name, NULL);
 }

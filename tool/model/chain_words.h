@@ -7,7 +7,12 @@
 
 /* "for fsync of /data/log (vda)" or "on a CPU", and with @place, ", in commit > fdatasync". */
 void add_link_reason(struct buffer *out, const struct link *link, bool place);
-/* "redis-server waits for fsync of /data/log (vda), in commit > fdatasync" */
+/* "redis-server (812)" */
+void add_link_thread(struct buffer *out, const struct link *link);
+/* "sleeps in reload_config while it holds ledger". @waiter is the link before it, or NULL. */
+void add_link_activity(struct buffer *out, const struct link *link, const struct link *waiter,
+		       bool place);
+/* "redis-server (812) waits for fsync of /data/log (vda), in commit > fdatasync" */
 void add_link(struct buffer *out, const struct link *link, bool place);
 /* Why a link is unknown, and what to do about it. */
 void add_unknown_reason(struct buffer *out, const struct link *link);

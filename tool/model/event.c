@@ -77,7 +77,7 @@ const char *waker_name(const struct waker *waker)
 bool event_looks_dormant(const struct event *event)
 {
 	if (!event->open_start || !event->open_end || event->sampled || !event->sleep_ns ||
-	    event->sleep_ns != event->weight_ns)
+	    event->sleep_ns != event->weight_ns || event->is_stuck)
 		return false;
 	if (!strcmp(event->sleep_cause, CAUSE_IDLE))
 		return true;
@@ -98,6 +98,49 @@ bool event_may_await_answer(const struct event *event)
 		if (strstr(event->syscall, calls[i]))
 			return !event_has_evidence(event, EVIDENCE_REQUEST);
 	return false;
+}
+
+/* PostgreSQL wakes a lock's waiter through a signalfd, but the signalfd is not the lock. */
+const char *event_object_name(const struct event *event)
+{
+	const char *name = event->object.name;
+
+	return name && !starts_with(name, "futex 0x") && strcmp(name, "[signalfd]") != 0 ? name :
+											   NULL;
+}
+
+bool event_is_in_lock_function(const struct event *event)
+{
+	static const char *const globs[] = { "*pthread_mutex_*lock*",
+					     "*pthread_rwlock_*lock*",
+					     "__lll_lock_wait*",
+					     "ObjectMonitor::[eE]nter*",
+					     "java.util.concurrent.locks.Reentrant*",
+					     "ProcSleep",
+					     "LWLockAcquire*",
+					     "lock_wait*",
+					     "MDL_context::acquire_lock*",
+					     "sqlite*Busy*",
+					     "*Mutex*::lock_contended",
+					     "*RwLock*::*_contended",
+					     "*Mutex::LockSlow*",
+					     NULL };
+
+	return stack_has_frame_like(event->user, globs);
+}
+
+bool event_is_stopped(const struct event *event)
+{
+	return !strcmp(event->sleep_cause, CAUSE_STOPPED);
+}
+
+bool event_reads_terminal(const struct event *event)
+{
+	const char *name = event->object.name ?: "";
+
+	return !strcmp(event->sleep_cause, CAUSE_IDLE) &&
+	       (starts_with(name, "/dev/pts/") || starts_with(name, "/dev/tty") ||
+		!strcmp(name, "/dev/console"));
 }
 
 bool event_is_in_go_runtime(const struct event *event)

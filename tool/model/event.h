@@ -7,6 +7,7 @@
 #include "model/cause.h"
 #include "model/conditions.h"
 #include "model/object.h"
+#include "model/relation.h"
 #include "model/request.h"
 #include "model/stack.h"
 #include "offcpu.h"
@@ -20,7 +21,7 @@
 #define EVIDENCE_TIMER "timer" /* poll() or select() on nothing */
 #define EVIDENCE_BLOCK_IO "block-io" /* io_uring, after a request to a block device */
 #define EVIDENCE_JOIN "join" /* a futex that a thread's exit clears */
-#define EVIDENCE_MUTEX "mutex" /* a semaphore that serves as one of Python's locks */
+#define EVIDENCE_MUTEX "mutex" /* a runtime's lock that is built on a semaphore or a condition */
 #define EVIDENCE_CONDITION "condition" /* a futex of a condition variable or a semaphore */
 
 /* A string may hold any bytes but NUL. Within a profile, equal ones have the same address. */
@@ -91,6 +92,8 @@ struct event {
 	struct task task; /* the actor's IDs and name at that time */
 	const char *process; /* the name of the process's first thread */
 	const char *cgroup; /* or NULL */
+	/* Both are NULL outside a container. The first is "web-1 (3f2a9c1b7d4e)", or only that ID. */
+	const char *container, *inner_pid;
 	bool kernel_thread;
 	uint64_t weight_ns;
 	struct stack *kernel; /* never NULL; see stack.h for how long they last */
@@ -136,6 +139,10 @@ struct event {
 	const char *evidence; /* an EVIDENCE_*, or NULL */
 	struct task holder; /* no comm for none */
 	bool needs_holder; /* when the trace ended, only the holder could end this wait */
+	bool is_stuck; /* from the step of hangs on: it is a part of one */
+	const char *relation; /* a name of relations[], or NULL */
+	const char
+		*note; /* what the relation's words need besides, such as a mount point; or NULL */
 	/* The limits of its cgroup that were hit during the wait, or NULL. */
 	const char *memory_limit;
 	const char *cpu_limit;
@@ -257,6 +264,11 @@ static inline bool event_has_evidence(const struct event *event, const char *evi
 	return event->evidence && !strcmp(event->evidence, evidence);
 }
 
+static inline bool event_relation_has(const struct event *event, unsigned int traits)
+{
+	return event->relation && relations[relation_find(event->relation)].traits & traits;
+}
+
 /*
  * Whether it is a sleep through the whole profile that shows no sign of trouble. Most threads of a
  * machine are in one. Needs the event's causes.
@@ -265,6 +277,12 @@ bool event_looks_dormant(const struct event *event);
 /* Of an idle sleep: whether a wait for an answer would look just the same. */
 bool event_may_await_answer(const struct event *event);
 
+/* Its object's name, unless that would tell a reader nothing. Otherwise NULL. */
+const char *event_object_name(const struct event *event);
+/* Any futex that no rule knows has the cause "lock", and many runtimes idle on one. This asks for a lock's function. */
+bool event_is_in_lock_function(const struct event *event);
+bool event_is_stopped(const struct event *event);
+bool event_reads_terminal(const struct event *event);
 bool event_is_in_go_runtime(const struct event *event);
 /* Whether it is the sleep of an event loop or of Go's scheduler, in which a thread is free for any work. */
 bool event_is_in_loop(const struct event *event);

@@ -109,18 +109,19 @@ uint64_t profile_whole_ns(const struct profile *profile, const struct profile_en
 	return profile_traced_ns(profile, (struct span){ begin_ns, begin_ns + end->duration_ns });
 }
 
-void deadlock_deinit(struct deadlock *deadlock)
+void hang_deinit(struct hang *hang)
 {
-	while (deadlock->count)
-		event_destroy(deadlock->waits[--deadlock->count]);
-	free(deadlock->waits);
+	while (hang->count)
+		event_destroy(hang->waits[--hang->count].wait);
+	free(hang->waits);
+	free(hang->deadlock.waits);
 }
 
 void profile_deinit(struct profile *profile)
 {
-	while (profile->nr_deadlocks)
-		deadlock_deinit(&profile->deadlocks[--profile->nr_deadlocks]);
-	free(profile->deadlocks);
+	while (profile->nr_hangs)
+		hang_deinit(&profile->hangs[--profile->nr_hangs]);
+	free(profile->hangs);
 	while (profile->nr_findings)
 		free(profile->findings[--profile->nr_findings].text);
 	free(profile->findings);

@@ -39,6 +39,7 @@ struct profile_start {
 	uint32_t job_pid; /* of COMMAND, or 0 */
 	bool job_is_running; /* else it starts with that process's first exec */
 	const char *cgroup; /* or NULL */
+	bool is_chosen; /* filters have chosen among its threads */
 	bool system_wide; /* each process is a job of its own */
 	struct labels labels;
 	uint64_t from_ns; /* --from and --to, or 0 */
@@ -71,11 +72,27 @@ void profile_end_add(struct profile_end *sum, const struct profile_end *more);
 
 /* Threads that each wait for the next one. The last waits for the first. */
 struct deadlock {
-	struct event **waits; /* copies */
+	struct event **waits;
 	size_t count;
 };
 
-void deadlock_deinit(struct deadlock *deadlock);
+struct hang_wait {
+	struct event *wait; /* a copy */
+	uint64_t ns; /* with what lies before the trace */
+	const struct hang_wait *next; /* its holder's, or NULL */
+	bool is_victim; /* it is stuck, and is selected */
+	bool is_inferred; /* the holder's process has other threads, and this one only fits best */
+	bool is_retried; /* it times out and begins again */
+};
+
+/* The stuck threads that have one root, and those between them and the root. */
+struct hang {
+	struct hang_wait *waits;
+	size_t count;
+	struct deadlock deadlock; /* the root, if it is one; it points to those waits' events */
+};
+
+void hang_deinit(struct hang *hang);
 
 struct span {
 	uint64_t begin_ns;
@@ -116,10 +133,11 @@ struct profile {
 	uint64_t stopped_ns;
 
 	/* What the analyses have found. It is complete at the end. */
-	struct deadlock *deadlocks;
-	size_t nr_deadlocks;
+	struct hang *hangs;
+	size_t nr_hangs;
 	struct finding *findings; /* in the order of their rank; only with a digest */
 	size_t nr_findings;
+	const struct family *family; /* the processes that -p selects; its analysis owns it */
 	struct digest *digest; /* or NULL; its analysis owns it */
 	struct explanation *explanation; /* under --why, or NULL; its analysis owns it */
 };

@@ -24,6 +24,8 @@ static void take_descriptor(struct decoded *out, uint16_t name_offset, struct by
 static void take_object_field(struct decoded *out, const struct offcpu_field *header,
 			      struct bytes *field)
 {
+	const struct offcpu_lock_owner *owner;
+
 	switch (header->id) {
 	case OFFCPU_FIELD_ARGUMENTS:
 		out->arguments = bytes_take(field, 6 * sizeof(*out->arguments));
@@ -60,7 +62,19 @@ static void take_object_field(struct decoded *out, const struct offcpu_field *he
 		break;
 	case FIELD_HOLDER:
 		out->holder = bytes_take(field, sizeof(*out->holder));
-		out->needs_holder = header->detail == HOLDER_IS_NEEDED;
+		break;
+	case OFFCPU_FIELD_PATH:
+		out->path = bytes_take(field, sizeof(*out->path) + header->detail);
+		out->path_size = header->detail;
+		break;
+	case OFFCPU_FIELD_QUEUE_ENTRY:
+		if (out->nr_entries < OFFCPU_MAX_QUEUE_ENTRIES)
+			out->entries[out->nr_entries++] = bytes_take(field, sizeof(**out->entries));
+		break;
+	case OFFCPU_FIELD_LOCK_OWNER:
+		owner = bytes_take(field, sizeof(*owner));
+		if (owner)
+			out->owners[!!(owner->flags & OFFCPU_LOCK_RWSEM)] = owner;
 		break;
 	}
 }

@@ -21,7 +21,13 @@ struct stack_copy {
 
 /* The reader adds this field to an open wait. No module uses IDs this high. */
 #define FIELD_HOLDER 0x8000
-#define HOLDER_IS_NEEDED 1 /* as its detail: nothing else can end the wait */
+
+struct holder {
+	struct offcpu_task task; /* no name for none */
+	uint32_t relation; /* enum relation_id */
+	uint32_t is_needed; /* no other thread and no timeout can end the wait */
+	char note[OFFCPU_MAX_PATH_SIZE]; /* see struct event */
+};
 
 /* An interpreter's frames. */
 struct walked {
@@ -83,10 +89,14 @@ struct decoded {
 	const struct offcpu_block_io *block_io;
 	const struct offcpu_task *joined;
 	const struct offcpu_needs_memory *needs_memory;
-	const struct offcpu_task *holder;
-	bool needs_holder;
+	const struct holder *holder;
+	const struct offcpu_path *path;
+	size_t path_size; /* of the text that follows it */
+	const struct offcpu_lock_owner *owners[2]; /* if it is a mutex, and if it is an rwsem */
+	size_t nr_entries;
 	size_t nr_descriptors;
 	struct descriptor descriptors[OFFCPU_MAX_DESCRIPTORS];
+	const struct offcpu_queue_entry *entries[OFFCPU_MAX_QUEUE_ENTRIES];
 };
 
 /*

@@ -163,6 +163,7 @@ void service_destroy(struct service *service)
 	request_sample_deinit(&service->abandoned);
 	request_sample_deinit(&service->open);
 	service_forget_groups(service);
+	event_destroy(service->owner);
 	histogram_deinit(&service->lengths);
 	for (i = 0; i < service->over_time.count; i++)
 		histogram_deinit(&service->over_time.slots[i]);

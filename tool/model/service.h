@@ -94,6 +94,7 @@ struct service {
 	struct endpoint endpoint;
 	uint32_t host;
 	struct task process; /* the one with the lowest PID; it has no TID */
+	struct event *owner; /* a copy of one of that process's events, which says where it runs */
 	struct traffic_counts counts;
 	struct histogram lengths;
 	struct lengths_over_time over_time; /* not of calls */

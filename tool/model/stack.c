@@ -42,14 +42,30 @@ static bool is_standard_java(const struct frame *frame)
 	return false;
 }
 
+/* A Go function's name starts with its package's path. No other language's has a dot there but a clone's. */
+static bool is_standard_go(const char *name)
+{
+	static const char *const packages[] = { "bufio",    "bytes",	"compress", "context",
+						"crypto",   "database", "encoding", "fmt",
+						"internal", "io",	"log",	    "net",
+						"os",	    "runtime",	"sync",	    "syscall",
+						"time",	    "vendor" };
+	size_t size = strcspn(name, "./"), i;
+
+	for (i = 0; name[size] && i < ARRAY_SIZE(packages); i++)
+		if (!strncmp(name, packages[i], size) && !packages[i][size])
+			return true;
+	return false;
+}
+
 bool frame_is_system(const struct frame *frame)
 {
 	static const char *const files[] = {
 		"libc.so",   "libc-2", "libpthread", "librt",  "ld-",
 		"libstdc++", "libc++", "libgcc",     "libaio", "[vdso]",
 	};
-	static const char *const names[] = { "std::",	 "core::",  "runtime.",
-					     "syscall.", "__libc_", "__GI_" };
+	static const char *const names[] = { "std::",	"<std::",  "core::", "<core::",
+					     "alloc::", "__libc_", "__GI_" };
 	const char *file = base_name(frame->dso);
 	size_t i;
 
@@ -62,7 +78,7 @@ bool frame_is_system(const struct frame *frame)
 	for (i = 0; i < ARRAY_SIZE(names); i++)
 		if (starts_with(frame->name, names[i]))
 			return true;
-	return false;
+	return is_standard_go(frame->name);
 }
 
 struct stack *stack_create(const struct frame *frames, size_t count, enum truncation truncation)
@@ -140,6 +156,16 @@ bool stack_has_frame(const struct stack *stack, const char *prefix)
 
 	for (i = 0; i < stack->count; i++)
 		if (starts_with(stack->frames[i].name, prefix))
+			return true;
+	return false;
+}
+
+bool stack_has_frame_like(const struct stack *stack, const char *const *globs)
+{
+	size_t i;
+
+	for (i = 0; i < stack->count; i++)
+		if (matches_any(stack->frames[i].name, globs))
 			return true;
 	return false;
 }

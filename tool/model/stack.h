@@ -85,6 +85,7 @@ struct stack *stack_create(const struct frame *frames, size_t count, enum trunca
 bool stack_equals(const struct stack *one, const struct stack *other);
 /* Whether the name of one of its frames starts with @prefix. */
 bool stack_has_frame(const struct stack *stack, const char *prefix);
+bool stack_has_frame_like(const struct stack *stack, const char *const *globs);
 struct stack *stack_get(struct stack *stack);
 /* Takes NULL too. */
 void stack_put(struct stack *stack);

@@ -56,14 +56,15 @@ void add_reason(struct buffer *out, const char *cause, const char *object, const
 		add_object(out, object, device);
 }
 
-static void add_holders(struct buffer *out, const struct map *holders, uint64_t weight)
+static void add_holders(struct buffer *out, const struct map *holders, uint64_t weight,
+			const char *held)
 {
 	uint64_t **sorted = map_sorted(holders, map_by_first_u64), *heaviest;
 
 	if (holders->count) {
 		heaviest = sorted[holders->count - 1];
-		buffer_add_string(out, *heaviest >= weight / 10 * 9 ? "; held by " :
-								      "; held in part by ");
+		buffer_printf(out, "; %s %s ", held,
+			      *heaviest >= weight / 10 * 9 ? "by" : "in part by");
 		value_describe(out, *(const struct value *)map_key(heaviest));
 		if (*heaviest < weight / 10 * 9 && holders->count > 1)
 			buffer_printf(out, ", and by %zu more", holders->count - 1);
@@ -92,7 +93,7 @@ void add_holder_and_limit(struct buffer *out, const struct sums *details, const 
 			*(uint64_t *)map_get(&holders, &holder, sizeof(holder), sizeof(uint64_t),
 					     NULL) += sorted[i]->weight;
 	}
-	add_holders(out, &holders, sum->weight);
+	add_holders(out, &holders, sum->weight, strstr(cause, CAUSE_LOCK) ? "held" : "held up");
 	if (limit)
 		buffer_printf(out, "; its cgroup hit its %s", limit);
 	map_clear(&holders);

@@ -145,11 +145,13 @@ static void on_piece(struct sink *sink, const struct event *piece)
 static void on_unfiltered_event(struct sink *sink, const struct event *event)
 {
 	TELL_VIEWS((struct outputs *)sink, true, event, event);
+	TELL_VIEWS((struct outputs *)sink, false, unfiltered_event, event);
 }
 
 static void on_unfiltered_thread(struct sink *sink, const struct thread_totals *thread)
 {
 	TELL_VIEWS((struct outputs *)sink, true, thread, thread);
+	TELL_VIEWS((struct outputs *)sink, false, unfiltered_thread, thread);
 }
 
 static void on_end(struct sink *sink, const struct profile_end *end)

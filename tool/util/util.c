@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocation, growing buffers and small string helpers. */
 #include <stdarg.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,6 +137,13 @@ bool ends_with(const char *text, const char *suffix)
 	size_t size = strlen(text), tail = strlen(suffix);
 
 	return size >= tail && !strcmp(text + size - tail, suffix);
+}
+
+bool matches_any(const char *text, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, text, 0))
+		globs++;
+	return *globs;
 }
 
 const char *base_name(const char *path)

@@ -101,6 +101,8 @@ void buffer_deinit(struct buffer *buffer);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+/* @globs ends in NULL. */
+bool matches_any(const char *text, const char *const *globs);
 const char *base_name(const char *path);
 
 /* Keeps the first failure's message for main() to print, and returns -1. Any thread. */

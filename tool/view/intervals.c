@@ -35,8 +35,6 @@ void intervals_add_event(struct intervals *intervals, const struct event *event)
 void intervals_add_thread(struct intervals *intervals, const struct thread_totals *thread)
 {
 	raw_view.thread(intervals->recorder, thread);
-	totals_add(&intervals->current->totals, &thread->totals);
-	intervals->current->threads++;
 }
 
 void intervals_end(struct intervals *intervals, const struct profile_end *end)

@@ -10,11 +10,11 @@ struct interval {
 	unsigned int references;
 	struct profile_start start;
 	struct profile_end end;
-	struct offcpu_totals totals;
-	uint64_t threads;
 	struct buffer recording;
 
 	/* Only the live screen fills these. */
+	struct offcpu_totals totals;
+	uint64_t threads;
 	struct sums sums; /* by every key of --by, and by stacks */
 	struct map blocked; /* by the address of a sum: struct blocked */
 };

@@ -261,6 +261,13 @@ static void add_deadlock(struct view *view, const struct deadlock *deadlock)
 	buffer_add_string(out, "]}\n");
 }
 
+static void add_container(struct buffer *out, const struct event *event)
+{
+	add_string(out, "container", event->container);
+	if (event->inner_pid)
+		add_number(out, "container_pid", strtoul(event->inner_pid, NULL, 10));
+}
+
 static void add_link(struct view *view, const struct link *link)
 {
 	const struct event *event = link->share.event;
@@ -268,10 +275,13 @@ static void add_link(struct view *view, const struct link *link)
 
 	add_task(out, &event->task);
 	add_string(out, "process", event->process != event->task.comm ? event->process : NULL);
+	add_container(out, event);
 	add_flag(out, "kernel_thread", event->kernel_thread);
 	add_string(out, "cause", link->share.cause);
 	add_string(out, "reason", link->unknown);
 	add_attributes(view, link->share, "object.");
+	add_attributes(view, link->share, "relation");
+	add_attributes(view, link->share, "note");
 	add_other_task(out, "preempted_by", &event->preemptor);
 	add_json_contention(out, link->contention);
 	add_flag(out, "truncated", event->kernel->truncation || event->user->truncation);
@@ -279,7 +289,8 @@ static void add_link(struct view *view, const struct link *link)
 	add_stack(view, "user", event->user);
 }
 
-static void add_links(struct view *view, const struct chain *chain)
+/* @waited_ns has a time for each link, or is NULL. */
+static void add_links(struct view *view, const struct chain *chain, const uint64_t *waited_ns)
 {
 	struct buffer *out = &view->out;
 	size_t i;
@@ -289,6 +300,8 @@ static void add_links(struct view *view, const struct chain *chain)
 	for (i = 0; chain && i < chain->count; i++) {
 		buffer_add_string(out, i ? ",{" : "{");
 		add_link(view, chain->links[i]);
+		if (waited_ns && waited_ns[i])
+			add_number(out, "waited_ns", waited_ns[i]);
 		close_object(out);
 	}
 	buffer_add_string(out, "]");
@@ -301,7 +314,7 @@ static void add_chain(struct view *view, const struct chain *chain)
 	open_line(out, "chain");
 	add_number(out, "weight_ns", chain->weight_ns);
 	add_number(out, "instants", chain->instants);
-	add_links(view, chain);
+	add_links(view, chain, NULL);
 	buffer_add_string(out, "}\n");
 }
 
@@ -313,8 +326,9 @@ static void add_finding(struct view *view, const struct finding *finding)
 	add_string(out, "kind", finding->kind);
 	add_string(out, "text", finding->text);
 	add_number(out, "lost_ns", finding->lost_ns);
+	add_string(out, "certainty", certainty_names[finding->certainty]);
 	add_string(out, "listener", finding->service ? finding->service->endpoint.name : NULL);
-	add_links(view, finding->chain);
+	add_links(view, finding->chain, finding->waited_ns);
 	buffer_add_string(out, "}\n");
 }
 
@@ -327,6 +341,7 @@ static void add_service(struct buffer *out, const struct service *service)
 	add_string(out, is_peer ? "peer" : "listener", service->endpoint.name);
 	add_number(out, "pid", service->process.pid);
 	add_string(out, "comm", service->process.comm);
+	add_container(out, service->owner);
 	add_bool(out, "request_and_answer", is_timed);
 	add_number(out, "requests", counts->answered);
 	add_number(out, "unanswered", service_unanswered(service));
@@ -370,7 +385,7 @@ static void add_request(struct view *view, const struct service *service,
 		add_number(out, "weight_ns", part->ns);
 		add_string(out, "stage", stage_names[part->stage]);
 		add_flag(out, "inferred", stage_is_inferred(part->stage));
-		add_links(view, part->chain);
+		add_links(view, part->chain, NULL);
 		close_object(out);
 	}
 	buffer_add_string(out, "]}\n");
@@ -427,8 +442,9 @@ static void json_end(struct view *view, const struct profile_end *end)
 	struct buffer *out = &view->out;
 	size_t i;
 
-	for (i = 0; i < view->profile->nr_deadlocks; i++)
-		add_deadlock(view, &view->profile->deadlocks[i]);
+	for (i = 0; i < view->profile->nr_hangs; i++)
+		if (view->profile->hangs[i].deadlock.count)
+			add_deadlock(view, &view->profile->hangs[i].deadlock);
 	if (view->start.has_chains)
 		add_explanation(view, view->profile->explanation);
 	open_line(out, "summary");

@@ -153,6 +153,7 @@ static void raw_start(struct view *view, const struct profile_start *start)
 		    (start->has_objects ? START_OBJECTS : 0) |
 		    (start->has_chains ? START_CHAINS : 0) |
 		    (start->job_is_running && start->job_pid ? START_JOB_IS_RUNNING : 0) |
+		    (start->is_chosen && !start->has_chains ? START_CHOSEN : 0) |
 		    (start->system_wide ? START_SYSTEM_WIDE : 0),
 	    start->time_ns, start->realtime_ns, start->period_ns);
 	put_string(writer, body, start->host);
@@ -351,6 +352,8 @@ static void put_requests(struct writer *writer, const struct event *event, uint6
 		put_traffic(body, event->traffic);
 	else
 		put_request(writer, event->request);
+	if (count_attributes(event))
+		put_attributes(writer, event);
 	finish_record(writer, is_traffic ? RECORD_TRAFFIC : RECORD_REQUEST);
 }
 

@@ -5,6 +5,7 @@
 
 #include "model/attribute.h"
 
+struct analysis_config;
 struct intervals;
 
 struct view_options {
@@ -15,6 +16,8 @@ struct view_options {
 	size_t nr_causes;
 	enum attribute_id keys[NR_ATTRIBUTES]; /* of --by */
 	size_t nr_keys;
+	bool shows_all_tables; /* and not only the evidence for the findings */
+	bool by_listener; /* --by listener, which divides requests and not waits */
 	bool delimited;
 	bool offsets;
 	bool wants_idle; /* it was asked for, by its cause or its object */
@@ -22,6 +25,7 @@ struct view_options {
 	bool is_interval; /* one profile of many */
 	bool filters_samples; /* a filter may drop some of a job's samples */
 	struct comparison *comparison; /* with --baseline; it is complete when a view's end comes */
+	const struct analysis_config *analysis; /* for the live screen */
 	/* Writes them as one recording. Returns the file's name, to free, or fails with NULL. */
 	char *(*save)(const struct intervals *intervals);
 };
@@ -70,6 +74,9 @@ struct view_type {
 	void (*event)(struct view *view, const struct event *event);
 	void (*piece)(struct view *view, const struct event *piece); /* see struct sink */
 	void (*thread)(struct view *view, const struct thread_totals *thread);
+	/* For a view that wants both streams. See struct sink. */
+	void (*unfiltered_event)(struct view *view, const struct event *event);
+	void (*unfiltered_thread)(struct view *view, const struct thread_totals *thread);
 	void (*end)(struct view *view, const struct profile_end *end);
 	/* Called now and then. Returns whether more is wanted. */
 	bool (*flush)(struct view *view);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Pooled queue|semaphore|gc: eight threads share two connections to the slow upstream, or suffer full collections.
+// Pooled queue|semaphore|gc: eight threads share two connections to the slow upstream, or suffer full collections unless the file "calm" exists.
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -37,7 +37,9 @@ public class Pooled {
     static Void tidyCache() throws InterruptedException {
         for (;;) {
             Thread.sleep(1500);
-            System.gc();
+            if (!new java.io.File("calm").exists()) {
+                System.gc();
+            }
         }
     }
 

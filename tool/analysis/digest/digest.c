@@ -144,16 +144,18 @@ static void digest_start(struct sink *sink, struct profile *profile)
 	profile->digest = digest;
 	step_pass_start(sink, profile);
 	digest->idle = intern(CAUSE_IDLE);
+	digest->is_narrow = !profile->start.system_wide || digest->config->is_filtered ||
+			    profile->start.is_chosen;
 	for (i = 0; i < NR_LISTS; i++) {
 		sums_init(&lists[i], profile, digest->config->weight);
 		lists[i].has_lengths = i < LIST_IDLE && i != LIST_STACKS;
 	}
-	SUMS_ADD_KEYS(&lists[LIST_DETAILS], WHAT_KEYS, ATTRIBUTE_PLACE, ATTRIBUTE_HOLDER,
-		      ATTRIBUTE_MEMORY_LIMIT, ATTRIBUTE_CPU_LIMIT);
+	SUMS_ADD_KEYS(&lists[LIST_DETAILS], WHAT_KEYS, ATTRIBUTE_CGROUP, ATTRIBUTE_PLACE,
+		      ATTRIBUTE_HOLDER, ATTRIBUTE_MEMORY_LIMIT, ATTRIBUTE_CPU_LIMIT);
 	SUMS_ADD_KEYS(&lists[LIST_THREADS], ATTRIBUTE_PROGRAM, ATTRIBUTE_PROCESS, ATTRIBUTE_POOL,
 		      ATTRIBUTE_THREAD);
-	SUMS_ADD_KEYS(&lists[LIST_CGROUPS], ATTRIBUTE_CGROUP, ATTRIBUTE_MEMORY_LIMIT,
-		      ATTRIBUTE_CPU_LIMIT);
+	SUMS_ADD_KEYS(&lists[LIST_CGROUPS], ATTRIBUTE_CGROUP, ATTRIBUTE_CONTAINER,
+		      ATTRIBUTE_MEMORY_LIMIT, ATTRIBUTE_CPU_LIMIT);
 	SUMS_ADD_KEYS(&lists[LIST_WAKERS], ATTRIBUTE_WAKER_PROGRAM, ATTRIBUTE_WAKER_PROCESS,
 		      ATTRIBUTE_PROGRAM, ATTRIBUTE_WAKER_PLACE, ATTRIBUTE_PART);
 	SUMS_ADD_KEYS(&lists[LIST_STACKS], ATTRIBUTE_PROGRAM, ATTRIBUTE_USER, ATTRIBUTE_KERNEL,
@@ -188,8 +190,13 @@ struct sink *digest_init(struct digest *digest, struct sink *next,
 
 void digest_deinit(struct digest *digest)
 {
-	size_t i;
+	struct event **example;
+	size_t i = 0;
 
+	while ((example = map_next(&digest->examples, &i)))
+		event_destroy(*example);
+	map_clear(&digest->examples);
+	free(digest->doubt);
 	digest_flush_groups(digest);
 	for (i = 0; i < NR_LISTS; i++)
 		sums_deinit(&digest->lists[i]);

@@ -17,6 +17,7 @@ struct digest_config {
 	size_t nr_keys;
 	size_t nr_longest;
 	bool wants_idle;
+	bool is_filtered; /* the user has chosen some kinds of waits, and so wants the heaviest of them */
 };
 
 struct long_wait {
@@ -72,6 +73,9 @@ struct digest {
 	uint64_t unproven_idle_ns;
 	struct sums group_keys; /* it has no rows */
 	struct map groups;
+	struct map examples; /* by a row of LIST_DETAILS: a copy of its longest wait */
+	bool is_narrow; /* the user has asked about some threads or waits, and not about the machine */
+	char *doubt; /* the largest wait that could not be judged, as a sentence; or NULL */
 	struct time_sums over_time; /* what LIST_DETAILS has, by cause */
 	uint64_t weight; /* of all but dormant threads; shares are of this */
 	struct map dormant_groups; /* by their sum: struct dormant_group */
@@ -89,6 +93,8 @@ void digest_deinit(struct digest *digest);
 void digest_init_groups(struct digest *digest);
 /* Adds a share to the grouped lists, and returns its place. */
 const char *digest_add_to_group(struct digest *digest, const struct share *share);
+/* The longest wait of a row of LIST_DETAILS, or NULL if there were too many rows. */
+const struct event *digest_example(const struct digest *digest, const struct sum *detail);
 /* Their rows are complete only after this. */
 void digest_flush_groups(struct digest *digest);
 

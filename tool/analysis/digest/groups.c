@@ -7,10 +7,12 @@
 #include "analysis/digest/digest.h"
 
 #define MAX_GROUPS 32768
+#define MAX_EXAMPLES 32768
 
 struct group {
 	struct sum *rows[NR_GROUPED_LISTS]; /* NULL for a list that does not take them */
 	const char *place;
+	struct event **example; /* of its row of LIST_DETAILS, or NULL */
 	struct sum later; /* all but the first share */
 };
 
@@ -50,6 +52,20 @@ void digest_flush_groups(struct digest *digest)
 	map_clear(&digest->groups);
 }
 
+static struct event **example_of(struct digest *digest, const struct sum *detail)
+{
+	return digest->examples.count < MAX_EXAMPLES ?
+		       map_get(&digest->examples, &detail, sizeof(void *), sizeof(void *), NULL) :
+		       map_find(&digest->examples, &detail, sizeof(void *));
+}
+
+const struct event *digest_example(const struct digest *digest, const struct sum *detail)
+{
+	struct event *const *example = map_find(&digest->examples, &detail, sizeof(void *));
+
+	return example ? *example : NULL;
+}
+
 const char *digest_add_to_group(struct digest *digest, const struct share *share)
 {
 	const struct sums *keys = &digest->group_keys;
@@ -69,8 +85,14 @@ const char *digest_add_to_group(struct digest *digest, const struct share *share
 			if (i != LIST_WAKERS ||
 			    attribute_get(ATTRIBUTE_WAKER_PROCESS, keys->profile, share).string)
 				group->rows[i] = sums_add(&digest->lists[i], share);
+		group->example = example_of(digest, group->rows[LIST_DETAILS]);
 	} else {
 		sum_add_share(keys, &group->later, share);
+	}
+	if (group->example &&
+	    (!*group->example || share->event->duration_ns > (*group->example)->duration_ns)) {
+		event_destroy(*group->example);
+		*group->example = event_copy(share->event);
 	}
 	for (i = 0; i < NR_GROUPED_LISTS; i++)
 		digest->list_ns[i] += group->rows[i] ? share->weights[WEIGHT_TOTAL] : 0;

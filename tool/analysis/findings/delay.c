@@ -23,23 +23,28 @@ static void add_upstream(struct buffer *text, const struct explanation *explanat
 			      human_time(service_percentile(upstream, 99)).text);
 }
 
-/* A bare address says nothing to a reader, and nor does it help to call a thread idle that others wait for. */
-static void add_doing(struct buffer *text, const struct link *link, bool is_root)
+/* It does not help to call a thread idle that others wait for. */
+static void add_doing(struct buffer *text, const struct chain *chain, size_t index)
 {
-	const char *object = link->share.part == PART_SLEEP ? link->share.event->object.name : NULL;
+	const struct link *link = chain->links[index];
 
-	buffer_add_string(text, link->share.part == PART_ON_CPU ? "runs " : "waits ");
-	if (!is_root && !strcmp(link->share.cause, CAUSE_IDLE)) {
-		buffer_printf(text, "in %s", link->place);
-	} else if (object && starts_with(object, "futex 0x")) {
-		add_reason(text, link->share.cause, NULL, NULL);
-		buffer_printf(text, ", in %s", link->place);
-	} else {
-		add_link_reason(text, link, true);
-	}
+	if (index < chain_root(chain) && !strcmp(link->share.cause, CAUSE_IDLE))
+		buffer_printf(text, "waits in %s", link->place);
+	else
+		add_link_activity(text, link, index ? chain->links[index - 1] : NULL, true);
 }
 
-static void add_chain(struct buffer *text, const struct chain *chain, bool is_inferred)
+/* The finding has named the service's own process already. */
+static void add_doer(struct buffer *text, const struct service *service, const struct link *link)
+{
+	if (link->share.event->task.pid == service->process.pid)
+		buffer_add_string(text, link_name(link));
+	else
+		add_link_thread(text, link);
+}
+
+static void add_chain(struct buffer *text, const struct service *service, const struct chain *chain,
+		      bool is_inferred)
 {
 	size_t root = chain_root(chain), i;
 
@@ -48,8 +53,9 @@ static void add_chain(struct buffer *text, const struct chain *chain, bool is_in
 		add_unknown_reason(text, chain->links[0]);
 		return;
 	}
-	buffer_printf(text, "%s ", link_name(chain->links[0]));
-	add_doing(text, chain->links[0], !root);
+	add_doer(text, service, chain->links[0]);
+	buffer_add_string(text, " ");
+	add_doing(text, chain, 0);
 	buffer_add_string(text, is_inferred ? " (inferred from the times)" : "");
 	for (i = 1; i <= root; i = i + 2 < MAX_LINKS_NAMED || i == root ? i + 1 : root) {
 		if (chain->links[i]->unknown) {
@@ -57,10 +63,11 @@ static void add_chain(struct buffer *text, const struct chain *chain, bool is_in
 			add_unknown_reason(text, chain->links[i]);
 			continue;
 		}
-		buffer_printf(text, ". %s held up by %s, which ",
-			      i == root && i > 1 ? "In the end that is" : "That is",
-			      link_name(chain->links[i]));
-		add_doing(text, chain->links[i], i == root);
+		buffer_printf(text, ". %s held up by ",
+			      i == root && i > 1 ? "In the end that is" : "That is");
+		add_doer(text, service, chain->links[i]);
+		buffer_add_string(text, ", which ");
+		add_doing(text, chain, i);
 	}
 }
 
@@ -119,7 +126,7 @@ void describe_delay(struct buffer *text, const struct profile *profile,
 	    chain->links[chain_root(chain)]->share.event->process == program)
 		add_collection(text, profile, program);
 	else
-		add_chain(text, chain, inferred_ns(cause->by_stage) > cause->ns / 2);
+		add_chain(text, service, chain, inferred_ns(cause->by_stage) > cause->ns / 2);
 	buffer_add_string(text, ".");
 	add_contention(text, chain);
 	add_upstream(text, profile->explanation, service, chain);

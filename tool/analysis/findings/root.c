@@ -16,6 +16,7 @@ static bool is_of_subject(const struct link *link, const void *context)
 
 	return link->share.cause == subject->cause &&
 	       (!subject->program || event->process == subject->program) &&
+	       (!subject->cgroup || event->cgroup == subject->cgroup) &&
 	       (!subject->object || event->object.name == subject->object) &&
 	       (!subject->place || link->place == subject->place);
 }
@@ -63,9 +64,10 @@ void add_root(struct buffer *out, const struct chain_group *root, const struct s
 	if (link->unknown) {
 		add_dead_end(out, root->chain, index);
 	} else {
-		buffer_printf(out, "was for %s, which %s ", link_name(link),
-			      link->share.part == PART_ON_CPU ? "ran" : "waited");
-		add_link_reason(out, link, true);
+		buffer_add_string(out, "is for ");
+		add_link_thread(out, link);
+		buffer_add_string(out, ", which ");
+		add_link_activity(out, link, root->chain->links[index - 1], true);
 	}
 	buffer_add_string(out, ".");
 }

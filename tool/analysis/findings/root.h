@@ -10,6 +10,7 @@
 struct subject {
 	const char *program, *cause, *object, *place;
 	uint64_t ns;
+	const char *cgroup;
 };
 
 /* The heaviest root of @subject. Zero if it is too small to stand out, or there are no chains. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The findings whose victims are a service's requests. docs/requests.md shows these thresholds. */
-#include <stdlib.h>
-
+/* The findings whose victims are a service's requests. docs/findings.md shows these thresholds. */
+#include "analysis/digest/digest.h"
 #include "analysis/findings/delay.h"
 #include "analysis/findings/findings.h"
 #include "model/chain_words.h"
@@ -18,18 +17,12 @@
 /* A second cause is named if it has this part of the whole. */
 #define SECOND_CAUSE_PART 4
 
-struct verdict {
-	struct finding finding;
-	struct buffer text;
-	bool is_typical; /* a service may be slow by its nature, so such a finding ranks last */
-};
-
 struct judge {
-	const struct profile *profile;
+	struct profile *profile;
 	uint64_t recorded_ns;
 	const struct service *service;
-	struct verdict *verdicts;
-	size_t count;
+	struct finding finding; /* the one that is being written; no kind for none */
+	struct buffer text;
 };
 
 static uint64_t mean(const struct breakdown *breakdown, uint64_t ns)
@@ -52,16 +45,32 @@ static bool can_judge(const struct breakdown *breakdown)
 	return breakdown->nr_causes && breakdown->instants >= LEAST_INSTANTS;
 }
 
+static void finish(struct judge *judge)
+{
+	if (judge->finding.kind)
+		findings_add(judge->profile, judge->finding, &judge->text);
+	judge->finding.kind = NULL;
+}
+
 static struct buffer *begin(struct judge *judge, const char *kind, uint64_t lost_ns,
-			    const struct chain *chain)
+			    const struct breakdown *group, const struct cause_of_delay *cause)
 {
 	const struct service *service = judge->service;
-	struct verdict *verdict = APPEND(judge->verdicts, judge->count);
 
-	*verdict = (struct verdict){ { kind, .lost_ns = lost_ns, .chain = chain,
-				       .service = service } };
-	add_service(&verdict->text, service);
-	return &verdict->text;
+	finish(judge);
+	judge->finding = (struct finding){
+		kind,
+		.lost_ns = lost_ns,
+		.rank = RANK_AWAITED,
+		.certainty = certainty_of(cause->chain, group->instants,
+					  inferred_ns(cause->by_stage) > cause->ns / 2),
+		.victim = service->owner,
+		.chain = cause->chain,
+		.service = service,
+	};
+	judge->text = (struct buffer){ 0 };
+	add_service(&judge->text, service);
+	return &judge->text;
 }
 
 static const struct breakdown *median_group(const struct service *service)
@@ -85,6 +94,18 @@ static uint64_t queued_for_helpers_ns(const struct judge *judge, const struct br
 		       0;
 }
 
+/* More workers would only queue there too. */
+static bool is_for_shared(const struct chain *chain)
+{
+	size_t i;
+
+	for (i = 0; i < chain->count; i++)
+		if (chain->links[i]->unknown || chain->links[i]->share.part != PART_SLEEP ||
+		    cause_has(chain->links[i]->share.cause, TRAIT_DISK | TRAIT_TROUBLE))
+			return true;
+	return false;
+}
+
 static bool judge_saturation(struct judge *judge)
 {
 	const struct breakdown *usual = median_group(judge->service);
@@ -102,7 +123,7 @@ static bool judge_saturation(struct judge *judge)
 	for (other = cause; other < usual->causes + usual->nr_causes && !is_pool_full; other++)
 		if (queueing_ns(other->by_stage) > queueing_ns(cause->by_stage))
 			cause = other;
-	text = begin(judge, FINDING_SATURATED, queue_ns, cause->chain);
+	text = begin(judge, FINDING_SATURATED, queue_ns, usual, cause);
 	buffer_printf(text, " is saturated: requests queue for %s, and serving one takes %s.",
 		      human_time(mean(usual, queue_ns)).text,
 		      human_time(mean(usual, all_ns - queue_ns)).text);
@@ -117,6 +138,8 @@ static bool judge_saturation(struct judge *judge)
 				       usual->by_stage[STAGE_HELPED]) :
 			       percent(queueing_ns(cause->by_stage), queueing_ns(usual->by_stage)),
 		       "the time in the queue");
+	if (!is_for_shared(cause->chain))
+		buffer_add_string(text, " More workers would shorten the queue.");
 	return true;
 }
 
@@ -160,7 +183,7 @@ static void judge_tail(struct judge *judge)
 	if (!top[0] || lost_ns < LEAST_LOST_NS || lost_ns < slow->total_ns / LEAST_TAIL_PART ||
 	    lost_ns < service->groups[GROUP_TYPICAL].total_ns / LEAST_TAIL_PART)
 		return;
-	text = begin(judge, FINDING_TAIL, lost_ns, top[0]->chain);
+	text = begin(judge, FINDING_TAIL, lost_ns, slow, top[0]);
 	buffer_printf(text, " answers in %s, but %s of its requests take %s.",
 		      human_time(service_percentile(service, 50)).text,
 		      percent(slow->count, service->counts.answered).text,
@@ -202,8 +225,8 @@ static void judge_typical(struct judge *judge)
 	if (!can_judge(usual) || is_mostly_parked(usual) || unparked_ns(usual) < LEAST_LOST_NS ||
 	    median_ns < min_u64(LEAST_SLOW_NS, service->slow_ns))
 		return;
-	text = begin(judge, FINDING_SLOW, unparked_ns(usual), usual->causes->chain);
-	judge->verdicts[judge->count - 1].is_typical = true;
+	text = begin(judge, FINDING_SLOW, unparked_ns(usual), usual, usual->causes);
+	judge->finding.rank = judge->profile->digest->is_narrow ? RANK_ASKED : RANK_MAY_BE_MEANT;
 	buffer_printf(text, " takes %s for a typical request.", human_time(median_ns).text);
 	add_main_causes(text, judge, usual);
 }
@@ -219,32 +242,11 @@ static void judge_unanswered(struct judge *judge)
 	    group->by_stage[STAGE_CLIENT] > group->total_ns / 2 ||
 	    mean_ns < max_u64(LEAST_UNANSWERED_NS, judge->service->slow_ns))
 		return;
-	text = begin(judge, FINDING_SLOW, unparked_ns(group), group->causes->chain);
+	text = begin(judge, FINDING_SLOW, unparked_ns(group), group, group->causes);
 	buffer_printf(text, " has left %s request%s without an answer, for %s%s.",
 		      human_count(group->count).text, plural(group->count, "s"),
 		      human_time(mean_ns).text, group->count > 1 ? " on average" : "");
 	add_main_causes(text, judge, group);
-}
-
-static int by_rank(const void *left, const void *right)
-{
-	const struct verdict *a = left, *b = right;
-
-	return compare_u64(a->is_typical, b->is_typical)		   ?:
-		       compare_u64(b->finding.lost_ns, a->finding.lost_ns) ?:
-		       compare_u64(a->finding.chain->id, b->finding.chain->id);
-}
-
-/* A slow database is not listed again for each tier above it. */
-static bool repeats_root(const struct profile *profile, const struct finding *finding)
-{
-	size_t i;
-
-	for (i = 0; i < profile->nr_findings; i++)
-		if (profile->findings[i].service && !finding->chain->links[0]->unknown &&
-		    chains_share_root(profile->findings[i].chain, finding->chain))
-			return true;
-	return false;
 }
 
 void find_suffering_requests(struct profile *profile, const struct profile_end *end)
@@ -259,13 +261,5 @@ void find_suffering_requests(struct profile *profile, const struct profile_end *
 		judge_tail(&judge);
 		judge_unanswered(&judge);
 	}
-	if (judge.verdicts)
-		qsort(judge.verdicts, judge.count, sizeof(*judge.verdicts), by_rank);
-	for (i = 0; i < judge.count; i++) {
-		if (repeats_root(profile, &judge.verdicts[i].finding))
-			buffer_deinit(&judge.verdicts[i].text);
-		else
-			findings_add(profile, judge.verdicts[i].finding, &judge.verdicts[i].text);
-	}
-	free(judge.verdicts);
+	finish(&judge);
 }

@@ -35,7 +35,7 @@ void find_longest_step(struct profile *profile, const struct profile_end *end)
 	buffer_add_string(&text, ".");
 	findings_add(profile,
 		     (struct finding){ FINDING_WAIT, .lost_ns = steps->duration_ns,
-				       .is_of_job = true },
+				       .rank = RANK_JOB, .is_of_job = true },
 		     &text);
 	free(steps);
 }

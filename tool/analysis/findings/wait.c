@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The heaviest wait that a program did not plan: who waits, on what, how much, where and why. */
+/*
+ * Waits of threads: who waits, on what, how much, where and why. Whoever asks about some threads gets their
+ * heaviest wait that was not planned. Of a whole machine, each program that is held back gets a finding.
+ */
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
-#include "analysis/findings/root.h"
+#include "analysis/findings/victims.h"
 #include "model/contention_words.h"
+#include "model/process_words.h"
 
 /* An unclear sleep ranks above a wait for a CPU if it is this many times longer. */
 #define ANSWER_TO_CPU 4
 /* One wait of this length is worth a finding, however long the trace is. */
 #define LEAST_STALL_NS (100 * NS_PER_MS)
+/* Finding the root of each takes a pass over all chains. */
+#define MAX_SUSPECTS 100
 
 static uint64_t time_of(const struct sum *sum)
 {
@@ -72,22 +78,48 @@ struct levels {
 	struct sums places, objects, groups;
 };
 
-static struct subject add_waiter(struct buffer *out, const struct digest *digest,
-				 const struct levels *levels, const struct sum *group,
-				 uint64_t *unproven_ns)
+static const struct event *example_of(const struct digest *digest, const struct sum *group)
+{
+	return digest_example(digest, group->heaviest_part->heaviest_part->heaviest_part);
+}
+
+static bool is_spread(const struct sum *group)
+{
+	return group->heaviest_part->weight < group->weight / 2;
+}
+
+static struct subject subject_of(const struct levels *levels, const struct sum *group)
+{
+	const struct sum *what = is_spread(group) ? group : group->heaviest_part;
+
+	return (struct subject){
+		sum_string(&levels->groups, group, ATTRIBUTE_PROGRAM),
+		sum_string(&levels->groups, group, ATTRIBUTE_CAUSE),
+		is_spread(group) ? NULL : sum_string(&levels->objects, what, ATTRIBUTE_OBJECT),
+		NULL,
+		time_of(what),
+		sum_string(&levels->groups, group, ATTRIBUTE_CGROUP),
+	};
+}
+
+/* Returns the sum that the sentence is about. */
+static const struct sum *add_waiter(struct buffer *out, const struct digest *digest,
+				    const struct levels *levels, const struct sum *group)
 {
 	const struct sum *what = group->heaviest_part, *where = what->heaviest_part;
 	const char *cause = sum_string(&levels->groups, group, ATTRIBUTE_CAUSE);
 	const char *object = sum_string(&levels->objects, what, ATTRIBUTE_OBJECT);
 	const char *device = sum_string(&levels->objects, what, ATTRIBUTE_DEVICE);
-	bool is_spread = what->weight < group->weight / 2;
-	const struct sum *subject = is_spread ? group : what;
+	const struct sum *subject = is_spread(group) ? group : what;
 
-	value_describe(out, sum_value(&levels->groups, group, ATTRIBUTE_PROGRAM));
+	if (example_of(digest, group))
+		add_process(out, example_of(digest, group));
+	else
+		value_describe(out, sum_value(&levels->groups, group, ATTRIBUTE_PROGRAM));
 	buffer_printf(out, " %s %s ", strcmp(cause, CAUSE_ON_CPU) != 0 ? "waited" : "ran",
 		      human_time(time_of(subject)).text);
-	add_reason(out, cause, is_spread ? NULL : object, device);
-	if (is_spread && object) {
+	add_reason(out, cause, subject == group ? NULL : object, device);
+	if (subject == group && object) {
 		buffer_printf(out, ", on %s objects such as ", human_count(group->nr_parts).text);
 		add_object(out, object, device);
 	}
@@ -97,31 +129,48 @@ static struct subject add_waiter(struct buffer *out, const struct digest *digest
 								  "in part in",
 		      sum_string(&levels->places, where, ATTRIBUTE_PLACE));
 	add_holder_and_limit(out, &digest->lists[LIST_DETAILS],
-			     is_spread ? &levels->groups : &levels->objects, subject);
+			     subject == group ? &levels->groups : &levels->objects, subject);
 	buffer_add_string(out, ".");
-	*unproven_ns = subject->unproven_ns;
-	return (struct subject){ sum_string(&levels->groups, group, ATTRIBUTE_PROGRAM), cause,
-				 is_spread ? NULL : object, NULL, time_of(subject) };
+	return subject;
+}
+
+static void add_finding(struct profile *profile, struct buffer *text, const struct subject *subject,
+			const struct chain_group *root, const struct event *victim)
+{
+	struct finding finding = {
+		FINDING_WAIT,
+		.lost_ns = subject->ns,
+		.rank = cause_has(subject->cause, TRAIT_PLANNED) ? RANK_PLANNED : RANK_THREADS,
+		.victim = victim,
+		.chain = root->chain,
+		.program = subject->program,
+		.cause = subject->cause,
+	};
+
+	add_root(text, root, subject);
+	add_contention(text, root->chain);
+	if (root->chain)
+		finding.certainty = certainty_of(root->chain,
+						 chain_root(root->chain) ? root->instants :
+									   UINT64_MAX,
+						 subject->cause == profile->digest->idle);
+	if (!victim && root->chain)
+		finding.victim = root->chain->links[0]->share.event;
+	findings_add(profile, finding, text);
 }
 
 static void find_in_group(struct profile *profile, const struct levels *levels,
 			  const struct sum *group, uint64_t duration_ns)
 {
 	struct buffer text = { 0 };
-	uint64_t unproven_ns;
-	struct subject subject = add_waiter(&text, profile->digest, levels, group, &unproven_ns);
+	uint64_t unproven_ns = add_waiter(&text, profile->digest, levels, group)->unproven_ns;
+	struct subject subject = subject_of(levels, group);
 	struct chain_group root = root_of(profile, &subject);
 
 	add_scale(&text, subject.ns, duration_ns);
 	if (unproven_ns)
 		buffer_printf(&text, " %s of it " UNPROVEN_WORDS, human_time(unproven_ns).text);
-	add_root(&text, &root, &subject);
-	add_contention(&text, root.chain);
-	findings_add(profile,
-		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain,
-				       .program = subject.program, .cause = subject.cause,
-				       .is_planned = cause_has(subject.cause, TRAIT_PLANNED) },
-		     &text);
+	add_finding(profile, &text, &subject, &root, example_of(profile->digest, group));
 }
 
 /* The unclear sleeps at the place where @first slept. */
@@ -152,14 +201,11 @@ static bool find_answer(struct profile *profile, uint64_t least_ns, uint64_t dur
 	root = root_of(profile, &subject);
 	if (!subject.ns || !root.chain || root.weight_ns < least_ns)
 		return false;
-	buffer_printf(&text, "%s waited %s for another thread, in %s.", subject.program,
-		      human_time(subject.ns).text, subject.place);
+	add_process(&text, root.chain->links[0]->share.event);
+	buffer_printf(&text, " waited %s for another thread, in %s.", human_time(subject.ns).text,
+		      subject.place);
 	add_scale(&text, subject.ns, duration_ns);
-	add_root(&text, &root, &subject);
-	add_contention(&text, root.chain);
-	findings_add(profile,
-		     (struct finding){ FINDING_WAIT, .lost_ns = subject.ns, .chain = root.chain },
-		     &text);
+	add_finding(profile, &text, &subject, &root, NULL);
 	return true;
 }
 
@@ -174,21 +220,66 @@ static uint64_t least_answer_ns(const struct sums *groups, const struct sum *gro
 	return is_for_cpu(cause) ? ANSWER_TO_CPU * time_of(group) : UINT64_MAX;
 }
 
-void find_heaviest_wait(struct profile *profile, const struct profile_end *end)
+static void find_heaviest(struct profile *profile, const struct levels *levels,
+			  uint64_t duration_ns)
 {
-	uint64_t duration_ns = profile_recorded_ns(profile, end);
-	const struct sum *group;
-	struct levels levels;
+	const struct sum *group = choose_group(&levels->groups, duration_ns);
 
-	SUMS_REGROUP(&levels.places, &profile->digest->lists[LIST_DETAILS], WHAT_KEYS,
-		     ATTRIBUTE_PLACE);
-	SUMS_REGROUP(&levels.objects, &levels.places, WHAT_KEYS);
-	SUMS_REGROUP(&levels.groups, &levels.objects, ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE);
-	group = choose_group(&levels.groups, duration_ns);
-	if (!find_answer(profile, least_answer_ns(&levels.groups, group, duration_ns),
+	if (!find_answer(profile, least_answer_ns(&levels->groups, group, duration_ns),
 			 duration_ns) &&
 	    group)
-		find_in_group(profile, &levels, group, duration_ns);
+		find_in_group(profile, levels, group, duration_ns);
+}
+
+static void note_doubt(struct digest *digest, const struct levels *levels, const struct sum *group)
+{
+	struct buffer text = { 0 };
+
+	add_waiter(&text, digest, levels, group);
+	digest->doubt = buffer_string(&text);
+}
+
+static void find_all_victims(struct profile *profile, const struct levels *levels,
+			     uint64_t duration_ns)
+{
+	struct sum **sorted = sums_heaviest_first(&levels->groups);
+	size_t left = MAX_SUSPECTS, i;
+	struct chain_group root;
+	struct suspect suspect;
+	struct subject subject;
+	enum harm harm;
+
+	for (i = 0; i < levels->groups.rows.count && left; i++) {
+		subject = subject_of(levels, sorted[i]);
+		suspect = (struct suspect){ sorted[i], subject.cause,
+					    example_of(profile->digest, sorted[i]) };
+		if (!suspect.example || !suspect_stands_out(profile, &suspect, duration_ns))
+			continue;
+		left--;
+		root = root_of(profile, &subject);
+		harm = suspect_harm(profile, &suspect, &root);
+		if (harm == HARM_DONE)
+			find_in_group(profile, levels, sorted[i], duration_ns);
+		else if (harm == HARM_UNKNOWN && !profile->digest->doubt &&
+			 !suspect.example->is_stuck)
+			note_doubt(profile->digest, levels, sorted[i]);
+	}
+	free(sorted);
+}
+
+void find_heaviest_waits(struct profile *profile, const struct profile_end *end)
+{
+	const struct digest *digest = profile->digest;
+	/* Two containers of one image are two programs, unless the user has chosen both. */
+	enum attribute_id owner = digest->is_narrow ? ATTRIBUTE_PROGRAM : ATTRIBUTE_CGROUP;
+	struct levels levels;
+
+	SUMS_REGROUP(&levels.places, &digest->lists[LIST_DETAILS], WHAT_KEYS, owner,
+		     ATTRIBUTE_PLACE);
+	SUMS_REGROUP(&levels.objects, &levels.places, WHAT_KEYS, owner);
+	SUMS_REGROUP(&levels.groups, &levels.objects, ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE, owner);
+	(digest->is_narrow ? find_heaviest : find_all_victims)(profile, &levels,
+							       profile_recorded_ns(profile, end));
 	sums_deinit(&levels.groups);
 	sums_deinit(&levels.objects);
 	sums_deinit(&levels.places);

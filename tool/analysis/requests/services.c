@@ -39,8 +39,12 @@ static struct service *find_or_add(struct services *services, struct explanation
 		(*service)->endpoint.name = key.name;
 		*APPEND(explanation->services, explanation->nr_services) = *service;
 	}
-	if (!(*service)->process.pid || event->task.pid < (*service)->process.pid)
+	if (!(*service)->process.pid || event->task.pid < (*service)->process.pid) {
 		(*service)->process.pid = event->task.pid;
+		event_destroy((*service)->owner);
+		(*service)->owner = event_copy(event);
+		(*service)->owner->process = (*service)->process.comm;
+	}
 	return *service;
 }
 

@@ -6,9 +6,10 @@ static bool find(const struct event *sleep, uint64_t instant_ns, const struct ta
 {
 	if (sleep->has_waker)
 		return sleep->waker.kind != OFFCPU_WAKER_UNKNOWN;
-	/* Nothing has ended these yet, but only a timer or a disk can. */
+	/* Nothing has ended these yet, but only a timer, a disk or a person can. */
 	return sleep->open_end &&
-	       (!strcmp(sleep->sleep_cause, CAUSE_SLEEP) || sleep->state == OFFCPU_STATE_IO);
+	       (!strcmp(sleep->sleep_cause, CAUSE_SLEEP) || sleep->state == OFFCPU_STATE_IO ||
+		event_is_stopped(sleep) || event_reads_terminal(sleep));
 }
 
 const struct resolver device_resolver = { "an interrupt ends it", true, find };

@@ -4,7 +4,8 @@
 
 static bool find(const struct event *sleep, uint64_t instant_ns, const struct task **next)
 {
-	*next = event_waking_task(sleep);
+	/* A hang that a kill has ended was not the killer's doing. */
+	*next = sleep->is_stuck ? NULL : event_waking_task(sleep);
 	return *next;
 }
 

@@ -14,11 +14,13 @@ struct link_key {
 static struct link_key key_of(const struct link *link)
 {
 	const struct event *event = link->share.event;
+	const char *detail = link->share.part == PART_SLEEP ? event->object.name :
+							      event->preemptor.comm;
 
-	return (struct link_key){ link_name(link), link->share.cause,
-				  link->unknown				 ?:
-					  link->share.part == PART_SLEEP ? event->object.name :
-									   event->preemptor.comm };
+	/* A sleep under a lock is not the harmless one of the same program. */
+	if (!detail && !strcmp(link->share.cause, CAUSE_SLEEP))
+		detail = link->place;
+	return (struct link_key){ link_name(link), link->share.cause, link->unknown ?: detail };
 }
 
 static void add_part(struct map *groups, const void *key, size_t size,

@@ -73,9 +73,14 @@ static void explain_and_pass(struct step *step, struct backlog_item *item)
 static void describe_actor(struct actors *actors, const struct event *event)
 {
 	struct actor *actor = actors_get(actors, event->actor->host, event->task.tid);
+	struct actor *parent;
 
-	if (event->kind == KIND_BIRTH)
-		actor->parent = actors_get(actors, actor->host, event->waker.task.tid);
+	actor->name = event->task.comm;
+	if (event->kind == KIND_BIRTH) {
+		parent = actors_get(actors, actor->host, event->waker.task.tid);
+		parent->name = *event->waker.task.comm ? event->waker.task.comm : parent->name;
+		actor->parent = parent;
+	}
 	actor->command = event->kind == KIND_EXEC ? event->command : actor->parent->command;
 }
 

@@ -49,6 +49,7 @@ void cgroups_deinit(struct cgroups *cgroups)
 	limits_deinit(&cgroups->memory_limits);
 	limits_deinit(&cgroups->io_limits);
 	members_deinit(&cgroups->members);
+	containers_deinit(&cgroups->containers);
 	hierarchies_deinit(&cgroups->hierarchies);
 }
 
@@ -120,6 +121,7 @@ void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t ino
 	event->cgroup = v2;
 	if (member && member->path && (!v2 || !strcmp(v2, "/") || cgroups->prefers_v1))
 		event->cgroup = member->path;
+	containers_describe(&cgroups->containers, event);
 	event->cpu_limit = limits_find_cpu_hit(&cgroups->cpu_limits,
 					       member && cgroups->members.cpu ? member->cpu_path :
 										v2,

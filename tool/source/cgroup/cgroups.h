@@ -4,6 +4,7 @@
 #define SOURCE_CGROUP_CGROUPS_H
 
 #include "model/event.h"
+#include "source/cgroup/containers.h"
 #include "source/cgroup/limits.h"
 #include "source/cgroup/members.h"
 
@@ -11,6 +12,7 @@
 struct cgroups {
 	struct hierarchies hierarchies;
 	struct members members;
+	struct containers containers;
 	struct limits cpu_limits;
 	struct limits memory_limits;
 	struct limits io_limits;

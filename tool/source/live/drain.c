@@ -50,7 +50,7 @@ static int follow_hotplug(struct drain *drain, struct batch *batch)
 /* Polls often enough to see an overdue sleep by 1.5 times the trigger's length. */
 static int read_overdue(struct drain *drain, struct buffer *out)
 {
-	struct sleepers sleepers = { .device = &drain->device, .stack_size = drain->stack_size };
+	struct sleepers sleepers;
 	struct buffer records = { 0 };
 	int result;
 
@@ -58,6 +58,7 @@ static int read_overdue(struct drain *drain, struct buffer *out)
 	    now_ns() - drain->overdue_read_ns < min_u64(drain->overdue_ns / 2, NS_PER_S))
 		return 0;
 	drain->overdue_read_ns = now_ns();
+	sleepers_init(&sleepers, &drain->device, drain->stack_size);
 	/* The rings must not wait for thousands of sleepers. The next round goes on with them. */
 	do {
 		result = device_read_rest(&drain->device, &records);
@@ -207,7 +208,7 @@ static void explain_delay(struct drain *drain, const char *reason)
 /* This does not pause: sleepers would wake meanwhile, and what is left is bounded. */
 static int finish(struct drain *drain)
 {
-	struct sleepers sleepers = { .device = &drain->device, .stack_size = drain->stack_size };
+	struct sleepers sleepers;
 	struct offcpu_status status;
 	struct buffer rest = { 0 };
 	struct batch *batch;
@@ -217,6 +218,7 @@ static int finish(struct drain *drain)
 		return -1;
 	if (status.end_ns < drain->boundary_ns)
 		device_close(&drain->next);
+	sleepers_init(&sleepers, &drain->device, drain->stack_size);
 	do {
 		result = device_read_rest(&drain->device, &rest);
 		/* The rings come first, so that a thread's totals follow its last wait. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a sleeper's memory without stopping or waking it, and checks that it has not run since. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -15,6 +18,8 @@
 enum area {
 	AREA_STACK,
 	AREA_MUTEX,
+	AREA_RWLOCK,
+	AREA_PATH,
 	AREA_SET, /* two of these */
 	NR_AREAS = AREA_SET + 2
 };
@@ -79,6 +84,11 @@ static bool stack_fits(const struct sleepers *sleepers, const struct decoded *re
 		       max_u64(sleepers->stack_size, needs ? needs->walk.stack_size : 0);
 }
 
+static uint64_t switches_of(const struct decoded *record)
+{
+	return record->asleep ? record->asleep->switches : record->needs_memory->switches;
+}
+
 static struct job *job_create(const struct sleepers *sleepers, const struct decoded *record)
 {
 	const struct offcpu_needs_memory *set = record->needs_memory;
@@ -88,7 +98,7 @@ static struct job *job_create(const struct sleepers *sleepers, const struct deco
 	size_t i;
 
 	job->tid = record->header->task.tid;
-	job->switches = record->asleep ? record->asleep->switches : set->switches;
+	job->switches = switches_of(record);
 	if (record->regs) {
 		sp = record->regs->reg[USER_SP] & ~7ULL;
 		size = stack_fits(sleepers, record) ? record->regs->stack_top - sp + 7 :
@@ -100,6 +110,12 @@ static struct job *job_create(const struct sleepers *sleepers, const struct deco
 	if (futex.use == FUTEX_USE_MUTEX)
 		job->remote[AREA_MUTEX] = (struct iovec){ (void *)futex.address,
 							  sizeof(struct mutex_words) };
+	if (futex.use == FUTEX_USE_MUTEX || futex.use == FUTEX_USE_UNKNOWN)
+		job->remote[AREA_RWLOCK] = (struct iovec){ (void *)rwlock_of(futex.address),
+							   sizeof(struct rwlock_words) };
+	if (record->path && record->path->address)
+		job->remote[AREA_PATH] = (struct iovec){ (void *)record->path->address,
+							 OFFCPU_MAX_PATH_SIZE };
 	for (i = 0; set && i < ARRAY_SIZE(set->address); i++)
 		if (set->address[i])
 			job->remote[AREA_SET + i] = (struct iovec){
@@ -156,53 +172,125 @@ static bool is_still_asleep(const struct sleepers *sleepers, const struct job *j
 	return true;
 }
 
-static void add_holder(struct sleepers *sleepers, const struct decoded *record,
-		       const struct job *job, struct buffer *out)
+/* The thread is still in its call, so a relative path can be completed from its folder. */
+static void add_path(const struct decoded *record, struct job *job, struct buffer *out)
 {
-	const struct buffer *mutex = &job->copies[AREA_MUTEX];
-	struct offcpu_describe describe;
-	struct holder holder;
+	struct buffer *copy = &job->copies[AREA_PATH];
+	const char *given = buffer_string(copy), *folder = "";
+	char name[32] = "cwd", link[PATH_MAX], path[OFFCPU_MAX_PATH_SIZE + 8] = "";
+	size_t size;
 
-	if (!holders_find(&sleepers->holders, record,
-			  mutex->size == sizeof(struct mutex_words) ? (const void *)mutex->data :
-								      NULL,
-			  &holder) ||
-	    (device_is_restricted(sleepers->device) && procfs_is_refused(holder.task.tid)) ||
-	    !is_still_asleep(sleepers, job, &describe))
+	if (!copy->size)
 		return;
-	add_field_header(out, FIELD_HOLDER, holder.is_needed ? HOLDER_IS_NEEDED : 0,
-			 sizeof(holder.task));
-	buffer_add(out, &holder.task, sizeof(holder.task));
+	if (record->path->folder != AT_FDCWD)
+		snprintf(name, sizeof(name), "fd/%d", record->path->folder);
+	if (*given != '/')
+		folder = procfs_link(job->tid, name, link, sizeof(link));
+	given += starts_with(given, "./") ? strlen("./") : !strcmp(given, ".");
+	size = min_u64(snprintf(path, OFFCPU_MAX_PATH_SIZE + 1, "%s%s%s", folder,
+				*folder && *given && !ends_with(folder, "/") ? "/" : "", given),
+		       OFFCPU_MAX_PATH_SIZE);
+	add_field_header(out, OFFCPU_FIELD_PATH, size, sizeof(*record->path) + (size + 7) / 8 * 8);
+	buffer_add(out, &(struct offcpu_path){ .folder = AT_FDCWD }, sizeof(*record->path));
+	buffer_add(out, path, (size + 7) / 8 * 8);
 }
 
-/* Returns false, with nothing added, if the thread has run since its record. */
-static bool add_fields(struct sleepers *sleepers, const struct decoded *record, struct buffer *out)
+/* Makes the record at @start reach to the end of @out. */
+static const struct offcpu_record *close_record(struct buffer *out, size_t start)
+{
+	struct offcpu_record *header = (void *)(out->data + start);
+
+	header->size = out->size - start;
+	return header;
+}
+
+static void add_holder_field(const struct holder *holder, struct buffer *out, size_t start)
+{
+	add_field_header(out, FIELD_HOLDER, 0, sizeof(*holder));
+	buffer_add(out, holder, sizeof(*holder));
+	close_record(out, start);
+}
+
+static const void *whole_copy(const struct job *job, enum area area)
+{
+	return job && job->copies[area].size &&
+			       job->copies[area].size == job->remote[area].iov_len ?
+		       job->copies[area].data :
+		       NULL;
+}
+
+static bool has_not_run(const struct sleepers *sleepers, const struct decoded *record)
+{
+	struct job job = { record->header->task.tid, .switches = switches_of(record) };
+	struct offcpu_describe describe;
+
+	return is_still_asleep(sleepers, &job, &describe);
+}
+
+/* The record at @start has all its other fields. @job is NULL if no memory could be read. */
+static void add_holder(struct sleepers *sleepers, const struct job *job, struct buffer *out,
+		       size_t start)
+{
+	const struct offcpu_record *header = close_record(out, start);
+	struct holder holder = { .task = { 0 } };
+	struct decoded record;
+	struct sleeper sleeper = { &record, whole_copy(job, AREA_MUTEX),
+				   whole_copy(job, AREA_RWLOCK) };
+
+	if (!decode(&record, header, header->size) || record.wait->flags & OFFCPU_WAIT_OVERDUE)
+		return;
+	if (lock_queues_add(&sleepers->queues, &sleepers->holders, &record)) {
+		buffer_add(&sleepers->queued, header, header->size);
+		out->size = start;
+	} else if ((record.asleep || record.needs_memory) &&
+		   holders_find(&sleepers->holders, &sleeper, &holder) &&
+		   !(device_is_restricted(sleepers->device) && holder.task.tid &&
+		     procfs_is_refused(holder.task.tid)) &&
+		   has_not_run(sleepers, &record)) {
+		add_holder_field(&holder, out, start);
+	}
+}
+
+/* Returns NULL if the process is stuck so that its memory cannot be read. */
+static struct job *copy_sleeper(struct sleepers *sleepers, const struct decoded *record)
 {
 	uint32_t pid = record->header->task.pid;
-	struct offcpu_describe describe;
-	bool *hung, is_first, is_asleep;
+	bool *hung, is_first;
 	struct job *job;
 
 	hung = map_get(&sleepers->hung, &pid, sizeof(pid), sizeof(*hung), &is_first);
 	if (*hung)
-		return true;
+		return NULL;
 	job = job_create(sleepers, record);
 	job->is_first = is_first;
-	if (!deadline_run(copy_memory, job_destroy, job, DEADLINE_MS)) {
-		*hung = true;
-		warn_later(WARNING_STUCK, pid);
-		return true;
-	}
-	is_asleep = is_still_asleep(sleepers, job, &describe);
-	if (is_asleep) {
+	if (deadline_run(copy_memory, job_destroy, job, DEADLINE_MS))
+		return job;
+	*hung = true;
+	warn_later(WARNING_STUCK, pid);
+	return NULL;
+}
+
+/* Completes the record at @start. Returns false, with nothing added, if the thread has run since. */
+static bool add_fields(struct sleepers *sleepers, const struct decoded *record, struct buffer *out,
+		       size_t start)
+{
+	struct job *job = record->asleep || record->needs_memory ? copy_sleeper(sleepers, record) :
+								   NULL;
+	struct offcpu_describe describe;
+	bool is_asleep = !job || is_still_asleep(sleepers, job, &describe);
+
+	if (job && is_asleep) {
 		if (record->regs)
 			add_stack(job, stack_fits(sleepers, record), out);
 		buffer_add(out, job->frames.data, job->frames.size);
 		if (record->needs_memory)
 			buffer_add(out, describe.fields, describe.size);
-		add_holder(sleepers, record, job, out);
+		add_path(record, job, out);
 	}
-	job_destroy(job);
+	if (is_asleep)
+		add_holder(sleepers, job, out, start);
+	if (job)
+		job_destroy(job);
 	return is_asleep;
 }
 
@@ -231,12 +319,9 @@ void sleepers_complete(struct sleepers *sleepers, const struct buffer *records, 
 		start = out->size;
 		buffer_add(out, header, header->size);
 		if (!decode(&record, header, header->size) || !record.wait ||
-		    (!record.asleep && !record.needs_memory))
+		    (!record.asleep && !record.needs_memory && !record.nr_entries) ||
+		    add_fields(sleepers, &record, out, start))
 			continue;
-		if (add_fields(sleepers, &record, out)) {
-			((struct offcpu_record *)(out->data + start))->size = out->size - start;
-			continue;
-		}
 		/* An overdue sleep that has ended gets its usual record, so its notice is dropped. */
 		out->size = start;
 		if (!(record.wait->flags & OFFCPU_WAIT_OVERDUE))
@@ -291,6 +376,22 @@ static void add_woken(const struct sleepers *sleepers, const struct offcpu_recor
 	buffer_add(out, (const char *)fields + start, fields->size - start);
 }
 
+static void add_queued(struct sleepers *sleepers, const struct offcpu_record *wait,
+		       struct buffer *out)
+{
+	struct holder holder = { .task = { 0 } };
+	size_t start = out->size;
+	struct decoded record;
+
+	buffer_add(out, wait, wait->size);
+	if (!decode(&record, wait, wait->size))
+		return;
+	lock_queues_find(&sleepers->queues, &record, &holder);
+	/* The owners were read one after the other, so a cycle counts only if nobody has moved since. */
+	holder.is_needed &= record.asleep && has_not_run(sleepers, &record);
+	add_holder_field(&holder, out, start);
+}
+
 void sleepers_take_late(struct sleepers *sleepers, struct buffer *ring_records,
 			const struct buffer *rest)
 {
@@ -304,6 +405,14 @@ void sleepers_take_late(struct sleepers *sleepers, struct buffer *ring_records,
 	while ((wait = next_record(&sleepers->woken, &offset)))
 		add_woken(sleepers, wait, ring_records);
 	sleepers->woken.size = 0;
+	for (offset = 0; (wait = next_record(&sleepers->queued, &offset));)
+		add_queued(sleepers, wait, ring_records);
+	sleepers->queued.size = 0;
+}
+
+void sleepers_init(struct sleepers *sleepers, struct device *device, uint32_t stack_size)
+{
+	*sleepers = (struct sleepers){ device, stack_size, .holders = { device_look_up, device } };
 }
 
 void sleepers_deinit(struct sleepers *sleepers)
@@ -311,5 +420,7 @@ void sleepers_deinit(struct sleepers *sleepers)
 	map_clear(&sleepers->hung);
 	map_clear(&sleepers->late);
 	buffer_deinit(&sleepers->woken);
+	buffer_deinit(&sleepers->queued);
+	map_clear(&sleepers->queues.entries);
 	holders_deinit(&sleepers->holders);
 }

@@ -3,8 +3,8 @@
 #ifndef SOURCE_LIVE_SLEEPERS_H
 #define SOURCE_LIVE_SLEEPERS_H
 
+#include "source/holders/kernel_locks.h"
 #include "source/live/device.h"
-#include "source/live/holders.h"
 
 struct sleepers {
 	const struct device *device;
@@ -12,12 +12,16 @@ struct sleepers {
 	struct map hung; /* by PID: whether it is not to be asked again */
 	struct holders holders;
 	struct buffer woken; /* the records of threads that ran before they could be read */
+	struct buffer
+		queued; /* the records of waits for kernel locks, until all of them are known */
+	struct lock_queues queues;
 	struct map late; /* by TID: a copy of its OFFCPU_RECORD_LATE_WAIT */
 };
 
+void sleepers_init(struct sleepers *sleepers, struct device *device, uint32_t stack_size);
 /*
  * Adds @records to @out, each with its stack, its descriptors and its holder where those can be read.
- * The wait of a thread that has run meanwhile is held back for sleepers_take_late().
+ * The wait of a thread that has run meanwhile, or that queues for a kernel lock, is held back for sleepers_take_late().
  */
 void sleepers_complete(struct sleepers *sleepers, const struct buffer *records, struct buffer *out);
 /*

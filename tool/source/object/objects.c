@@ -156,7 +156,7 @@ static const char *describe_child(struct objects *objects, const struct event *e
 	const struct process *process = waker ? processes_find(objects->processes, waker->pid) :
 						NULL;
 
-	if (event->holder.comm)
+	if (event->holder.comm && relation_find(event->relation) != RELATION_CHILDREN)
 		buffer_add_string(&objects->name, event->holder.comm);
 	else if (process && process->parent_pid == event->task.pid)
 		buffer_add_string(&objects->name, waker->comm);
@@ -225,6 +225,17 @@ static bool waits_for_child(const struct decoded *record)
 	return i < ARRAY_SIZE(calls);
 }
 
+/* The reader has completed the relative path of an open wait. That of any other lacks its start. */
+static const char *describe_path(struct objects *objects, const struct decoded *record)
+{
+	const char *text = (const char *)(record->path + 1);
+
+	buffer_printf(&objects->name, "%s%.*s%s", *text == '/' ? "" : ".../",
+		      (int)record->path_size, text,
+		      record->path_size == OFFCPU_MAX_PATH_SIZE ? "..." : "");
+	return "file";
+}
+
 static const char *describe(struct objects *objects, struct event *event,
 			    const struct decoded *record)
 {
@@ -232,6 +243,8 @@ static const char *describe(struct objects *objects, struct event *event,
 
 	if (record->fault)
 		return describe_fault(objects, event, record);
+	if (record->path && record->path_size)
+		return describe_path(objects, record);
 	if (record->nr_descriptors && !record->block_io)
 		return describe_descriptors(objects, event, record);
 	if (record->block_io && is_block_io(objects, event, record))
@@ -248,16 +261,27 @@ static const char *describe(struct objects *objects, struct event *event,
 	return waits_for_child(record) ? describe_child(objects, event) : NULL;
 }
 
+static void describe_holder(struct objects *objects, struct event *event,
+			    const struct holder *holder)
+{
+	if (*holder->task.comm || holder->task.tid)
+		task_from_record(&event->holder, &holder->task);
+	event->needs_holder = holder->is_needed && event->holder.comm;
+	if (holder->relation && holder->relation < NR_RELATIONS)
+		event->relation = intern_constant(relations[holder->relation].name);
+	if (*holder->note)
+		event->note = intern_name_n(holder->note,
+					    strnlen(holder->note, sizeof(holder->note)));
+}
+
 void objects_describe(struct objects *objects, struct event *event, const struct decoded *record)
 {
 	const char *kind;
 
 	if (event->state == OFFCPU_STATE_R)
 		return;
-	if (record->holder) {
-		task_from_record(&event->holder, record->holder);
-		event->needs_holder = record->needs_holder;
-	}
+	if (record->holder)
+		describe_holder(objects, event, record->holder);
 	objects->name.size = 0;
 	kind = describe(objects, event, record);
 	if (event->evidence)

@@ -37,6 +37,7 @@ enum record_type {
 #define START_OBJECTS (1U << 3)
 #define START_CHAINS (1U << 4)
 #define START_JOB_IS_RUNNING (1U << 5)
+#define START_CHOSEN (1U << 6)
 
 #define FRAME_HAS_SYMBOL (1U << 0)
 #define FRAME_INLINED (1U << 1)

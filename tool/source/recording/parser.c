@@ -86,6 +86,7 @@ static void take_start(struct parser *parser, struct bytes *in)
 	start->has_objects = flags & START_OBJECTS;
 	start->has_chains = flags & START_CHAINS;
 	start->job_is_running = flags & START_JOB_IS_RUNNING;
+	start->is_chosen = flags & START_CHOSEN;
 	start->system_wide = flags & START_SYSTEM_WIDE;
 	start->time_ns = take_ns(in);
 	start->realtime_ns = take_ns(in);
@@ -415,6 +416,8 @@ static void take_requests(struct parser *parser, struct bytes *in, enum event_ki
 		take_request(parser, in);
 		event->request = &parser->request;
 	}
+	if (in->left)
+		take_attributes(parser, in);
 	if (!in->broken)
 		parser->time_ns = event->time_ns;
 }

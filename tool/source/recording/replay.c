@@ -83,6 +83,7 @@ static void merge_start(struct profile_start *all, const struct profile_start *o
 	merged.has_parallelism = all->has_parallelism && one->has_parallelism;
 	merged.has_objects = all->has_objects && one->has_objects;
 	merged.has_chains = all->has_chains && one->has_chains;
+	merged.is_chosen = all->is_chosen && one->is_chosen;
 	merged.system_wide = all->system_wide || one->system_wide;
 	merged.labels.count = 0;
 	for (label = all->labels.items; label < all->labels.items + all->labels.count; label++)

@@ -20,16 +20,23 @@
 /* From then on, these flags each add a number to a field: initialized, generic and contended. */
 #define OPTIONAL_ITEMS (1 << 0 | 1 << 2 | 1 << 4)
 
-static bool has_name(const struct jvm *jvm, uint64_t class, uint64_t index, const char *name)
+#define MAX_CLASS_DEPTH 8
+#define OWNABLE "java/util/concurrent/locks/AbstractOwnableSynchronizer"
+
+static bool is_symbol(const struct jvm *jvm, uint64_t symbol, const char *name)
 {
-	uint64_t pool = jvm_word(jvm, class + jvm->at.class_constants);
 	struct buffer text = { 0 };
-	bool same = symbol_add_text(jvm, jvm_word(jvm, pool + jvm->at.pool_size + 8 * index),
-				    &text) &&
-		    !strcmp(buffer_string(&text), name);
+	bool same = symbol_add_text(jvm, symbol, &text) && !strcmp(buffer_string(&text), name);
 
 	buffer_deinit(&text);
 	return same;
+}
+
+static bool has_name(const struct jvm *jvm, uint64_t class, uint64_t index, const char *name)
+{
+	uint64_t pool = jvm_word(jvm, class + jvm->at.class_constants);
+
+	return is_symbol(jvm, jvm_word(jvm, pool + jvm->at.pool_size + 8 * index), name);
 }
 
 static uint32_t find_in_array(const struct jvm *jvm, uint64_t class, const char *name)
@@ -63,21 +70,24 @@ static uint32_t find_in_stream(const struct jvm *jvm, uint64_t class, const char
 	return 0;
 }
 
-static uint32_t find_field(const struct jvm *jvm, uint64_t class_pointer, const char *name)
+static uint32_t find_field(const struct jvm *jvm, uint64_t class, const char *name)
 {
-	uint64_t class = jvm_word(jvm, class_pointer);
-
 	return jvm->at.fields != ABSENT ? find_in_array(jvm, class, name) :
 					  find_in_stream(jvm, class, name);
 }
 
 static void learn(struct java_heap *heap, const struct jvm *jvm)
 {
-	heap->thread_name = find_field(jvm, jvm->at.thread_class, "name");
+	uint64_t thread = jvm_word(jvm, jvm->at.thread_class);
+	uint64_t string = jvm_word(jvm, jvm->at.string_class);
+
+	heap->thread_name = find_field(jvm, thread, "name");
 	if (!heap->thread_name)
 		return;
-	heap->string_value = find_field(jvm, jvm->at.string_class, "value");
-	heap->string_coder = find_field(jvm, jvm->at.string_class, "coder");
+	heap->park_blocker = find_field(jvm, thread, "parkBlocker");
+	heap->native_thread = find_field(jvm, thread, "eetop");
+	heap->string_value = find_field(jvm, string, "value");
+	heap->string_coder = find_field(jvm, string, "coder");
 	heap->has_narrow_oops = jvm_flag(jvm, "UseCompressedOops");
 	heap->has_narrow_classes = jvm_flag(jvm, "UseCompressedClassPointers");
 	heap->has_compact_headers = jvm_flag(jvm, "UseCompactObjectHeaders");
@@ -106,17 +116,15 @@ static uint64_t class_of(const struct java_heap *heap, const struct jvm *jvm, ui
 		     jvm->at.class_base, jvm->at.class_shift);
 }
 
+static bool is_class(const struct jvm *jvm, uint64_t class, const char *name)
+{
+	return is_symbol(jvm, jvm_word(jvm, class + jvm->at.class_name), name);
+}
+
 static bool is_of_class(const struct java_heap *heap, const struct jvm *jvm, uint64_t object,
 			const char *name)
 {
-	struct buffer text = { 0 };
-	bool same = symbol_add_text(jvm,
-				    jvm_word(jvm, class_of(heap, jvm, object) + jvm->at.class_name),
-				    &text) &&
-		    !strcmp(buffer_string(&text), name);
-
-	buffer_deinit(&text);
-	return same;
+	return is_class(jvm, class_of(heap, jvm, object), name);
 }
 
 static const char *decode_text(const unsigned char *bytes, size_t size, unsigned int unit)
@@ -155,15 +163,38 @@ static const char *read_array(const struct java_heap *heap, const struct jvm *jv
 	return decode_text(bytes, size, 1 + is_wide);
 }
 
-const char *java_heap_thread_name(struct java_heap *heap, const struct jvm *jvm, uint64_t thread)
+/* The java.lang.Thread of a JavaThread, or 0. */
+static uint64_t object_of(struct java_heap *heap, const struct jvm *jvm, uint64_t thread)
 {
-	uint64_t object = jvm_word(jvm, thread + jvm->at.thread_object), name;
+	uint64_t object = jvm_word(jvm, thread + jvm->at.thread_object);
 
 	if (!heap->thread_name)
 		learn(heap, jvm);
-	if (jvm->version >= 16)
-		object = jvm_word(jvm, object);
-	if (!object || !heap->thread_name)
+	if (!heap->thread_name)
+		return 0;
+	return jvm->version >= 16 ? jvm_word(jvm, object) : object;
+}
+
+uint64_t java_heap_park_owner(struct java_heap *heap, const struct jvm *jvm, uint64_t thread)
+{
+	uint64_t object = object_of(heap, jvm, thread), blocker, class, owner;
+	unsigned int left = MAX_CLASS_DEPTH;
+	uint32_t field;
+
+	blocker = object && heap->park_blocker ? follow(heap, jvm, object + heap->park_blocker) : 0;
+	class = blocker ? class_of(heap, jvm, blocker) : 0;
+	while (class && !is_class(jvm, class, OWNABLE))
+		class = --left ? jvm_word(jvm, class + jvm->at.super) : 0;
+	field = class ? find_field(jvm, class, "exclusiveOwnerThread") : 0;
+	owner = field ? follow(heap, jvm, blocker + field) : 0;
+	return owner && heap->native_thread ? jvm_word(jvm, owner + heap->native_thread) : 0;
+}
+
+const char *java_heap_thread_name(struct java_heap *heap, const struct jvm *jvm, uint64_t thread)
+{
+	uint64_t object = object_of(heap, jvm, thread), name;
+
+	if (!object)
 		return NULL;
 	name = follow(heap, jvm, object + heap->thread_name);
 	/* Early updates of JDK 8 keep the characters themselves. */

@@ -4,10 +4,12 @@
  * wait. What they mean is read from the JVM afterwards.
  */
 #include "symbolize/hotspot/frames.h"
-#include "symbolize/hotspot/threads.h"
+#include "symbolize/hotspot/owners.h"
 
 #define MAX_EARLY_TRIES 20
 #define JAVA_STACK_SIZE (192U << 10)
+#define MONITOR "monitor"
+#define CLASS_LOCK "class initialisation"
 
 struct hotspot {
 	struct runtime runtime;
@@ -156,12 +158,38 @@ static const char *kind_of_lock(const struct frame *frame)
 {
 	if (starts_with(frame->name, "ObjectMonitor::enter") ||
 	    starts_with(frame->name, "ObjectMonitor::Enter"))
-		return "monitor";
+		return MONITOR;
 	if (starts_with(frame->name, "java.util.concurrent.locks.ReentrantLock."))
 		return "ReentrantLock";
 	if (starts_with(frame->name, "java.util.concurrent.locks.ReentrantReadWriteLock$"))
 		return "ReentrantReadWriteLock";
 	return NULL;
+}
+
+/* A class's own initialiser can wait too, but then a Java frame comes first. */
+static bool waits_for_class(const struct stack *stack)
+{
+	const struct frame *frame = stack->frames, *end = frame + stack->count;
+	bool waits = false;
+
+	for (; frame < end && !frame->language && !strstr(frame->name, "Safepoint"); frame++) {
+		if (starts_with(frame->name, "InstanceKlass::initialize"))
+			return waits;
+		waits |= !!strstr(frame->name, "Monitor::wait");
+	}
+	return false;
+}
+
+static void find_owner(struct hotspot *hotspot, const char *kind, struct event *event,
+		       const struct decoded *record)
+{
+	if (hotspot->state == RUNNING && event->open_end && event->kind != KIND_OVERDUE &&
+	    !event->has_waker)
+		java_find_owner(&hotspot->threads, &hotspot->java.jvm,
+				!strcmp(kind, CLASS_LOCK) ? JAVA_CLASS :
+				!strcmp(kind, MONITOR)	  ? JAVA_MONITOR :
+							    JAVA_PARKED,
+				event, record);
 }
 
 /*
@@ -177,8 +205,14 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 
 	if (!event->futex || event->state != OFFCPU_STATE_S)
 		return NULL;
+	if (waits_for_class(event->user)) {
+		kind = CLASS_LOCK;
+		event->evidence = intern(EVIDENCE_MUTEX);
+	}
 	for (; frame < end && !kind && (!frame->language || frame_is_system(frame)); frame++)
 		kind = kind_of_lock(frame);
+	if (kind)
+		find_owner((struct hotspot *)runtime, kind, event, record);
 	while (kind && frame < end &&
 	       (!frame->language || strstr(frame->name, ".concurrent.locks.")))
 		frame++;

@@ -122,6 +122,22 @@ static const struct row rows[] = {
 	MAYBE(class_shift, "Universe::_narrow_klass._shift"),
 	MAYBE(class_shift, "CompressedKlassPointers::_narrow_klass._shift"),
 	MAYBE(class_shift, "CompressedKlassPointers::_shift"),
+	MAYBE(super, "Klass::_super"),
+	MAYBE(init_thread, "InstanceKlass::_init_thread"),
+	MAYBE(init_state, "InstanceKlass::_init_state"),
+	MAYBE(being_initialized, "InstanceKlass::being_initialized"),
+	MAYBE(pending_monitor, "Thread::_current_pending_monitor"),
+	MAYBE(pending_monitor, "JavaThread::_current_pending_monitor"),
+	MAYBE(monitor_owner, "ObjectMonitor::_owner"),
+	MAYBE(monitor_object, "ObjectMonitor::_object"),
+	MAYBE(owner_id, "JavaThread::_monitor_owner_id"),
+	MAYBE(stack_base, "Thread::_stack_base"),
+	MAYBE(stack_base, "JavaThread::_stack_base"),
+	MAYBE(stack_size, "Thread::_stack_size"),
+	MAYBE(stack_size, "JavaThread::_stack_size"),
+	MAYBE(lock_stack, "JavaThread::_lock_stack"),
+	MAYBE(lock_stack_top, "LockStack::_top"),
+	MAYBE(lock_stack_base, "LockStack::_base[0]"),
 	MAYBE(flags, "Flag::flags"),
 	MAYBE(flags, "JVMFlag::flags"),
 	MAYBE(nr_flags, "Flag::numFlags"),
@@ -177,19 +193,36 @@ static void read_members(struct jvm *jvm, const struct runtime *runtime)
 	}
 }
 
-static void read_sizes(struct jvm *jvm, const struct runtime *runtime)
+/* The names of the symbols that describe a table of names and numbers. */
+struct number_table {
+	const char *start, *stride, *name_at, *number_at;
+	size_t number_size;
+};
+
+static const struct number_table sizes = { "gHotSpotVMTypes", "gHotSpotVMTypeEntryArrayStride",
+					   "gHotSpotVMTypeEntryTypeNameOffset",
+					   "gHotSpotVMTypeEntrySizeOffset", sizeof(uint64_t) };
+static const struct number_table constants = { "gHotSpotVMIntConstants",
+					       "gHotSpotVMIntConstantEntryArrayStride",
+					       "gHotSpotVMIntConstantEntryNameOffset",
+					       "gHotSpotVMIntConstantEntryValueOffset",
+					       sizeof(int32_t) };
+
+static void read_numbers(struct jvm *jvm, const struct runtime *runtime,
+			 const struct number_table *table)
 {
-	uint64_t entry = exported(jvm, runtime, "gHotSpotVMTypes");
-	uint64_t stride = exported(jvm, runtime, "gHotSpotVMTypeEntryArrayStride");
-	uint64_t type_at = exported(jvm, runtime, "gHotSpotVMTypeEntryTypeNameOffset");
-	uint64_t size_at = exported(jvm, runtime, "gHotSpotVMTypeEntrySizeOffset");
-	char type[MAX_NAME];
+	uint64_t entry = exported(jvm, runtime, table->start);
+	uint64_t stride = exported(jvm, runtime, table->stride);
+	uint64_t name_at = exported(jvm, runtime, table->name_at);
+	uint64_t number_at = exported(jvm, runtime, table->number_at);
+	char name[MAX_NAME];
 	size_t i;
 
-	for (i = 0; i < MAX_ENTRIES && jvm_word(jvm, entry + type_at); i++, entry += stride)
+	for (i = 0; entry && i < MAX_ENTRIES && jvm_word(jvm, entry + name_at);
+	     i++, entry += stride)
 		note(jvm,
-		     remote_string(jvm->remote, jvm_word(jvm, entry + type_at), type, MAX_NAME),
-		     jvm_word(jvm, entry + size_at));
+		     remote_string(jvm->remote, jvm_word(jvm, entry + name_at), name, MAX_NAME),
+		     remote_number(jvm->remote, entry + number_at, table->number_size));
 }
 
 bool jvm_read_structs(struct jvm *jvm, const struct runtime *runtime)
@@ -198,7 +231,8 @@ bool jvm_read_structs(struct jvm *jvm, const struct runtime *runtime)
 
 	memset(&jvm->at, 0xff, sizeof(jvm->at));
 	read_members(jvm, runtime);
-	read_sizes(jvm, runtime);
+	read_numbers(jvm, runtime, &sizes);
+	read_numbers(jvm, runtime, &constants);
 	jvm->version = jvm_int(jvm, jvm->at.major_version);
 	/* Up to JDK 8, HotSpot had numbers of its own, and one heap for code. */
 	if (jvm->at.heap != ABSENT)

@@ -7,7 +7,7 @@
 
 #define ABSENT UINT64_MAX
 
-/* Each is an offset, a size, or the address of a static member. Or it is ABSENT. */
+/* Each is an offset, a size, a constant, or the address of a static member. Or it is ABSENT. */
 struct vm_structs {
 	uint64_t major_version, jdk_version, counters, collected_heap, collections;
 
@@ -32,6 +32,9 @@ struct vm_structs {
 	uint64_t os_thread, thread_id, thread_object;
 	uint64_t thread_class, string_class, fields, field_stream;
 	uint64_t oop_base, oop_shift, class_base, class_shift;
+	uint64_t super, init_thread, init_state, being_initialized;
+	uint64_t pending_monitor, monitor_owner, monitor_object, owner_id;
+	uint64_t stack_base, stack_size, lock_stack, lock_stack_top, lock_stack_base;
 	uint64_t flags, nr_flags, flag_size, flag_name, flag_address;
 };
 

@@ -23,14 +23,14 @@ struct known_thread {
 	unsigned int tries;
 };
 
-static uint32_t id_of(const struct jvm *jvm, uint64_t thread)
+uint32_t java_thread_id(const struct jvm *jvm, uint64_t thread)
 {
 	return jvm_int(jvm, jvm_word(jvm, thread + jvm->at.os_thread) + jvm->at.thread_id);
 }
 
 static void add_listed(struct java_threads *threads, const struct jvm *jvm, uint64_t thread)
 {
-	uint32_t id = id_of(jvm, thread);
+	uint32_t id = java_thread_id(jvm, thread);
 
 	*(uint64_t *)map_get(&threads->listed, &id, sizeof(id), sizeof(thread), NULL) = thread;
 }
@@ -55,17 +55,23 @@ static void read_list(struct java_threads *threads, const struct jvm *jvm)
 		add_listed(threads, jvm, jvm_word(jvm, next));
 }
 
+const struct map *java_threads_list(struct java_threads *threads, const struct jvm *jvm)
+{
+	if (threads->listed_round != jvm->remote->round)
+		read_list(threads, jvm);
+	return &threads->listed;
+}
+
 static uint64_t find_thread(struct java_threads *threads, const struct jvm *jvm, uint32_t id,
 			    bool may_list)
 {
 	const uint64_t *thread = map_find(&threads->listed, &id, sizeof(id));
 
-	if (thread && id_of(jvm, *thread) == id)
+	if (thread && java_thread_id(jvm, *thread) == id)
 		return *thread;
 	if (!may_list || threads->listed_round == jvm->remote->round)
 		return 0;
-	read_list(threads, jvm);
-	thread = map_find(&threads->listed, &id, sizeof(id));
+	thread = map_find(java_threads_list(threads, jvm), &id, sizeof(id));
 	return thread ? *thread : 0;
 }
 

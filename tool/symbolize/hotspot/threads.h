@@ -16,6 +16,10 @@ struct java_threads {
 /* The whole name of @task, or NULL. It is interned. */
 const char *java_thread_name(struct java_threads *threads, const struct jvm *jvm,
 			     const struct task *task);
+/* The member listed, as of this round. */
+const struct map *java_threads_list(struct java_threads *threads, const struct jvm *jvm);
+/* The ID of a JavaThread, in the JVM's own namespace. */
+uint32_t java_thread_id(const struct jvm *jvm, uint64_t thread);
 void java_threads_deinit(struct java_threads *threads);
 
 #endif

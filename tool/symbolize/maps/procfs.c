@@ -90,6 +90,9 @@ bool procfs_parse_status(const char *text, struct proc_status *status)
 								    status_number(state, "\nPid:", 0);
 	status->uid = status_number(state, "\nUid:", 1);
 	status->threads = status_number(state, "\nThreads:", 0);
+	status->tracer = status_number(state, "\nTracerPid:", 0);
+	status->switches = status_number(state, "\nvoluntary_ctxt_switches:", 0) +
+			   status_number(state, "\nnonvoluntary_ctxt_switches:", 0);
 	status->memory_kb = status_number(state, "\nVmRSS:", 0) +
 			    status_number(state, "\nVmSwap:", 0);
 	text += starts_with(text, "Name:\t") ? strlen("Name:\t") : strlen(text);
@@ -120,6 +123,17 @@ bool procfs_is_refused(uint32_t id)
 
 	snprintf(path, sizeof(path), "/proc/%u/root", id);
 	return readlink(path, &byte, 1) < 0 && errno == EACCES;
+}
+
+const char *procfs_link(uint32_t id, const char *name, char *text, size_t size)
+{
+	ssize_t length;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", id, name);
+	length = readlink(path, text, size - 1);
+	text[length > 0 ? length : 0] = '\0';
+	return text;
 }
 
 static uint32_t *list_numbers(const char *path, size_t *count)

@@ -36,6 +36,8 @@ struct proc_status {
 	uint32_t inner_tid; /* the thread's own ID there */
 	uint32_t uid; /* the effective one */
 	uint32_t threads;
+	uint32_t tracer; /* or 0 */
+	uint64_t switches;
 	uint64_t memory_kb; /* resident or in swap */
 	char name[16];
 };
@@ -51,6 +53,8 @@ bool procfs_is_refused(uint32_t id);
 /* Every process, or every thread of one, in an array to free. */
 uint32_t *procfs_list(size_t *count);
 uint32_t *procfs_list_threads(uint32_t pid, size_t *count);
+/* Reads the link /proc/@id/@name, which touches no filesystem. Gives "" if that fails. */
+const char *procfs_link(uint32_t id, const char *name, char *text, size_t size);
 
 /* One line of /proc/PID/mountinfo. */
 struct mount_line {

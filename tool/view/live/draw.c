@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Draws the live screen: a head, a line for each cause, the rows or their stacks, and the keys. */
+/* Draws the live screen: a head, the findings, a line for each cause, the rows or their stacks, and the keys. */
 #include <stdlib.h>
 
 #include "model/place.h"
@@ -106,6 +106,39 @@ static void draw_head(struct pen *pen, const struct screen *screen)
 	put(pen, INK_FAINT, "; waits under %s are sampled",
 	    human_time(last->end.max_threshold_ns).text);
 	end_line(pen);
+}
+
+static void draw_verdict(struct pen *pen, const struct screen *screen)
+{
+	const struct verdict *verdict = &screen->verdict;
+	size_t i;
+
+	for (i = 0; i < verdict->nr_findings; i++) {
+		put(pen, i + 1 == screen->finding ? INK_REVERSE : INK_BOLD, "%zu. %s", i + 1,
+		    verdict->headlines[i]);
+		end_line(pen);
+	}
+	if (!verdict->nr_findings) {
+		put(pen, 0, "Nothing stands out in the last %s.", human_time(verdict->ns).text);
+		end_line(pen);
+	}
+	for (i = 0; i < verdict->nr_services; i++) {
+		put(pen, 0, "%s", verdict->services[i]);
+		end_line(pen);
+	}
+}
+
+static void draw_finding(struct pen *pen, struct screen *screen)
+{
+	const char *line = screen->verdict.details[screen->finding - 1];
+
+	end_line(pen);
+	pen->skipped = screen->first_line;
+	for (; *line; line = strchr(line, '\n') + 1) {
+		put(pen, 0, "%.*s", (int)strcspn(line, "\n"), line);
+		end_line(pen);
+	}
+	screen->first_line -= pen->skipped;
 }
 
 /* A column is a second, so a longer interval fills several. */
@@ -300,9 +333,9 @@ static void draw_rows(struct pen *pen, struct screen *screen)
 	put(&(struct pen){ heading_row, ROW_FIGURES + width + 2 }, INK_REVERSE, "most of it");
 	for (i = screen->first_row; i < rows->count && i < screen->first_row + room; i++)
 		draw_row(pen, screen, &rows->items[i], width,
-			 i == screen->cursor	   ? INK_REVERSE :
-			 rows->items[i].is_planned ? INK_FAINT :
-						     0);
+			 i == screen->cursor && !screen->finding ? INK_REVERSE :
+			 rows->items[i].is_planned		 ? INK_FAINT :
+								   0);
 	if (!rows->count)
 		put(pen, 0, "Nothing waited%s.",
 		    screen->shows_idle ? "" : " but idle threads: i shows those");
@@ -370,9 +403,9 @@ static void draw_stacks(struct pen *pen, struct screen *screen)
 static void draw_help(struct pen *pen, struct screen *screen)
 {
 	static const char *const lines[][2] = {
-		{ "Up, Down", "choose a row" },
+		{ "Up, Down", "choose a row, or above the rows a finding" },
 		{ "Left, Right", "group by program, object, place, cause, process, thread, ..." },
-		{ "Enter", "keep only this row's waits; Backspace goes back" },
+		{ "Enter", "show this finding, or keep only this row; Backspace goes back" },
 		{ "t", "show this row's stacks" },
 		{ "o", "sort by the next column" },
 		{ "w", "add up the last 5 seconds, 60, or 1" },
@@ -421,6 +454,12 @@ static void draw_foot(const struct screen *screen)
 
 void screen_draw(struct screen *screen)
 {
+	static void (*const bodies[])(struct pen * pen, struct screen * screen) = {
+		[MODE_ROWS] = draw_rows,
+		[MODE_STACKS] = draw_stacks,
+		[MODE_FINDING] = draw_finding,
+		[MODE_HELP] = draw_help,
+	};
 	struct pen pen = { 0 };
 
 	terminal_begin_frame();
@@ -428,13 +467,13 @@ void screen_draw(struct screen *screen)
 		put(&pen, 0, "Tracing the first second...");
 	} else {
 		draw_head(&pen, screen);
-		if (screen->mode == MODE_ROWS)
+		if (screen->mode == MODE_ROWS) {
+			draw_verdict(&pen, screen);
 			draw_causes(&pen, screen);
-		if (screen->mode != MODE_HELP)
+		}
+		if (screen->mode == MODE_ROWS || screen->mode == MODE_STACKS)
 			draw_scope(&pen, screen);
-		(screen->mode == MODE_ROWS   ? draw_rows :
-		 screen->mode == MODE_STACKS ? draw_stacks :
-					       draw_help)(&pen, screen);
+		bodies[screen->mode](&pen, screen);
 	}
 	draw_foot(screen);
 	terminal_end_frame();

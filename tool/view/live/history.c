@@ -44,7 +44,6 @@ void history_add_event(struct history *history, const struct event *given)
 	struct sum *sum;
 	size_t count, i;
 
-	intervals_add_event(&history->intervals, given);
 	if (event.object.name)
 		event.object.name = profile_object_name(&history->profile, event.object.name);
 	count = event_shares(&event, sums->weight, shares);

@@ -87,10 +87,16 @@ static void move(struct screen *screen, long steps)
 	size_t from = screen->mode == MODE_ROWS ? screen->cursor : screen->first_line;
 	size_t to = steps < 0 ? from - min_u64(from, -steps) : from + steps;
 
-	if (screen->mode == MODE_ROWS)
-		screen_choose_row(screen, to);
-	else
+	if (screen->mode != MODE_ROWS)
 		screen->first_line = to;
+	else if (screen->finding && steps > 0)
+		screen->finding = (screen->finding + 1) % (screen->verdict.nr_findings + 1);
+	else if (screen->finding)
+		screen->finding = max_u64(screen->finding - 1, 1);
+	else if (steps == -1 && !from)
+		screen->finding = screen->verdict.nr_findings;
+	else
+		screen_choose_row(screen, to);
 }
 
 static void toggle_mode(struct screen *screen, enum mode mode)
@@ -148,6 +154,8 @@ static void take_command(struct screen *screen, int key)
 		step_grouping(screen, 1);
 	else if (key == TERMINAL_LEFT || key == 'G')
 		step_grouping(screen, ARRAY_SIZE(groupings) - 1);
+	else if (key == TERMINAL_ENTER && screen->finding)
+		toggle_mode(screen, MODE_FINDING);
 	else if (key == TERMINAL_ENTER && screen->mode == MODE_ROWS)
 		narrow(screen);
 	else if (key == TERMINAL_BACK || key == TERMINAL_ESCAPE)
@@ -242,12 +250,32 @@ static void screen_start(struct view *view, const struct profile_start *start)
 
 static void screen_event(struct view *view, const struct event *event)
 {
-	history_add_event(&((struct screen *)view)->history, event);
+	struct history *history = &((struct screen *)view)->history;
+
+	if (!view->start.has_chains)
+		intervals_add_event(&history->intervals, event);
+	history_add_event(history, event);
+}
+
+/* A chain may pass through any thread, so with chains the recordings have them all. */
+static void record_event(struct view *view, const struct event *event)
+{
+	intervals_add_event(&((struct screen *)view)->history.intervals, event);
+}
+
+static void record_thread(struct view *view, const struct thread_totals *thread)
+{
+	intervals_add_thread(&((struct screen *)view)->history.intervals, thread);
 }
 
 static void screen_thread(struct view *view, const struct thread_totals *thread)
 {
-	intervals_add_thread(&((struct screen *)view)->history.intervals, thread);
+	struct interval *interval = ((struct screen *)view)->history.intervals.current;
+
+	if (!view->start.has_chains)
+		record_thread(view, thread);
+	totals_add(&interval->totals, &thread->totals);
+	interval->threads++;
 }
 
 static void screen_end(struct view *view, const struct profile_end *end)
@@ -256,6 +284,11 @@ static void screen_end(struct view *view, const struct profile_end *end)
 
 	history_end(&screen->history, end);
 	update(screen);
+	/* A finding stays as it is while someone reads it. */
+	if (!screen->is_paused && screen->mode != MODE_FINDING)
+		verdict_update(&screen->verdict, &screen->shown, view->options,
+			       view->profile->family, terminal_columns());
+	screen->finding = min_u64(screen->finding, screen->verdict.nr_findings);
 	screen_draw(screen);
 }
 
@@ -267,6 +300,7 @@ static void screen_deinit(struct view *view)
 	screen_free_rows(screen);
 	intervals_clear(&screen->shown);
 	history_forget(&screen->history);
+	verdict_deinit(&screen->verdict);
 	free(screen->message);
 }
 
@@ -274,10 +308,13 @@ const struct view_type screen_view = {
 	.name = "live",
 	.streamed = true,
 	.cumulative = true,
+	.shows_findings = true,
 	.size = sizeof(struct screen),
 	.start = screen_start,
 	.event = screen_event,
 	.thread = screen_thread,
+	.unfiltered_event = record_event,
+	.unfiltered_thread = record_thread,
 	.end = screen_end,
 	.flush = screen_flush,
 	.deinit = screen_deinit,

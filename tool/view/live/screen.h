@@ -4,6 +4,7 @@
 #define VIEW_LIVE_SCREEN_H
 
 #include "view/live/history.h"
+#include "view/live/verdict.h"
 
 #define MAX_FILTERS 16
 
@@ -25,6 +26,7 @@ enum order {
 enum mode {
 	MODE_ROWS,
 	MODE_STACKS,
+	MODE_FINDING,
 	MODE_HELP
 };
 
@@ -72,6 +74,8 @@ struct screen {
 	size_t nr_filters;
 	struct rows rows;
 	struct filter chosen; /* the row under the cursor, once the user has moved it */
+	struct verdict verdict;
+	size_t finding; /* the one under the cursor, from 1; 0 while the cursor is among the rows */
 	size_t cursor;
 	size_t first_row;
 	size_t first_line; /* of the stacks */

@@ -290,6 +290,20 @@ static void print_scope(struct report *report, const struct comparison *comparis
 			"Only one side knows objects, so a wait for the network may count as idle on the other.");
 }
 
+static void print_findings(struct report *report, const struct side *side, const struct side *other,
+			   const char *if_alone, const char *if_shared)
+{
+	const char *label;
+	size_t i;
+
+	for (i = 0; i < min_u64(side->nr_findings, MAX_FINDINGS_SHOWN); i++) {
+		label = side_has_finding(other, &side->findings[i]) ? if_shared : if_alone;
+		if (label)
+			layout_line(&report->view, STYLE_PLAIN, 3, "%s: %s", label,
+				    side->findings[i].brief);
+	}
+}
+
 void report_print_comparison(struct report *report)
 {
 	static const enum attribute_id keys[] = { ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE,
@@ -306,6 +320,8 @@ void report_print_comparison(struct report *report)
 			"There is no time to compare with the baseline: check --from and --to.");
 		return;
 	}
+	print_findings(report, &comparison->sides[AFTER], &comparison->sides[BEFORE], "New finding",
+		       NULL);
 	report_compare_services(report);
 	changes_find(&levels.causes, comparison, keys, 2);
 	changes_find(&levels.objects, comparison, keys,
@@ -318,6 +334,10 @@ void report_print_comparison(struct report *report)
 		print_sentence(report, &levels, "Nothing got worse. Better", better.items[0]);
 	else
 		layout_line(&report->view, STYLE_HEADING, 0, "Nothing changed by more than noise.");
+	print_findings(report, &comparison->sides[AFTER], &comparison->sides[BEFORE], NULL,
+		       "Found before too");
+	print_findings(report, &comparison->sides[BEFORE], &comparison->sides[AFTER],
+		       "No longer found", NULL);
 	print_scope(report, comparison);
 	print_list(report, &levels, "WORSE, in waiting each second", &worse,
 		   report->view.options->top);

@@ -37,8 +37,8 @@ static size_t find_break(const char *text, size_t columns, size_t least)
 
 void layout_line(struct view *view, enum style style, size_t indent, const char *format, ...)
 {
-	static const char *const codes[] = { NULL, "\033[1m", "\033[2m", "\033[1;31m",
-					     "\033[1;31m" };
+	static const char *const codes[] = { NULL,	   "\033[1m",	 "\033[2m",
+					     "\033[1;31m", "\033[1;31m", "\033[1m" };
 	const char *code = view->colour ? codes[style] : NULL, *rest;
 	size_t width = max_u64(view->width, LEAST_WIDTH), margin = 0, size;
 	struct buffer plain = { 0 };
@@ -61,4 +61,13 @@ void layout_line(struct view *view, enum style style, size_t indent, const char 
 			      rest, code ? "\033[0m" : "");
 	}
 	buffer_deinit(&plain);
+}
+
+size_t layout_count_lines(const struct view *view)
+{
+	size_t count = 0, i;
+
+	for (i = 0; i < view->out.size; i++)
+		count += view->out.data[i] == '\n';
+	return count;
 }

@@ -12,10 +12,12 @@ enum style {
 	STYLE_FAINT,
 	STYLE_URGENT,
 	STYLE_ALARM, /* both a heading and urgent */
+	STYLE_STRONG,
 };
 
 /* What does not fit goes on in further lines, indented by @indent. */
 void layout_line(struct view *view, enum style style, size_t indent, const char *format, ...)
 	PRINTF(4, 5);
+size_t layout_count_lines(const struct view *view);
 
 #endif

@@ -39,13 +39,17 @@ void report_print_longest(struct report *report, const struct profile_end *end)
 	int width = end->duration_ns > LONG_TRACE_NS ? 18 : 12;
 	const struct long_wait *wait;
 	struct buffer text = { 0 };
-	size_t i;
+	bool shows_all = report->digest->is_narrow || report->view.options->shows_all_tables;
+	size_t shown = 0, i;
 
-	if (report->digest->nr_longest)
-		layout_line(&report->view, STYLE_HEADING, 2, "%8s  %-*s  LONGEST WAITS", "length",
-			    width, "began");
 	for (i = 0; i < report->digest->nr_longest; i++) {
 		wait = &report->digest->longest[i];
+		if (!shows_all && (cause_has(wait->cause, TRAIT_PLANNED) ||
+				   !report_findings_name(report, wait->program)))
+			continue;
+		if (!shown++)
+			layout_line(&report->view, STYLE_HEADING, 2, "%8s  %-*s  LONGEST WAITS",
+				    "length", width, "began");
 		text.size = 0;
 		describe(&text, wait);
 		layout_line(&report->view, STYLE_PLAIN, 12 + width, "%8s  %s  %s",

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report's sections, in the order in which a reader needs them. */
+#include <limits.h>
 #include <stdlib.h>
 
+#include "model/cgroup_name.h"
 #include "view/report/layout.h"
 #include "view/report/table.h"
 #include "model/words.h"
 
 /* Beyond these, the rows of one place are one row, so that no place hides behind its many files. */
 #define OBJECTS_FOR_EACH_ROW 2
+/* Without --top the report has 60 lines. The last six are for what was traced, and what is left out. */
+#define MAX_LINES 54
 
 static void print_scope(struct report *report, const struct profile_end *end)
 {
@@ -137,7 +141,9 @@ static void describe_cgroup(struct buffer *label, struct buffer *second_line,
 			    const struct sum *sum)
 {
 	const char *cgroup = sum_string(sums, sum, ATTRIBUTE_CGROUP), *memory = NULL, *cpu = NULL;
+	const char *container = sum_string(sums->finer, sum->heaviest_part, ATTRIBUTE_CONTAINER);
 	struct sum **parts = sums_heaviest_first(sums->finer);
+	const char *id = cgroup_container_id(cgroup);
 	size_t i;
 
 	for (i = 0; i < sums->finer->rows.count; i++) {
@@ -146,7 +152,11 @@ static void describe_cgroup(struct buffer *label, struct buffer *second_line,
 		memory = memory ?: sum_string(sums->finer, parts[i], ATTRIBUTE_MEMORY_LIMIT);
 		cpu = cpu ?: sum_string(sums->finer, parts[i], ATTRIBUTE_CPU_LIMIT);
 	}
-	add_object(label, cgroup ?: "[none]", NULL);
+	if (container || id)
+		buffer_printf(label, "container %.*s", container ? INT_MAX : SHORT_ID_SIZE,
+			      container ?: id);
+	else
+		add_object(label, cgroup ?: "[none]", NULL);
 	if (memory || cpu)
 		buffer_printf(second_line, "hit its %s%s%s", memory ?: "",
 			      memory && cpu ? " and its " : "", cpu ?: "");
@@ -163,14 +173,16 @@ static void print_by(struct report *report)
 	for (i = 0; i < options->nr_keys; i++)
 		buffer_printf(&heading, "%s%s", i ? ", " : "BY ",
 			      attributes[options->keys[i]].name);
-	report_print_table(report,
-			   &(struct table){ buffer_string(&heading), sums, 4UL * options->top,
-					    describe_keys, .has_percentiles = true });
+	report_print_table(report, &(struct table){ buffer_string(&heading), sums,
+						    BY_ROWS_FACTOR * options->top, describe_keys,
+						    .has_percentiles = true });
 	buffer_deinit(&heading);
 }
 
-static void print_places(struct report *report, bool planned_last)
+static void print_places(struct report *report)
 {
+	const struct profile *profile = report->view.profile;
+	bool planned_last = !profile->nr_findings || profile->findings->rank != RANK_PLANNED;
 	struct sums *details = &report->digest->lists[LIST_DETAILS], places;
 	size_t top = report->view.options->top;
 
@@ -304,64 +316,82 @@ static void print_wakers(struct report *report)
 	sums_deinit(&wakers);
 }
 
-static void print_deadlocks(struct report *report)
+/* Takes back what was printed from @start on, if the report has become too long. */
+static void keep_if_it_fits(struct report *report, size_t start)
 {
-	const struct profile *profile = report->view.profile;
-	size_t top = report->view.options->top, i;
+	if (!report->view.options->shows_all_tables &&
+	    layout_count_lines(&report->view) > MAX_LINES)
+		report->view.out.size = start;
+}
 
-	for (i = 0; i < profile->nr_findings && profile->findings[i].deadlock; i++) {
-		if (i >= top)
-			continue;
-		layout_line(&report->view, STYLE_ALARM, 0, "%s", profile->findings[i].text);
-		report_print_deadlock(report, profile->findings[i].deadlock);
-	}
-	if (i > top)
-		layout_line(&report->view, STYLE_URGENT, 0,
-			    "There are %zu more deadlocks; raise --top to see them.", i - top);
+#define IF_IT_FITS(report, print)                             \
+	do {                                                  \
+		size_t size_before = (report)->view.out.size; \
+                                                              \
+		print;                                        \
+		keep_if_it_fits(report, size_before);         \
+	} while (0)
+
+/* Whoever asks about some threads wants to see all their waits. Of a whole machine, most are of no interest. */
+static void print_tables(struct report *report, const struct profile_end *end)
+{
+	const struct profile_start *start = &report->view.start;
+	/* With chains or a chosen span, the longest waits say more than the places do. */
+	bool longest_first = start->has_chains || start->from_ns || start->to_ns;
+
+	IF_IT_FITS(report, report_print_job(report));
+	IF_IT_FITS(report, report_print_roots(report));
+	if (longest_first)
+		IF_IT_FITS(report, report_print_longest(report, end));
+	IF_IT_FITS(report, print_places(report));
+	IF_IT_FITS(report, print_causes(report, end));
+	if (!longest_first)
+		IF_IT_FITS(report, report_print_longest(report, end));
+	IF_IT_FITS(report, report_print_dormant(report));
+	IF_IT_FITS(report, print_threads(report));
+	IF_IT_FITS(report, print_cgroups(report));
+	IF_IT_FITS(report, report_print_over_time(report, end));
+	IF_IT_FITS(report, report_print_graph(report, end));
+	IF_IT_FITS(report, print_wakers(report));
+	IF_IT_FITS(report, report_print_tree(report));
 }
 
 static void report_end(struct view *view, const struct profile_end *end)
 {
-	const struct profile_start *start = &view->start;
-	/* With chains or a chosen span, the longest waits say more than the places do. */
-	bool longest_first = start->has_chains || start->from_ns || start->to_ns;
+	const struct view_options *options = view->options;
 	struct report *report = (struct report *)view;
-	const struct finding *finding;
+	size_t i;
 
 	report->digest = view->profile->digest;
-	print_deadlocks(report);
-	report_print_service_findings(report);
 	report_print_comparison(report);
-	/* The services are the evidence for their findings, and otherwise follow the first paragraph. */
-	if (report_leads_with_services(report))
-		report_print_services(report);
-	finding = report_print_summary(report, end);
-	if (!report_leads_with_services(report))
-		report_print_services(report);
-	report_print_job(report);
-	report_print_roots(report);
+	report_print_findings(report);
+	report_print_summary(report, end);
 	print_scope(report, end);
-	if (longest_first)
-		report_print_longest(report, end);
-	report_print_graph(report, end);
+	/* The user has asked for these two. */
 	print_by(report);
-	print_places(report, !finding || !finding->is_planned);
-	print_causes(report, end);
-	report_print_over_time(report, end);
-	print_cgroups(report);
-	if (!longest_first)
-		report_print_longest(report, end);
+	if (options->by_listener || !view->profile->nr_findings)
+		report_print_services(report);
+	else
+		IF_IT_FITS(report, report_print_services(report));
+	report_print_breakdowns(report);
+	for (i = 0; i < report_count_findings(report); i++)
+		IF_IT_FITS(report, report_print_evidence(report, i));
+	IF_IT_FITS(report, report_print_upstreams(report));
+	if (report->digest->is_narrow || options->shows_all_tables)
+		print_tables(report, end);
+	else
+		IF_IT_FITS(report, report_print_longest(report, end));
 	print_totals(report, end);
-	print_threads(report);
-	report_print_dormant(report);
-	print_wakers(report);
-	report_print_tree(report);
-	buffer_add_string(&report->view.out, "\n");
+	if (!options->shows_all_tables)
+		layout_line(
+			view, STYLE_FAINT, 0,
+			"--top 10 shows all tables, and --by KEY adds the waits up by any key.");
+	buffer_add_string(&view->out, "\n");
 }
 
 const struct view_type report_view = {
 	.name = "report",
-	.help = "the finding in a sentence, and then the evidence",
+	.help = "the findings, ranked, and then their evidence",
 	.compares = true,
 	.shows_findings = true,
 	.size = sizeof(struct report),

@@ -10,22 +10,34 @@
 struct report {
 	struct view view;
 	struct digest *digest;
+	size_t nr_whole; /* the first so many findings are printed whole; the others only in brief */
 };
 
 void report_print_deadlock(struct report *report, const struct deadlock *deadlock);
 void report_print_comparison(struct report *report);
-/* The first paragraph. Returns its finding about the heaviest wait, or NULL. */
-const struct finding *report_print_summary(struct report *report, const struct profile_end *end);
+void report_print_findings(struct report *report);
+/* What the findings leave out: that there is none, and what could not be judged. */
+void report_print_summary(struct report *report, const struct profile_end *end);
+/* The chain and the figures behind the finding with this index. */
+void report_print_evidence(struct report *report, size_t index);
+/* How many findings the report lists. */
+size_t report_count_findings(const struct report *report);
+/* Whether @program is a victim or a link of one of those. */
+bool report_findings_name(const struct report *report, const char *program);
 void report_print_longest(struct report *report, const struct profile_end *end);
 void report_print_over_time(struct report *report, const struct profile_end *end);
 void report_print_dormant(struct report *report);
 void report_print_tree(struct report *report);
 
 /* These print only with chains. */
-bool report_leads_with_services(const struct report *report);
-void report_print_service_findings(struct report *report);
 void report_compare_services(struct report *report);
 void report_print_services(struct report *report);
+void report_print_upstreams(struct report *report);
+/* Where the time of its requests goes: of all, or only of those that @finding is about. That may be NULL. */
+void report_print_breakdown(struct report *report, const struct service *service,
+			    const struct finding *finding);
+/* The same for each service that the user has asked about. */
+void report_print_breakdowns(struct report *report);
 void report_print_job(struct report *report);
 void report_print_roots(struct report *report);
 void report_print_graph(struct report *report, const struct profile_end *end);

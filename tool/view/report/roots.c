@@ -70,7 +70,7 @@ void report_print_roots(struct report *report)
 {
 	const struct explanation *explanation = report->view.profile->explanation;
 	size_t count = explanation ? explanation->nr_roots : 0, shown = 0, i;
-	uint64_t total_ns, rest_ns = 0, unknown_ns = 0;
+	uint64_t total_ns, rest_ns = 0, unknown_ns = 0, planned_ns = 0;
 	const struct chain_group *roots;
 
 	if (!count)
@@ -88,13 +88,15 @@ void report_print_roots(struct report *report)
 			continue;
 		}
 		rest_ns += roots[i].weight_ns;
+		planned_ns += roots[i].is_planned ? roots[i].weight_ns : 0;
 		if (roots[i].chain->links[chain_root(roots[i].chain)]->unknown)
 			unknown_ns += roots[i].weight_ns;
 	}
 	if (shown < count)
-		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  in %s more%s%s",
+		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  in %s more%s%s%s",
 			    human_time(rest_ns).text, percent(rest_ns, total_ns).text,
 			    human_count(count - shown).text,
+			    planned_ns > rest_ns / 2 ? PLANNED_WORDS : "",
 			    unknown_ns ? ", of which unknown: " : "",
 			    unknown_ns ? human_time(unknown_ns).text : "");
 }

@@ -13,42 +13,6 @@
 /* "requests", three percentiles and "queued". */
 #define NAME_COLUMN 46
 
-static size_t count_findings(const struct profile *profile)
-{
-	size_t count = 0, i;
-
-	for (i = 0; i < profile->nr_findings; i++)
-		count += !!profile->findings[i].service;
-	return count;
-}
-
-bool report_leads_with_services(const struct report *report)
-{
-	const struct profile *profile = report->view.profile;
-
-	return count_findings(profile) ||
-	       (profile->explanation && profile->explanation->is_only_of_services);
-}
-
-void report_print_service_findings(struct report *report)
-{
-	const struct profile *profile = report->view.profile;
-	size_t top = report->view.options->top, count = 0, i;
-
-	for (i = 0; i < profile->nr_findings; i++)
-		if (profile->findings[i].service && count++ < top)
-			layout_line(&report->view, STYLE_HEADING, 3, "%zu. %s", count,
-				    profile->findings[i].text);
-	if (!count && report_leads_with_services(report))
-		layout_line(&report->view, STYLE_HEADING, 0, "%s",
-			    profile->explanation->nr_services ?
-				    "Nothing stands out in these requests." :
-				    "No request came to that listener.");
-	if (count > top)
-		layout_line(&report->view, STYLE_FAINT, 0,
-			    "There are %zu more findings; raise --top to see them.", count - top);
-}
-
 static void print_note(struct report *report, uint64_t count, const char *text)
 {
 	if (count)
@@ -169,10 +133,16 @@ static bool is_listed(const struct profile *profile, const struct service *servi
 					    has_finding(profile, service));
 }
 
+static size_t count_rows(const struct report *report)
+{
+	return report->view.options->top *
+	       (report->view.options->by_listener ? BY_ROWS_FACTOR : 1UL);
+}
+
 static void print_table(struct report *report, bool of_peers)
 {
 	const struct profile *profile = report->view.profile;
-	size_t top = report->view.options->top, count = 0, i;
+	size_t top = count_rows(report), count = 0, i;
 	const struct service *service;
 
 	for (i = 0; i < profile->explanation->nr_services; i++) {
@@ -192,24 +162,56 @@ static void print_table(struct report *report, bool of_peers)
 
 void report_print_services(struct report *report)
 {
-	const struct profile *profile = report->view.profile;
-	const struct service *service;
-	size_t shown = 0, i;
+	if (report->view.profile->explanation)
+		print_table(report, false);
+}
 
-	if (!profile->explanation)
+void report_print_upstreams(struct report *report)
+{
+	if (report->view.profile->explanation)
+		print_table(report, true);
+}
+
+static bool is_asked_about(const struct report *report)
+{
+	return report->view.profile->explanation->explains_all_services ||
+	       report->view.options->by_listener;
+}
+
+static bool has_cause(const struct breakdown *group, const struct chain *chain)
+{
+	size_t i;
+
+	for (i = 0; i < group->nr_causes; i++)
+		if (group->causes[i].chain == chain)
+			return true;
+	return false;
+}
+
+void report_print_breakdown(struct report *report, const struct service *service,
+			    const struct finding *finding)
+{
+	static const enum request_group order[] = { GROUP_SLOW, GROUP_UNANSWERED, GROUP_TYPICAL };
+	size_t i;
+
+	/* report_print_breakdowns() then prints all of it. */
+	if (finding && is_asked_about(report))
 		return;
-	print_table(report, false);
-	for (i = 0; i < profile->explanation->nr_services && shown < report->view.options->top;
-	     i++) {
-		service = profile->explanation->services[i];
-		if (!has_finding(profile, service) && !profile->explanation->explains_all_services)
-			continue;
-		print_group(report, service, GROUP_SLOW);
-		print_group(report, service, GROUP_UNANSWERED);
-		print_group(report, service, GROUP_TYPICAL);
-		shown++;
-	}
-	print_table(report, true);
+	for (i = 0; i < ARRAY_SIZE(order); i++)
+		if (!finding || has_cause(&service->groups[order[i]], finding->chain) ||
+		    (order[i] == GROUP_TYPICAL && !strcmp(finding->kind, FINDING_TAIL)))
+			print_group(report, service, order[i]);
+}
+
+void report_print_breakdowns(struct report *report)
+{
+	const struct explanation *explanation = report->view.profile->explanation;
+	size_t i;
+
+	for (i = 0; explanation && is_asked_about(report) &&
+		    i < min_u64(explanation->nr_services, count_rows(report));
+	     i++)
+		report_print_breakdown(report, explanation->services[i], NULL);
 }
 
 static void print_figures(struct report *report, const struct side *side,

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report's first paragraph: the finding or its absence, and what may matter more. */
+/* What follows the findings: that there is none, what was examined, and what may matter more. */
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
 #include "view/report/layout.h"
 #include "view/report/report.h"
+#include "model/service.h"
 #include "model/words.h"
 
 /* "nginx for work on tcp :80, in ngx_epoll_process_events" */
@@ -26,12 +27,13 @@ static void add_no_finding(struct buffer *out, const struct report *report)
 	struct sum **sorted = sums_heaviest_first(idle);
 
 	if (!report->digest->weight && dormant) {
-		buffer_add_string(out, "No thread woke during the trace. ");
+		buffer_add_string(out, "Nothing stands out: no thread woke during the trace. ");
 		add_sleeper(out, &report->digest->lists[LIST_DORMANT], dormant, "waits");
 	} else if (!report->digest->weight) {
 		buffer_add_string(out, "There is no wait to list.");
 	} else {
-		buffer_printf(out, "No wait stands out: those that are not idle took %s in all.",
+		buffer_printf(out,
+			      "Nothing stands out: the waits that are not idle took %s in all.",
 			      human_time(report->digest->list_ns[LIST_DETAILS]).text);
 		if (idle->rows.count &&
 		    report->digest->list_ns[LIST_IDLE] > report->digest->list_ns[LIST_UNCLEAR]) {
@@ -74,37 +76,79 @@ static void add_time_on_no_cpu(struct buffer *out, const struct report *report,
 			human_time(duration_ns).text);
 }
 
-const struct finding *report_print_summary(struct report *report, const struct profile_end *end)
+static size_t count_services(const struct explanation *explanation)
+{
+	size_t count = 0, i;
+
+	for (i = 0; explanation && i < explanation->nr_services; i++)
+		count += !explanation->services[i]->endpoint.is_peer &&
+			 explanation->services[i]->counts.answered;
+	return count;
+}
+
+static void add_all_is_well(struct buffer *out, const struct report *report, uint64_t duration_ns)
+{
+	const struct explanation *explanation = report->view.profile->explanation;
+	size_t threads = report->digest->threads.count, services = count_services(explanation);
+
+	buffer_printf(out, "Nothing stands out in %s of %s thread%s", human_time(duration_ns).text,
+		      human_count(threads).text, plural(threads, "s"));
+	if (services)
+		buffer_printf(out, " and %zu service%s.", services, plural(services, "s"));
+	else
+		buffer_add_string(out, explanation ? ". No service answered a request." :
+						     ". Requests and chains were not followed.");
+}
+
+static void add_absence(struct buffer *out, const struct report *report, uint64_t duration_ns)
+{
+	const struct explanation *explanation = report->view.profile->explanation;
+
+	if (explanation && explanation->is_only_of_services)
+		buffer_add_string(out, explanation->nr_services ?
+					       "Nothing stands out in these requests." :
+					       "No request came to that listener.");
+	else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns))
+		buffer_add_string(out, "That time was not recorded.");
+	else if (report->digest->is_narrow)
+		add_no_finding(out, report);
+	else
+		add_all_is_well(out, report, duration_ns);
+	if (report->digest->unproven_idle_ns)
+		buffer_printf(out, " %s of the idle time " UNPROVEN_WORDS,
+			      human_time(report->digest->unproven_idle_ns).text);
+}
+
+static void add_machines_doubts(struct buffer *out, const struct report *report,
+				const struct profile_end *end)
+{
+	if (report->digest->doubt)
+		buffer_printf(
+			out,
+			" Could not be judged: %s Nothing shows whether anyone waits for that.",
+			report->digest->doubt);
+	if (end->lost_ns)
+		buffer_printf(out, " The records of %s of waiting were lost.",
+			      human_time(end->lost_ns).text);
+}
+
+void report_print_summary(struct report *report, const struct profile_end *end)
 {
 	uint64_t duration_ns = profile_recorded_ns(report->view.profile, end);
 	const struct profile *profile = report->view.profile;
-	const struct finding *finding = NULL;
 	struct buffer text = { 0 };
-	size_t i;
 
-	if (profile->explanation && profile->explanation->is_only_of_services)
-		return NULL;
-	for (i = 0; i < profile->nr_findings; i++) {
-		if (profile->findings[i].is_of_job)
-			buffer_printf(&text, "%s ", profile->findings[i].text);
-		else if (!strcmp(profile->findings[i].kind, FINDING_WAIT))
-			finding = &profile->findings[i];
+	if (!profile->nr_findings)
+		add_absence(&text, report, duration_ns);
+	if (!report->digest->is_narrow) {
+		add_machines_doubts(&text, report, end);
+	} else if (!profile->explanation || !profile->explanation->is_only_of_services) {
+		add_time_on_no_cpu(&text, report, duration_ns);
+		add_doubts(&text, report, profile->nr_findings ? profile->findings->lost_ns : 0,
+			   duration_ns);
 	}
-	if (finding) {
-		buffer_printf(&text, "%s%s",
-			      report_leads_with_services(report) ? "By threads' time: " : "",
-			      finding->text);
-	} else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns)) {
-		buffer_add_string(&text, "That time was not recorded.");
-	} else {
-		add_no_finding(&text, report);
-		if (report->digest->unproven_idle_ns)
-			buffer_printf(&text, " %s of the idle time " UNPROVEN_WORDS,
-				      human_time(report->digest->unproven_idle_ns).text);
-	}
-	add_time_on_no_cpu(&text, report, duration_ns);
-	add_doubts(&text, report, finding ? finding->lost_ns : 0, duration_ns);
-	layout_line(&report->view, STYLE_HEADING, 0, "%s", buffer_string(&text));
+	if (text.size)
+		layout_line(&report->view, profile->nr_findings ? STYLE_PLAIN : STYLE_HEADING, 0,
+			    "%s", buffer_string(&text) + (*text.data == ' '));
 	buffer_deinit(&text);
-	return finding;
 }

@@ -48,6 +48,11 @@ static void print_row(struct report *report, const struct table *table, const st
 	buffer_deinit(&second_line);
 }
 
+static bool is_planned(const struct sums *sums, const struct sum *sum)
+{
+	return cause_has(sum_string(sums, sum, ATTRIBUTE_CAUSE), TRAIT_PLANNED);
+}
+
 /* Keeps the order within each of the two kinds. */
 static void move_planned_last(const struct sums *sums, struct sum **sorted)
 {
@@ -55,7 +60,7 @@ static void move_planned_last(const struct sums *sums, struct sum **sorted)
 	size_t nr_planned = 0, kept = 0, i;
 
 	for (i = 0; i < sums->rows.count; i++) {
-		if (cause_has(sum_string(sums, sorted[i], ATTRIBUTE_CAUSE), TRAIT_PLANNED))
+		if (is_planned(sums, sorted[i]))
 			planned[nr_planned++] = sorted[i];
 		else
 			sorted[kept++] = sorted[i];
@@ -67,7 +72,7 @@ static void move_planned_last(const struct sums *sums, struct sum **sorted)
 void report_print_table(struct report *report, const struct table *table)
 {
 	size_t count = table->sums->rows.count, shown = 0, i;
-	uint64_t rest_ns = 0, rest_weight = 0;
+	uint64_t rest_ns = 0, rest_weight = 0, planned_weight = 0;
 	struct sum **sorted;
 
 	if (!count)
@@ -86,12 +91,15 @@ void report_print_table(struct report *report, const struct table *table)
 		} else {
 			rest_ns += sorted[i]->weights[WEIGHT_TOTAL];
 			rest_weight += sorted[i]->weight;
+			if (table->planned_last && is_planned(table->sums, sorted[i]))
+				planned_weight += sorted[i]->weight;
 		}
 	}
 	if (shown < count)
-		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  in %s more",
+		layout_line(&report->view, STYLE_FAINT, TABLE_INDENT, "%8s %5s  in %s more%s",
 			    human_time(rest_ns).text,
 			    percent(rest_weight, report->digest->weight).text,
-			    human_count(count - shown).text);
+			    human_count(count - shown).text,
+			    planned_weight > rest_weight / 2 ? PLANNED_WORDS : "");
 	free(sorted);
 }

@@ -6,6 +6,10 @@
 #include "view/report/report.h"
 
 /* Where a row's text goes on, if it takes more than one line. */
+/* A table of --by has this many times the rows of --top. */
+#define BY_ROWS_FACTOR 4UL
+/* Follows "in 2 more", which can outweigh the rows above it. */
+#define PLANNED_WORDS ", mostly sleeps and waits for a child, which come last"
 #define TABLE_INDENT 16
 
 struct table {

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requests that a lock blocks follow it, each marked with "->". */
-#include <dirent.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
-#include "source/live/file_locks.h"
-#include "symbolize/maps/procfs.h"
+#include "source/holders/file_locks.h"
+#include "source/holders/holders.h"
+#include "symbolize/name/syscall.h"
+#include "util/file.h"
 
 struct file_lock {
 	bool is_request;
@@ -74,29 +76,55 @@ static bool lists_lock(const char *fdinfo, dev_t device, uint64_t inode)
 
 	while ((fdinfo = strstr(fdinfo, label))) {
 		fdinfo += strlen(label);
-		if (parse_lock(fdinfo, &lock) && lock.device == device && lock.inode == inode)
+		if (parse_lock(fdinfo, &lock) && !lock.is_request && lock.device == device &&
+		    lock.inode == inode)
 			return true;
 	}
 	return false;
 }
 
-bool file_lock_is_kept(uint32_t pid, dev_t device, uint64_t inode)
+/*
+ * A flock belongs to an open file. The process that took it may be gone, as after a shell's `flock 9`,
+ * so the holders are those that have such a file open.
+ */
+static bool find_flock(struct holders *holders, const struct decoded *record, struct holder *holder)
 {
+	const struct offcpu_descriptor *file = record->descriptors[0].info;
+	struct candidates keepers = { 0 };
+	char name[32], link[PATH_MAX];
 	struct buffer text = { 0 };
-	const struct dirent *entry;
-	bool is_kept = false;
-	char path[64];
-	DIR *folder;
+	struct open_files files;
+	size_t i;
 
-	snprintf(path, sizeof(path), "/proc/%u/fdinfo", pid);
-	folder = opendir(path);
-	while (folder && !is_kept && (entry = readdir(folder))) {
-		snprintf(path, sizeof(path), "fdinfo/%.16s", entry->d_name);
-		text.size = 0;
-		is_kept = !procfs_read(pid, path, &text) && lists_lock(text.data, device, inode);
-	}
-	if (folder)
-		closedir(folder);
+	snprintf(name, sizeof(name), "fd/%d", file->fd);
+	files = census_files(&holders->census,
+			     procfs_link(record->header->task.tid, name, link, sizeof(link)));
+	for (i = 0; i < files.count; i++)
+		if (open_file_read_info(&files.items[i], &text) &&
+		    lists_lock(text.data, file->device, file->inode))
+			candidates_add(&keepers, files.items[i].process);
 	buffer_deinit(&text);
-	return is_kept;
+	return holder_choose(holder, &keepers, candidates_oldest(&keepers));
+}
+
+bool find_file_lock(struct holders *holders, const struct sleeper *sleeper, struct holder *holder)
+{
+	const struct decoded *record = sleeper->record;
+	const struct offcpu_descriptor *file;
+
+	if (!record->nr_descriptors || record->wait->state != OFFCPU_STATE_S)
+		return false;
+	file = record->descriptors[0].info;
+	holder->relation = RELATION_FILE_LOCK;
+	if (syscall_is(record->syscall, "flock"))
+		return find_flock(holders, record, holder);
+	if ((!syscall_is(record->syscall, "fcntl") && !syscall_is(record->syscall, "fcntl64")) ||
+	    (!holders->locks.data && read_file("/proc/locks", &holders->locks)))
+		return false;
+	/* Any thread of a process can release its lock, or make it exit. */
+	holder->is_needed = holder_identify(holder, file_lock_holder(holders->locks.data,
+								     record->header->task.pid,
+								     file->device, file->inode)) ==
+			    1;
+	return holder->task.tid;
 }

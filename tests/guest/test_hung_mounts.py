@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Hangs that need a disk: a frozen filesystem, and an NFS server that has stopped."""
+
+import pytest
+
+from .hangs import Look
+
+
+@pytest.mark.each_kernel("5.10", "6.12")
+@pytest.mark.machine(disk_iops=50)
+def test_frozen_filesystem_is_one_finding_with_its_thaw(guest):
+    try:
+        look = Look(guest, """exec 3>/mnt/log; fsfreeze --freeze /mnt
+            echo line >&3 & touch /mnt/new & cd /mnt; mkdir folder &""")
+    finally:
+        guest.run("fsfreeze --unfreeze /mnt")
+    assert "are stuck for one reason" in look.text and "fsfreeze -u /mnt thaws it" in look.text
+    frozen = [wait for wait in look.profile.waits if wait.line.get("relation") == "frozen"]
+    assert {wait.line["object"]["name"] for wait in frozen} == {"/mnt/log", "/mnt/new", "/mnt/folder"}
+
+
+@pytest.mark.slow
+@pytest.mark.ends_guest
+@pytest.mark.only_on("6.12")
+def test_nfs_server_that_does_not_answer(guest):
+    guest.install("nfs-kernel-server")
+    guest.load_drivers("nfsd", "nfsv4")
+    guest.run("""set -e; mkdir -p /var/lib/nfs/v4recovery share; touch /var/lib/nfs/etab
+        mount -t nfsd none /proc/fs/nfsd; exportfs -i -o rw,fsid=0,no_root_squash 127.0.0.1:/mnt
+        rpc.mountd -N 3; echo '-3' >/proc/fs/nfsd/versions; echo 'tcp 2049' >/proc/fs/nfsd/portlist
+        echo 2 >/proc/fs/nfsd/threads
+        mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 127.0.0.1:/ share
+        ifconfig lo down""")
+    look = Look(guest, "df share & ls share/missing &")
+    assert look.chain()[0][1] == "nfs" and "127.0.0.1:/, mounted on /tmp/share" in look.text

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Incidents in which a limit or a neighbour holds a server back."""
+
+from real import servers
+
+from .exam import ask, incident, move_to_cgroup, start_redis, start_shop
+
+
+@incident("nginx", "CPU quota")
+def cpu_quota(guest):
+    servers.nginx(guest)
+    cgroup = move_to_cgroup(guest, "web.service", "nginx")
+    ask(guest, clients=4, pause=0.02)
+    yield
+    guest.run(f"echo '1000 200000' >{cgroup}/cpu.max")
+
+
+@incident("free CPU", "sha256sum")
+def hogs_on_the_cpu(guest):
+    start_shop(guest)
+    ask(guest, "/quick", 2, 0.1)
+    yield
+    guest.start("for n in $(seq 8); do nice -n -10 sha256sum /dev/zero & done; wait")
+
+
+@incident("redis-server", "fsync", r"\.aof", disk_iops=10)
+def fsync_for_each_write(guest):
+    start_redis(guest, "--dir /mnt --appendonly yes --appendfsync no")
+    guest.start("exec redis-cli -r -1 -i 0.05 incr visits >/dev/null")
+    yield
+    guest.run("redis-cli config set appendfsync always")

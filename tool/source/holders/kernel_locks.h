@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Joins the waiters of the kernel's mutexes and rwsems into queues, so that each gets its lock's owner. */
+#ifndef SOURCE_HOLDERS_KERNEL_LOCKS_H
+#define SOURCE_HOLDERS_KERNEL_LOCKS_H
+
+#include "source/holders/holders.h"
+
+/* A zeroed one is empty. */
+struct lock_queues {
+	struct map entries; /* by their number: struct queued */
+};
+
+/* Returns whether the wait is for such a lock. All waiters must be added before the first is looked up. */
+bool lock_queues_add(struct lock_queues *queues, struct holders *holders,
+		     const struct decoded *record);
+void lock_queues_find(struct lock_queues *queues, const struct decoded *record,
+		      struct holder *holder);
+
+#endif
