@@ -593,7 +593,7 @@ enum offcpu_restarted {
  * was sent, so there it is also clear while the peer works on a request.
  */
 #define OFFCPU_FD_SENT_LAST (1U << 21)
-#define OFFCPU_FD_TIMEOUT (1U << 22) /* the socket has SO_RCVTIMEO or SO_SNDTIMEO */
+#define OFFCPU_FD_TIMEOUT (1U << 22) /* SO_RCVTIMEO or SO_SNDTIMEO limits this wait */
 #define OFFCPU_FD_FROZEN (1U << 23) /* the file's filesystem is frozen */
 
 /*

@@ -67,6 +67,12 @@ struct wb_writeback_work;
 #define compat_bio_flags(bio) ((bio)->bi_rw)
 #endif
 
+#ifdef HAS_REQUEST_TYPE
+#define compat_request_is_command(request) ((request)->cmd_type != REQ_TYPE_FS)
+#else
+#define compat_request_is_command(request) blk_rq_is_passthrough((struct request *)(request))
+#endif
+
 /* From 4.10 direct writes have REQ_IDLE, and writeback never has. */
 static inline bool compat_bio_may_be_writeback(struct bio *bio)
 {

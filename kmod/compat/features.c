@@ -319,6 +319,12 @@ size_t probe = offsetof(struct bio, bi_opf);
 size_t probe = offsetof(struct bio, bi_bdev);
 #endif
 
+/* Until 4.11 */
+#ifdef PROBE_REQUEST_TYPE
+#include <linux/blkdev.h>
+size_t probe = offsetof(struct request, cmd_type);
+#endif
+
 /* Until 5.17 */
 #ifdef PROBE_REQUEST_DISK
 #include <linux/blkdev.h>

@@ -23,6 +23,8 @@
 #define PAGE_NOTE_NS (10 * NSEC_PER_SEC)
 /* A request that has grown at its front has its note further on. */
 #define MAX_BIOS_SEARCHED 8
+/* Twice the default age at which dirty pages are written. */
+#define WRITTEN_BY_NS (60 * NSEC_PER_SEC)
 
 /* Two traces of a series overlap, and share their tables. Only one of them may act at a time. */
 static __always_inline bool is_watching(struct trace *trace, u64 now)
@@ -57,6 +59,18 @@ static __always_inline void note_dirtier(struct trace *trace, const struct addre
 		    (unsigned long)mapping, fact);
 }
 
+/* A kernel thread such as nfsd's may be writing to a new file, which has the address of one that is gone. */
+static void drop_stale_note(struct trace *trace, const struct address_space *mapping, u64 now)
+{
+	struct fact fact;
+
+	if (notes_read(&trace->disks->files, (unsigned long)mapping, &fact, false) &&
+	    (fact.inode != mapping->host->i_ino ||
+	     fact.device != new_encode_dev(mapping->host->i_sb->s_dev) ||
+	     (s64)(now - fact.time_ns) > WRITTEN_BY_NS))
+		notes_read(&trace->disks->files, (unsigned long)mapping, &fact, true);
+}
+
 /*
  * Kernel threads make pages dirty again when they cannot write them yet. A block device's own pages hold the
  * metadata of everybody's files.
@@ -67,13 +81,18 @@ static void on_dirty(void *unused, DIRTY_PARAMS)
 	unsigned long flags;
 	u64 now;
 
-	if (!mapping || !mapping->host || S_ISBLK(mapping->host->i_mode) || !is_user_thread())
+	if (!mapping || !mapping->host || S_ISBLK(mapping->host->i_mode))
 		return;
 	local_irq_save(flags);
 	now = probe_clock_now();
-	for_each_trace(trace)
-		if (is_watching(trace, now))
+	for_each_trace(trace) {
+		if (!is_watching(trace, now))
+			continue;
+		if (is_user_thread())
 			note_dirtier(trace, mapping, now);
+		else
+			drop_stale_note(trace, mapping, now);
+	}
 	local_irq_restore(flags);
 }
 
@@ -214,6 +233,9 @@ static noinline void complete_other(struct trace *trace, const struct request *r
 	bool is_found = false;
 	struct fact fact;
 
+	/* A command such as SMART's has no note, so nothing says when it began. */
+	if (compat_request_is_command(request))
+		return;
 	/* A request that has waited for a flush completes once more, with no bytes. */
 	if (bio ? !size : !take_flush(trace->disks, request, &fact))
 		return;

@@ -114,10 +114,13 @@ static void try_lock_at(const struct search *search, unsigned long address,
 	    address - (unsigned long)task_stack_page(search->collector->task) < THREAD_SIZE ||
 	    !peek(&first, (const void *)(address + layout->queue), sizeof(first)) ||
 	    !is_entry(search, first) ||
+	    /* The next waiter's entry points back here too, and could pass for a lock. */
+	    address == READ_ONCE_NOCHECK(((const unsigned long *)first)[ENTRY_NEXT]) ||
 	    !peek(&owner, (const void *)(address + layout->owner), sizeof(owner)))
 		return;
 	found->entry = number_of(search, first);
 	name_owner(search, owner & ~OWNER_FLAGS, &found->task);
+	found->flags &= ~OFFCPU_LOCK_READERS;
 	if (layout->is_rwsem && (found->task.tid || owner <= OWNER_FLAGS) && owner & READER_OWNED)
 		found->flags |= OFFCPU_LOCK_READERS;
 }

@@ -125,8 +125,8 @@ u32 socket_flags(struct sock *sk, u32 wanted)
 	else if (is_ready_by_queues(sk, wanted))
 		flags = OFFCPU_FD_READY;
 
-	if (READ_ONCE(sk->sk_rcvtimeo) != MAX_SCHEDULE_TIMEOUT ||
-	    READ_ONCE(sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
+	if ((wanted & OFFCPU_FD_READ && READ_ONCE(sk->sk_rcvtimeo) != MAX_SCHEDULE_TIMEOUT) ||
+	    (wanted & OFFCPU_FD_WRITE && READ_ONCE(sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT))
 		flags |= OFFCPU_FD_TIMEOUT;
 	if (sk->sk_family == AF_UNIX)
 		flags |= unix_flags(sk);

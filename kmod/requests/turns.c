@@ -202,7 +202,8 @@ static bool continue_answer(const struct visit *visit, struct connection *connec
 	if (pause_ns >= PAUSE_NS && connection->late_question_turns &&
 	    connection->turns >= HANDSHAKE_TURNS)
 		connection->suspect_turns = max_t(u8, connection->suspect_turns, SUSPECT_TURNS);
-	if (pause_ns >= PAUSE_NS && pause_ns >= connection->mean_ns - connection->mean_ns / 4)
+	if (pause_ns >= PAUSE_NS && pause_ns >= connection->mean_ns - connection->mean_ns / 4 &&
+	    pause_ns / 4 <= connection->mean_ns)
 		turn->extra_answers += turn->extra_answers < STREAM_PAUSES;
 	if (pause_ns >= LONG_PAUSE_NS)
 		turn->late_answers += turn->late_answers < STREAM_PAUSES;

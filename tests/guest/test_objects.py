@@ -107,7 +107,7 @@ def test_client_that_hangs_already_is_the_finding(guest):
         "in_accept": [("idle", "tcp :7100")],
     }
     shown = guest.run("offcpu-read -i x.offcpu --format report").stdout
-    assert re.match(r"hung_client waited [\d.]+ m?s for tcp 127.0.0.1:7100", without_ids(shown))
+    assert re.match(r"HANG: hung_client has waited .* on tcp 127.0.0.1:7100", without_ids(shown))
 
 
 @pytest.mark.icount

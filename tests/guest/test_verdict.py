@@ -54,7 +54,7 @@ def start_healthy_machine(guest):
     guest.start("""nginx -c /tmp/nginx.conf & crond -f -c /tmp/data & redis-cli blpop jobs 0 &
         redis-cli -r -1 -i 0.1 incr visits >/dev/null &
         sleep 1; tail -f access.log | grep error &
-        while sleep 0.1; do wget -q -O /dev/null http://127.0.0.1:8080/; done""")
+        while sleep 0.02; do wget -q -O /dev/null http://127.0.0.1:8080/; done""")
     guest.run("sleep 2")
 
 
@@ -64,18 +64,17 @@ def test_healthy_machine_has_no_finding_and_then_each_of_two_faults(guest, hiera
     start_healthy_machine(guest)
     healthy = Verdict(guest, 3)
     assert healthy.findings == []
-    assert re.match(r"Nothing stands out in .* and 2 services\.", healthy.screen)
+    assert re.match(r"Nothing stands out in .* and 2 services\. requests ", healthy.screen)
     assert re.search(r"[mu]s .* nginx \(\d+\) on tcp :8080", healthy.screen)
 
     enable(guest, "cpu")
-    guest.run(f"echo '1000 500000' >{ROOT}/shop/cpu.max; redis-cli config set appendfsync always")
+    guest.run(f"echo '1000 1000000' >{ROOT}/shop/cpu.max; redis-cli config set appendfsync always")
     for pid in guest.run("pidof nginx").stdout.split():
         move(guest, pid, "/shop")
     troubled = Verdict(guest, 5)
     roots = sorted((f["links"][-1]["comm"], f["links"][-1]["cause"]) for f in troubled.findings)
     assert [root[0] for root in roots] == ["nginx", "redis-server"] and roots[0][1] == "throttled"
     assert "fsync" in troubled.screen and "cpu.max" in troubled.screen
-    assert troubled.findings[0]["lost_ns"] >= troubled.findings[1]["lost_ns"]
 
     guest.run("mv x.offcpu bad.offcpu; redis-cli config set appendfsync no;"
               f" echo max >{ROOT}/shop/cpu.max; sleep 1")

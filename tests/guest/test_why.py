@@ -241,7 +241,7 @@ def test_critical_path_of_a_parallel_make(guest):
     assert re.match(
         r"1\. The job took [78]\.\d+ s.*CRITICAL PATH"
         r".* naps 4 1000000: sleeps.* naps 3000 1000: sleeps",
-        " ".join(guest.run("offcpu-read -i x.offcpu --why --format report").stdout.split()),
+        report_of(guest),
     )
     latency = guest.run("offcpu-read --weight latency --format report -- naps 1 2000000").stdout
     assert re.search(r"For [12]\.\d+ s of its .* ran on no CPU: --why", first_screen(latency))

@@ -18,6 +18,11 @@ char *save_recordings(const struct intervals *intervals)
 	name = series_name(&series, clock_ns(CLOCK_REALTIME));
 	options.paths = (struct strings){ (const char **)&name, 1 };
 	result = outputs_open(&outputs, &options, &(struct strings){ 0 });
+	/* A recording with chains takes its events from before the filters. */
+	if (intervals->items[0]->start.has_chains) {
+		outputs.sink.event = outputs.sink.unfiltered_event;
+		outputs.sink.thread = outputs.sink.unfiltered_thread;
+	}
 	result = result ?: intervals_replay(intervals, 0, &outputs.sink);
 	if (outputs_close(&outputs) || result) {
 		free(name);

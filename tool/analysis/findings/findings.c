@@ -54,6 +54,12 @@ static const struct link *root_link(const struct finding *finding)
 	return root && !root->unknown ? root : NULL;
 }
 
+/* Two containers of one image have like roots, but not the same. */
+static const char *root_cgroup(const struct finding *finding)
+{
+	return root_link(finding) ? root_link(finding)->share.event->cgroup : NULL;
+}
+
 /* All who wait for one disk, for the CPUs or for one cgroup's quota have the same root. */
 static bool wait_for_same_resource(const struct link *one, const struct link *other)
 {
@@ -79,7 +85,8 @@ static bool has_same_root(const struct finding *earlier, const struct finding *l
 		return true;
 	if (!earlier->chain || !later->chain || later->chain->links[0]->unknown)
 		return false;
-	return chains_share_root(earlier->chain, later->chain) ||
+	return (chains_share_root(earlier->chain, later->chain) &&
+		root_cgroup(earlier) == root_cgroup(later)) ||
 	       (root_link(earlier) && root_link(later) &&
 		wait_for_same_resource(root_link(earlier), root_link(later)));
 }

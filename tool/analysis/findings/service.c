@@ -13,6 +13,7 @@
 /* Of a tail: it adds this part to the time of all requests. */
 #define LEAST_TAIL_PART 20
 #define LEAST_SLOW_NS (50 * NS_PER_MS)
+#define LEAST_HELD_BACK_NS (15 * NS_PER_MS)
 #define LEAST_UNANSWERED_NS NS_PER_S
 /* A second cause is named if it has this part of the whole. */
 #define SECOND_CAUSE_PART 4
@@ -215,6 +216,18 @@ static bool is_mostly_parked(const struct breakdown *group)
 	return group->by_stage[STAGE_PARKED] > unparked_ns(group);
 }
 
+/* Whether most of the time is lost to a disk, a lock or a lack of CPU. */
+static bool is_held_back(const struct breakdown *group)
+{
+	const struct chain *chain = group->causes->chain;
+	const struct link *root = chain->links[chain_root(chain)];
+
+	return group->causes->ns > group->total_ns / 2 && !root->unknown &&
+	       (root->share.part == PART_RUNQ ||
+		cause_has(root->share.cause, TRAIT_DISK | TRAIT_QUOTA) ||
+		!strcmp(chain->links[0]->share.cause, CAUSE_LOCK));
+}
+
 static void judge_typical(struct judge *judge)
 {
 	const struct service *service = judge->service;
@@ -223,7 +236,8 @@ static void judge_typical(struct judge *judge)
 	struct buffer *text;
 
 	if (!can_judge(usual) || is_mostly_parked(usual) || unparked_ns(usual) < LEAST_LOST_NS ||
-	    median_ns < min_u64(LEAST_SLOW_NS, service->slow_ns))
+	    median_ns < min_u64(is_held_back(usual) ? LEAST_HELD_BACK_NS : LEAST_SLOW_NS,
+				service->slow_ns))
 		return;
 	text = begin(judge, FINDING_SLOW, unparked_ns(usual), usual, usual->causes);
 	judge->finding.rank = judge->profile->digest->is_narrow ? RANK_ASKED : RANK_MAY_BE_MEANT;

@@ -69,11 +69,28 @@ static bool is_at_ease(const struct link *root)
 	return cause_has(root->share.cause, TRAIT_PLANNED | TRAIT_IDLE);
 }
 
+/* Whether the wait is held up by a process whose requests have been timed. */
+static bool has_listener(const struct profile *profile, const struct event *wait)
+{
+	const struct explanation *explanation = profile->explanation;
+	size_t i;
+
+	for (i = 0; explanation && wait->holder.comm && i < explanation->nr_services; i++)
+		if (!explanation->services[i]->endpoint.is_peer &&
+		    explanation->services[i]->process.pid == wait->holder.pid &&
+		    explanation->services[i]->counts.answered)
+			return true;
+	return false;
+}
+
 /* A client of a local service says nothing that the service's own requests do not. */
-static enum harm judge_call(const struct profile *profile, const struct chain *chain)
+static enum harm judge_call(const struct profile *profile, const struct event *wait,
+			    const struct chain *chain)
 {
 	const struct link *root = chain ? chain->links[chain_root(chain)] : NULL;
 
+	if (has_listener(profile, wait))
+		return HARM_NONE;
 	if (!root || !chain_root(chain) || root->unknown)
 		return HARM_UNKNOWN;
 	return is_server(profile, chain->links[1]->share.event) || is_at_ease(root) ||
@@ -103,7 +120,7 @@ enum harm suspect_harm(const struct profile *profile, const struct suspect *susp
 	if (!strcmp(cause, CAUSE_NETWORK) && wait->state == OFFCPU_STATE_S)
 		return event_has_evidence(wait, EVIDENCE_ANSWER) ||
 				       event_has_evidence(wait, EVIDENCE_ROOM) ?
-			       judge_call(profile, root->chain) :
+			       judge_call(profile, wait, root->chain) :
 			       HARM_NONE;
 	/* A pipe's reader has nothing to do. Its writer has. */
 	if (!strcmp(cause, "pipe"))

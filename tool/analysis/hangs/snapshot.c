@@ -66,12 +66,14 @@ static void choose_thread(const struct snapshot *snapshot, struct node *waiter)
 	struct event *wait = waiter->wait;
 	uint64_t process = host_key(wait->actor->host, wait->holder.pid);
 	struct node *const *first = map_find(&snapshot->processes, &process, sizeof(process));
-	unsigned int best = 0, fit;
+	/* Some idle helper does not stand for a process whose first thread runs. */
+	unsigned int best = relation_find(wait->relation) != RELATION_READERS, fit;
 	struct node *thread;
 
 	for (thread = first ? *first : NULL; thread; thread = thread->sibling) {
 		fit = thread != waiter || wait->needs_holder ? fit_of(thread, waiter) : 0;
-		if (fit > best || (fit && fit == best && thread->key < waiter->next->key)) {
+		if (fit > best ||
+		    (waiter->next && fit == best && thread->key < waiter->next->key)) {
 			best = fit;
 			waiter->next = thread;
 		}
