@@ -59,7 +59,7 @@ def test_file_in_a_container_has_the_path_that_the_container_sees(guest):
 
 def test_report_does_not_pass_a_sleep_off_as_a_whole_call(guest):
     shown = guest.run(
-        "COLUMNS=80 offcpu-read --format report -o x.offcpu -o - -- sync_file 12 /mnt/db"
+        "COLUMNS=80 offcpu-read --format report --top 5 -o x.offcpu -o - -- sync_file 12 /mnt/db"
     )
     [commit] = measurements(shown.stderr)
     screen = first_screen(shown.stdout)
@@ -67,9 +67,8 @@ def test_report_does_not_pass_a_sleep_off_as_a_whole_call(guest):
                     without_ids(screen))
     words = " ".join(shown.stdout.split())
     assert "One system call can wait several times" in words and "p50" not in words
-    row = Report(guest.run("COLUMNS=300 offcpu-read -i x.offcpu --format report").stdout).rows(
-        "PLACE"
-    )[0]
+    again = guest.run("COLUMNS=300 offcpu-read -i x.offcpu --format report --top 5").stdout
+    row = Report(again).rows("PLACE")[0]
     assert row.count > 12 and commit.allows(row.total_ns)
     assert row.total_ns / row.count <= row.typical_ns <= row.max_ns
 
