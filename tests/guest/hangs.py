@@ -36,7 +36,8 @@ class Look:
         return [(link["comm"], link.get("relation", link["cause"])) for link in links]
 
     def cycles(self) -> list[list[str]]:
-        return [sorted(t["comm"] for t in line["threads"]) for line in self.profile.lines("deadlock")]
+        return [sorted(t["comm"] for t in line["threads"])
+                for line in self.profile.lines("deadlock")]
 
     def screen(self, options: str = "") -> str:
         command = f"COLUMNS=80 offcpu-read -i x.offcpu --format report {options}"

@@ -105,7 +105,8 @@ def check_deadlocks(guest: Guest, home: str, flags: str = "") -> None:
     [queued] = [wait for wait in profile.waits if wait.comm == "queued"]
     assert queued.line["holder"]["comm"] == "locks-a"
     classes = [wait for wait in profile.waits if wait.comm.startswith("classes-")]
-    assert all(w.line["cause"] == "lock" and "<clinit>" in w.line["object"]["name"] for w in classes)
+    assert all(w.line["cause"] == "lock" and "<clinit>" in w.line["object"]["name"]
+               for w in classes)
 
 
 def own_frames(wait: Wait) -> list[str]:

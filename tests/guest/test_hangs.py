@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A hang that began before the trace is followed to its root, and what only looks like one is not."""
+"""A hang that began before the trace is followed to its root. A healthy wait is none."""
 
 import re
 
@@ -29,7 +29,8 @@ def test_client_leads_to_its_deadlocked_server(guest, where):
 @pytest.mark.parametrize("step, relation",
                          [("listen", "unaccepted"), ("accept", "unread"), ("read", "unanswered")])
 def test_stopped_server_and_how_far_the_request_got(guest, where, step, relation):
-    look = Look(guest, f"hang server {where} {step} & P=$!; sleep 0.1; hang client {where} & {STOP} $P")
+    look = Look(guest, f"hang server {where} {step} & P=$!; sleep 0.1;"
+                       f" hang client {where} & {STOP} $P")
     assert look.chain() == [("client", relation), ("server", "stopped")]
     assert f"kill -CONT {look.hangs[0]['links'][1]['pid']} " in look.text
 
@@ -37,9 +38,9 @@ def test_stopped_server_and_how_far_the_request_got(guest, where, step, relation
 def test_peer_in_another_network_namespace(guest):
     guest.install("iproute2")
     guest.load_drivers("veth")
-    look = Look(guest, f"""
-        unshare -n sh -c 'sleep 1; /bin/ip address add 10.7.0.2/24 dev inner; /bin/ip link set inner up
-            exec hang server 10.7.0.2 accept' & P=$!
+    look = Look(guest, """
+        unshare -n sh -c 'sleep 1; /bin/ip address add 10.7.0.2/24 dev inner
+            /bin/ip link set inner up; exec hang server 10.7.0.2 accept' & P=$!
         sleep 0.3; /bin/ip link add outer type veth peer name inner netns $P
         /bin/ip address add 10.7.0.1/24 dev outer; /bin/ip link set outer up
         sleep 3; hang client 10.7.0.2 &""")
@@ -48,8 +49,8 @@ def test_peer_in_another_network_namespace(guest):
 
 
 def test_poll_that_retries_is_one_long_wait(guest):
-    look = Look(guest, f"hang server 127.0.0.1 read & P=$!; sleep 0.1; hang poller 127.0.0.1 & {STOP} $P",
-                seconds=2.05)
+    look = Look(guest, "hang server 127.0.0.1 read & P=$!; sleep 0.1;"
+                       f" hang poller 127.0.0.1 & {STOP} $P", seconds=2.05)
     assert look.chain() == [("poller", "unanswered"), ("server", "stopped")]
     assert "has retried for at least" in look.text
 
@@ -70,7 +71,7 @@ def test_fifo_has_its_reader(guest):
 @pytest.mark.each_kernel("5.10", "6.12")
 def test_parent_that_does_not_read_its_childs_pipe_is_a_deadlock(guest):
     guest.install("python3")
-    guest.write("convert.py", b"import subprocess as s; p = s.Popen('yes', stdout=s.PIPE); p.wait()")
+    guest.write("convert.py", b"import subprocess as s; s.Popen('yes', stdout=s.PIPE).wait()")
     look = Look(guest, "python3.11 convert.py & until pidof yes; do sleep 0.2; done")
     assert look.cycles() == [["python3.11", "yes"]] and "which is full" in look.text
 
@@ -101,7 +102,7 @@ def test_read_write_lock_has_its_writer(guest):
 
 def test_owner_that_has_ended_or_stayed_behind_is_the_finding(guest):
     look = Look(guest, "hang dead-owner & hang forked &")
-    assert sorted(look.chain(index) for index in (0, 1)) == [[("hang", "ended")], [("hang", "forked")]]
+    assert sorted(map(look.chain, (0, 1))) == [[("hang", "ended")], [("hang", "forked")]]
     assert any("ledger, whose owner keeper" in hang["text"] for hang in look.hangs)
 
 
@@ -142,7 +143,8 @@ open("ready", "w").close()
 pool.map(abs, range(9))
 time.sleep(1e6)
 """.encode())
-    look = Look(guest, "mkdir -p /dev/shm; python3.11 pool.py & until [ -e ready ]; do sleep 0.2; done")
+    look = Look(guest, "mkdir -p /dev/shm; python3.11 pool.py &"
+                       " until [ -e ready ]; do sleep 0.2; done")
     if is_killed:
         assert look.chain()[-1] == ("python3.11", "orphaned") and "Restart the pool" in look.text
     else:
@@ -207,7 +209,8 @@ def test_waits_of_a_healthy_machine_are_no_hang(guest):
 
 
 def test_service_keeps_the_hang_that_a_restart_ended(guest):
-    guest.run(f"""mkdir out; hang server 127.0.0.1 deadlock & S=$!; sleep 0.1; hang client 127.0.0.1 &
+    guest.run("""mkdir out; hang server 127.0.0.1 deadlock & S=$!
+        sleep 0.1; hang client 127.0.0.1 &
         (sleep 4.5; kill $S) & offcpu-read --why --interval 2s -o out/x.offcpu.gz 7
         offcpu-read -i out --why --comm client -o x.jsonl""")
     profile = Profile(guest.read("x.jsonl").decode())
@@ -236,7 +239,8 @@ def check_planted(guest, count):
     assert {pid: holders[pid] for pid in plan} == {pid: plan[pid][1] for pid in plan}
     paths = [path_from(plan, pid) for pid in plan]
     planted = {frozenset(path[path.index(again):]) for path, again in paths if again}
-    found = [frozenset(t["pid"] for t in line["threads"]) for line in look.profile.lines("deadlock")]
+    found = [frozenset(t["pid"] for t in line["threads"])
+             for line in look.profile.lines("deadlock")]
     assert planted and sorted(found, key=min) == sorted(planted, key=min)
     roots = {path[-1] for path, again in paths if not again and any(
         plan[pid][0] in ("mutex", "flock", "full", "unix", "tcp", "stopped") for pid in path)}

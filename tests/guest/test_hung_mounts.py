@@ -16,7 +16,8 @@ def test_frozen_filesystem_is_one_finding_with_its_thaw(guest):
         guest.run("fsfreeze --unfreeze /mnt")
     assert "are stuck for one reason" in look.text and "fsfreeze -u /mnt thaws it" in look.text
     frozen = [wait for wait in look.profile.waits if wait.line.get("relation") == "frozen"]
-    assert {wait.line["object"]["name"] for wait in frozen} == {"/mnt/log", "/mnt/new", "/mnt/folder"}
+    assert {wait.line["object"]["name"] for wait in frozen} == {
+        "/mnt/log", "/mnt/new", "/mnt/folder"}
 
 
 @pytest.mark.slow

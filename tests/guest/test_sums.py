@@ -194,7 +194,7 @@ def test_outage_among_idle_timeouts_is_no_idle_time(guest, python):
     assert seconds_in(profile, "ask_database", cause="network") == pytest.approx(5, rel=0.01)
     assert seconds_in(profile, "await_job", cause="idle") == pytest.approx(28, rel=0.01)
     shown = first_screen(guest.run("offcpu-read -i log --comm python3 --format report").stdout)
-    assert re.match(r"python3\S* (\S+ )?waited 5\.0\d s for tcp 127\.0\.0\.1:5432", without_ids(shown))
+    assert re.match(r"python3 \S+py waited 5\.0\d s for tcp 127\.0\.0\.1:5432", without_ids(shown))
 
 
 def test_outage_among_idle_timeouts_fires_the_trigger(guest, python):

@@ -127,7 +127,8 @@ def test_containers_of_one_image_have_their_names_and_inner_pids(guest, hierarch
 @pytest.mark.usefixtures("slow_disk")
 def test_place_in_go_is_the_programs_own_function(guest):
     guest.start(f"exec {put(guest, 'orders-go')} data/journal")
-    guest.start("sleep 0.5; while sleep 0.05; do wget -q -O /dev/null http://127.0.0.1:8082/order; done")
+    guest.start("sleep 0.5; while sleep 0.05;"
+                " do wget -q -O /dev/null http://127.0.0.1:8082/order; done")
     guest.run("sleep 1")
     shown = first_screen(guest.run("offcpu-read --comm orders-go --format report 2").stdout)
     assert re.search(r"for fsync of /tmp/data/journal[^.]*, in main\.saveOrder", shown)

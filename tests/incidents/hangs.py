@@ -117,13 +117,14 @@ def open_transaction_in_postgres(guest):
     database = servers.postgres(guest)
     guest.start(database.load.replace("-T 20", "-n -T 900 -R 10"))
     yield
-    guest.start("(echo 'BEGIN; UPDATE pgbench_branches SET bbalance = 0;'; sleep 1000000) | " + PSQL)
+    guest.start(f"(echo 'BEGIN; UPDATE pgbench_branches SET bbalance = 0;'; sleep 99999) | {PSQL}")
 
 
 @incident("job.lock", "nightly")
 def jobs_that_pile_up_behind_a_lock(guest):
     guest.install("util-linux")
-    guest.write("nightly", b"#!/bin/sh\nexec 9>job.lock; flock 9\n[ -e fault ] && sleep 1000000\ntrue\n")
+    guest.write("nightly", b"#!/bin/sh\nexec 9>job.lock; flock 9\n"
+                b"[ -e fault ] && sleep 1000000\ntrue\n")
     guest.start("chmod +x nightly; while sleep 2; do ./nightly & done")
     yield
     guest.run("touch fault; sleep 5")

@@ -84,8 +84,8 @@ def warm_up(guest, path):
 
 @incident("AsyncAppender", "shipper")
 def full_queue_of_logback(guest):
-    guest.write("shipper", b"#!/bin/sh\nwhile read -r line; do [ -e slow ] && read -t 0.2 x <>never;"
-                b" done\n")
+    guest.write("shipper", b"#!/bin/sh\nwhile read -r line; do"
+                b" [ -e slow ] && read -t 0.2 x <>never; done\n")
     guest.run("chmod +x shipper; mkfifo never")
     servers.start_web(guest, f"sh -c '{logged_java(guest)} | ./shipper'")
     warm_up(guest, "/log")
@@ -148,7 +148,8 @@ def regular_expression_that_backtracks(guest):
 
 @incident("(:53|getaddrinfo)", "resolve")
 def name_server_that_does_not_answer(guest):
-    guest.run("echo 'hosts: files dns' >/etc/nsswitch.conf; echo '127.0.0.1 payments.test' >/etc/hosts"
+    guest.run("echo 'hosts: files dns' >/etc/nsswitch.conf"
+              "; echo '127.0.0.1 payments.test' >/etc/hosts"
               "; printf 'nameserver 127.0.0.1\\noptions timeout:1 attempts:1\\n' >/etc/resolv.conf")
     start_shop(guest)
     guest.start("exec python3 -c 'import socket, signal; s = socket.socket(type=socket.SOCK_DGRAM);"

@@ -18,7 +18,8 @@ LOCK = {"syscall": "futex", "futex": 0x1000, "attributes": {"object": "accept_lo
 
 
 def finding_of(arguments):
-    return reader.output(f"{arguments} --format report", COLUMNS="1000").split("\n\n")[0].removeprefix("1. ")
+    report = reader.output(f"{arguments} --format report", COLUMNS="1000")
+    return report.split("\n\n")[0].removeprefix("1. ")
 
 
 def test_report_is_the_same_with_and_without_why():
@@ -62,7 +63,8 @@ def test_holder_and_root_are_both_named():
     story.waits(REDIS, 0, 899.5, "main save", syscall="fsync", waker="hardirq")
     story.waits(APP, 0, 900, "main take pthread_mutex_lock", waker=REDIS, **LOCK)
     assert re.match(
-        r"worker-1 \(20\) waited 900 ms for a lock on accept_lock, .*; held by redis .* 90.0% of the"
+        r"worker-1 \(20\) waited 900 ms for a lock on accept_lock, .*; held by redis"
+        r" .* 90.0% of the"
         r" trace's .* 100% of the wait is for redis \(30\), which waits for fsync",
         finding_of(f"-i {story.save('held.offcpu', 1000)} -p 20"),
     )
@@ -97,7 +99,8 @@ def test_selected_client_that_polls_for_an_answer_leads_to_its_server():
     name = polls_for(syscall="fsync")
     assert re.match(
         r"client \(50\) waited 980 ms for another thread, in main > ask\. .*"
-        r" 100% of the wait is for redis \(30\), which waits for fsync, in main > save\. \[likely\]$",
+        r" 100% of the wait is for redis \(30\), which waits for fsync, in main > save\."
+        r" \[likely\]$",
         finding_of(f"-i {name} -p 50"),
     )
     assert finding_of(f"-i {name}").startswith("redis (30) waited")

@@ -23,7 +23,9 @@ def report(arguments: str) -> Report:
 
 def test_sections_give_the_answer_first() -> None:
     shown = report(f"-i {shop()} --top 6")
-    assert shown.finding.startswith("app (10) waited 380 ms for fsync, in main > commit > fdatasync.")
+    assert shown.finding.startswith(
+        "app (10) waited 380 ms for fsync, in main > commit > fdatasync."
+    )
     assert list(shown.sections) == [
         "PLACE",
         "CAUSE",
