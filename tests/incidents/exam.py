@@ -59,7 +59,7 @@ def put_program(guest: Guest, name: str) -> str:
     return name
 
 
-def ask(guest: Guest, path: str = "/", clients: int = 1, pause: float = 0.05) -> None:
+def ask(guest: Guest, path: str = "/", clients: int = 1, pause: float = 0.15) -> None:
     """Each client pauses between an answer and its next request."""
     guest.start(f"for n in $(seq {clients}); do while sleep {pause}; do"
                 f" wget -q -O /dev/null http://127.0.0.1:8080{path}; done & done; wait")
@@ -67,7 +67,7 @@ def ask(guest: Guest, path: str = "/", clients: int = 1, pause: float = 0.05) ->
 
 def start_upstreams(guest: Guest) -> None:
     """That of port 5432 answers in 5 ms, and that of 9003 in 200 ms."""
-    guest.start("exec web unix stuck 0 keep a:1:1:0")
+    guest.start("exec web unix threads 1 keep a:1:2:99999999")
 
 
 def start_script(guest: Guest, package: str, command: str, name: str) -> int:

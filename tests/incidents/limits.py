@@ -10,9 +10,9 @@ from .exam import ask, incident, move_to_cgroup, start_redis, start_shop
 def cpu_quota(guest):
     servers.nginx(guest)
     cgroup = move_to_cgroup(guest, "web.service", "nginx")
-    ask(guest, clients=4, pause=0.02)
+    ask(guest, clients=2, pause=0.04)
     yield
-    guest.run(f"echo '1000 200000' >{cgroup}/cpu.max")
+    guest.run(f"echo '1000 1000000' >{cgroup}/cpu.max")
 
 
 @incident("free CPU", "sha256sum")

@@ -19,7 +19,7 @@ SLOW = "tcp 127.0.0.1:9003"
 @pytest.fixture(autouse=True)
 def upstreams(guest):
     """That of port 5432 answers in 5 ms, and that of 9003 in 200 ms."""
-    guest.start("exec web unix stuck 0 keep a:1:1:0")
+    guest.start("exec web unix threads 1 keep a:1:2:99999999")
 
 
 def start_script(guest, package, command, name):

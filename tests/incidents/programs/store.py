@@ -52,7 +52,8 @@ def resolve():
 
 def audit():
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as syslog:
-        syslog.sendto(b"<14>order", "/tmp/syslog")
+        syslog.connect("/tmp/syslog")
+        syslog.send(b"<14>order")
 
 
 def order():

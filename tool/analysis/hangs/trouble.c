@@ -44,7 +44,8 @@ bool node_is_trouble(const struct node *node)
 	if (!strcmp(cause, CAUSE_LOCK))
 		return node->is_asked_about || wait->holder.comm || wait->in_request ||
 		       event_is_in_lock_function(wait);
-	if (is_script_at_prompt(node))
+	/* A Unix socket's queue is full, as that of a syslog daemon that does not read. */
+	if (is_script_at_prompt(node) || stack_has_frame(wait->kernel, "unix_wait_for_peer"))
 		return true;
 	/* These may be a long poll, or a pipe to a signal handler. Whoever asks knows better. */
 	return node->is_asked_about &&
