@@ -360,8 +360,14 @@ def test_writeback_throttling_is_named_with_its_setting(guest, tidy):
 
 
 def test_hog_is_named_with_its_own_function_and_the_pinning(guest):
-    hog = tenant(guest, "hog", "hog 9000", cpus=1)
-    answer, _ = observe(guest, "server", tenant(guest, "server", "serve 2500", cpus=1), hog)
+    hog = tenant(guest, "hog", "hog 90000", cpus=1)
+    server = tenant(guest, "server", "serve 90000", cpus=1)
+    job = record(guest)
+    # The reader's start keeps CPU 1 busy, and it cannot read the affinity of a thread that is gone.
+    for workload, seconds in ((hog, 1.5), (server, 2.5)):
+        workload.release()
+        guest.run(f"sleep {seconds}")
+    answer = read_back(guest, job, "server")
     contention = answer.contention("cpu")
     first = contention["neighbours"][0]
     assert first["pid"] == hog.pid and "crunch" in first["place"] and "policy" not in first
