@@ -20,7 +20,7 @@ def hogs_on_the_cpu(guest):
     start_shop(guest)
     ask(guest, "/quick", 2, 0.1)
     yield
-    guest.start("for n in $(seq 8); do nice -n -10 sha256sum /dev/zero & done; wait")
+    guest.start("renice -n -10 -p $$; for n in $(seq 8); do sha256sum /dev/zero & done; wait")
 
 
 @incident("redis-server", "fsync", r"\.aof", disk_iops=10)
