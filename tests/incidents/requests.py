@@ -22,9 +22,9 @@ def log_rotation_under_a_lock(guest):
 @incident("is saturated", "2 workers")
 def too_few_workers(guest):
     start_shop(guest, "--workers 2")
-    ask(guest, "/quick")
+    ask(guest, "/render")
     yield
-    ask(guest, "/quick", 30, 0.01)
+    guest.start("exec ab -q -c 20 -t 100 http://127.0.0.1:8080/render")
 
 
 @incident(SLOW)

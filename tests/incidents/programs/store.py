@@ -29,6 +29,10 @@ def redis():
     call(6379, b"INCR visits\r\n")
 
 
+def render():
+    time.sleep(0.04)
+
+
 def log():
     with log_lock:
         pass
