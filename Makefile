@@ -74,9 +74,11 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_MAINS := $(wildcard tests/unit/test_*.c)
 UNIT_SHARED := $(filter-out tool/cli/main.c,$(TOOL_SRCS)) \
 	$(filter-out $(UNIT_MAINS),$(wildcard tests/unit/*.c))
-UNIT_OBJS := $(patsubst %.c,$(BUILD)/sanitized/%.o,tool/cli/main.c $(UNIT_SHARED) $(UNIT_MAINS))
+UNIT_OBJS := $(patsubst %.c,$(BUILD)/sanitized/%.o,tool/cli/main.c $(UNIT_SHARED) $(UNIT_MAINS) \
+	$(wildcard tests/tasks/*.c))
 
-unit: $(UNIT_MAINS:tests/unit/%.c=$(BUILD)/unit/%) $(BUILD)/sanitized/offcpu-read
+unit: $(UNIT_MAINS:tests/unit/%.c=$(BUILD)/unit/%) $(BUILD)/sanitized/offcpu-read \
+	$(BUILD)/sanitized/read_tasks
 
 $(UNIT_OBJS): $(BUILD)/sanitized/%.o: %.c $(BUILD)/libraries.mk
 	$(call compile,$(SANITIZE))
@@ -86,6 +88,10 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SHARED:%.c=$(BUILD)/sa
 	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
 $(BUILD)/sanitized/offcpu-read: $(TOOL_SRCS:%.c=$(BUILD)/sanitized/%.o)
+	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
+$(BUILD)/sanitized/read_tasks: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/tasks/read_tasks.c \
+	$(filter-out tool/cli/main.c,$(TOOL_SRCS)))
 	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 -include $(TOOL_OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

@@ -107,6 +107,12 @@ $(STACKS)/names-go: $(STACKS_SRC)/names.go tests/stacks.mk
 $(STACKS)/server-go: tests/real/server.go tests/stacks.mk
 	$(GO_BUILD) $<
 
+$(STACKS)/goroutines: tests/workloads/stacks/goroutines.go tests/stacks.mk
+	$(GO_BUILD) -ldflags='-s -w' $<
+
+$(STACKS)/goroutines-pie-cgo: tests/workloads/stacks/goroutines.go tests/stacks.mk
+	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(GO_BUILD)) -buildmode=pie -ldflags='-s -w -linkmode=external' $<
+
 $(STACKS)/orders-go: tests/workloads/stacks/orders.go tests/stacks.mk
 	$(GO_BUILD) $<
 

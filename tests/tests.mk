@@ -85,7 +85,7 @@ lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
 # A target for each file, so that make -j shares them out.
-TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c tests/fuzz/*.c tests/bench/*.c))
+TIDY_TOOL := $(addprefix tidy/,$(TOOL_SRCS) $(wildcard tests/unit/*.c tests/fuzz/*.c tests/bench/*.c tests/tasks/*.c))
 TIDY_GUEST := $(addprefix tidy/,tests/vm/agent.c $(WORKLOAD_SRCS))
 
 .PHONY: $(TIDY_TOOL) $(TIDY_GUEST)

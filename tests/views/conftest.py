@@ -10,7 +10,7 @@ from selenium.webdriver import Chrome
 
 from . import browsers
 
-pytest.register_assert_rewrite("views.reader")
+pytest.register_assert_rewrite("views.reader", "views.tasks")
 
 
 @pytest.fixture(autouse=True)

@@ -140,7 +140,10 @@ static void classify_event(struct sink *sink, const struct event *given)
 		event.runq_cause = causes->by_part[event_other_part(&event)];
 		if (event.cpu_limit && !event.throttled && !strcmp(event.runq_cause, CAUSE_CPU))
 			event.runq_cause = intern(CAUSE_CPU_OR_QUOTA);
-		if (event.in_request && !strcmp(event.sleep_cause, CAUSE_IDLE)) {
+		if (event.kind == KIND_TASKS && !event.user->count)
+			event.sleep_cause = intern(CAUSE_UNKNOWN);
+		else if (event.kind != KIND_TASKS && event.in_request &&
+			 !strcmp(event.sleep_cause, CAUSE_IDLE)) {
 			event.sleep_cause = intern(event_cause_in_request(&event));
 			event.is_idle_by_name = strcmp(event.sleep_cause, CAUSE_IDLE) != 0;
 		}

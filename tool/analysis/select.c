@@ -314,6 +314,16 @@ static bool has_wanted_listener(struct selector *selector, const char *name)
 	return !wanted->count;
 }
 
+bool selector_wants_tasks(struct selector *selector, struct event *sample)
+{
+	if (sample->time_ns < selector->from_ns || sample->time_ns > selector->to_ns ||
+	    !has_thread_of(selector, sample) || !has_wanted_object(selector, sample) ||
+	    !has_wanted_frames(selector, sample) || !trim_to_causes(selector, sample))
+		return false;
+	drop_stacks(selector->selection, &sample->kernel, &sample->user);
+	return true;
+}
+
 bool selector_wants_requests(struct selector *selector, const struct event *event)
 {
 	const struct endpoint *endpoint = event_endpoint(event);

@@ -33,6 +33,8 @@ bool selector_keeps(struct selector *selector, struct event *event);
 /* Whether its thread and some of its time are selected. Either way it loses the stacks that are not wanted. */
 bool selector_has_thread(struct selector *selector, struct event *wait);
 /* Whether traffic or a request is selected. It stays whole. */
+/* May drop its stack. */
+bool selector_wants_tasks(struct selector *selector, struct event *sample);
 bool selector_wants_requests(struct selector *selector, const struct event *event);
 void selector_deinit(struct selector *selector);
 

@@ -181,6 +181,7 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_CGROUP] = { "cgroup", MEMBER(cgroup), BY, "cgroup", "cgroup" },
 	[ATTRIBUTE_CONTAINER] = { "container", MEMBER(container), BY | RECORDED, "container" },
 	[ATTRIBUTE_INNER_PID] = { "inner-pid", MEMBER(inner_pid), RECORDED },
+	[ATTRIBUTE_LANGUAGE] = { "language", MEMBER(language), RECORDED },
 	[ATTRIBUTE_OBJECT_KIND] = { "kind", MEMBER(object.kind), RULES | BY | RECORDED | OF_SLEEP,
 				    "object.kind" },
 	[ATTRIBUTE_OBJECT] = { "object", MEMBER(object.name), RULES | BY | RECORDED | OF_SLEEP,

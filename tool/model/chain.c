@@ -183,5 +183,8 @@ void explanation_deinit(struct explanation *explanation)
 	while (explanation->nr_services)
 		service_destroy(explanation->services[--explanation->nr_services]);
 	free(explanation->services);
+	while (explanation->nr_task_places)
+		event_destroy(explanation->task_places[--explanation->nr_task_places].event);
+	free(explanation->task_places);
 	*explanation = (struct explanation){ NULL };
 }

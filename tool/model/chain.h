@@ -4,6 +4,7 @@
 #define MODEL_CHAIN_H
 
 #include "model/sums.h"
+#include "model/task_place.h"
 
 #define MAX_LINKS 16
 
@@ -96,6 +97,8 @@ struct explanation {
 	size_t nr_steps;
 	struct service **services; /* listeners and then upstreams, each by their total time */
 	size_t nr_services;
+	struct task_place *task_places; /* the heaviest first */
+	size_t nr_task_places;
 };
 
 void explanation_init(struct explanation *explanation, struct profile *profile);

@@ -21,7 +21,7 @@ void add_unknown_reason(struct buffer *out, const struct link *link)
 		{ UNKNOWN_TOO_SHORT,
 		  "these waits were too short and rare for an instant; trace for longer" },
 		{ UNKNOWN_UNREAD, "no thread has read the request" },
-		{ UNKNOWN_GOROUTINE, "its goroutine waits, and no thread shows for what" },
+		{ UNKNOWN_GOROUTINE, "its goroutine waits, and no sample shows for what" },
 		{ UNKNOWN_EARLIER, "that part lies before the trace, or before its history" },
 		{ UNKNOWN_TOO_MANY, "there are too many chains to keep; select fewer threads" },
 	};
@@ -39,8 +39,11 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place)
 	const struct event *event = link->share.event;
 	bool is_sleep = link->share.part == PART_SLEEP;
 
-	add_reason(out, link->share.cause, is_sleep ? event_object_name(event) : NULL,
-		   event->object.device);
+	if (event->kind == KIND_TASKS && !is_sleep)
+		buffer_printf(out, "in the run queue of its %ss", task_noun(event));
+	else
+		add_reason(out, link->share.cause, is_sleep ? event_object_name(event) : NULL,
+			   event->object.device);
 	if (event->preemptor.comm)
 		buffer_printf(out, ", which %s has", event->preemptor.comm);
 	if (link->share.part == PART_THROTTLED && event->cpu_limit)

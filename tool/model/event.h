@@ -69,6 +69,11 @@ enum event_kind {
 	KIND_BIRTH, /* waker.task made the thread */
 	KIND_EXEC,
 	KIND_DISK, /* a disk has completed a request; the task is the request's owner */
+	/*
+	 * Like tasks of a runtime, as sampled in the last duration_ns. Its age is that of their oldest wait at its end,
+	 * its note is the runtime's own reason, and its holder is the thread of a task in a system call.
+	 */
+	KIND_TASKS,
 	KIND_TRAFFIC, /* the requests or calls of one endpoint; its TID may be 0 */
 	KIND_REQUEST,
 };
@@ -108,6 +113,7 @@ struct event {
 		const struct disk_turn *disk; /* KIND_DISK */
 	};
 	const char *command; /* of KIND_EXEC, or NULL */
+	const char *language; /* of KIND_TASKS: "go" or "python" */
 
 	/* Only a part of a wait that --why has cut out has these two. See struct sink. */
 	const struct chain *chain;

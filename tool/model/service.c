@@ -7,7 +7,7 @@
 #define IRREGULAR_PART 10
 
 const char *const stage_names[NR_STAGES] = { "queued", "behind", "served", "helped",
-					     "called", "client", "parked" };
+					     "called", "task",	 "client", "parked" };
 
 bool service_is_request_and_answer(const struct service *service)
 {

@@ -13,6 +13,7 @@ enum stage {
 	STAGE_SERVED,
 	STAGE_HELPED, /* an event loop waits for another thread, which probably works for it */
 	STAGE_CALLED, /* an event loop waits for a call, which was probably made for it */
+	STAGE_TASK, /* a goroutine or a task of asyncio waits, which probably works for it */
 	STAGE_CLIENT, /* the rest of the request, or the answer, is on its way */
 	STAGE_PARKED, /* no thread and no call is known to work on it, as in a long poll */
 	NR_STAGES
@@ -123,12 +124,12 @@ static inline uint64_t service_unanswered(const struct service *service)
 
 static inline bool stage_is_inferred(enum stage stage)
 {
-	return stage == STAGE_HELPED || stage == STAGE_CALLED;
+	return stage == STAGE_HELPED || stage == STAGE_CALLED || stage == STAGE_TASK;
 }
 
 static inline uint64_t inferred_ns(const uint64_t *by_stage)
 {
-	return by_stage[STAGE_HELPED] + by_stage[STAGE_CALLED];
+	return by_stage[STAGE_HELPED] + by_stage[STAGE_CALLED] + by_stage[STAGE_TASK];
 }
 
 static inline uint64_t queueing_ns(const uint64_t *by_stage)

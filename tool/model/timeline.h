@@ -20,6 +20,7 @@ struct timelines {
 /* Keys. A thread's sums have a timeline of their own, because they overlap its other events. */
 #define TIMELINE_OF(actor) ((uint64_t)(actor)->id)
 #define TIMELINE_OF_SUMS(actor) ((actor)->id | 1ULL << 62)
+#define TIMELINE_OF_TASKS(first_thread) ((first_thread)->id | 1ULL << 61)
 #define TIMELINE_OF_CPU(actor, cpu) (host_key((actor)->host, cpu) | 1ULL << 63)
 #define TIMELINE_OF_DISK(number) ((uint64_t)(number) | 1ULL << 58)
 

@@ -403,14 +403,63 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 	pipeline->sink->thread(pipeline->sink, &thread);
 }
 
+static void take_task_sample(struct pipeline *pipeline, const struct task_sample *sample)
+{
+	const struct task_likeness *like = &sample->like;
+	struct profile *profile = pipeline->objects.profile;
+	bool is_runnable = like->state == TASK_RUNNABLE;
+	struct event event = { KIND_TASKS,
+			       .time_ns = max_u64(pipeline->time_ns, sample->time_ns),
+			       .actor = actors_get(&profile->actors, 0, sample->pid),
+			       .task = { sample->pid, sample->pid, intern_comm(sample->comm) },
+			       .weight_ns = sample->weight_ns,
+			       .kernel = &empty_stack,
+			       .user = like->stack,
+			       .state = is_runnable ? OFFCPU_STATE_R : OFFCPU_STATE_S,
+			       .duration_ns = sample->span_ns,
+			       .sleep_ns = is_runnable ? 0 : sample->weight_ns,
+			       .age_ns = sample->time_ns - sample->oldest_ns,
+			       .sampled = true,
+			       .in_request = like->in_request,
+			       .evidence = like->object.evidence ? intern(like->object.evidence) :
+								   NULL,
+			       .note = *like->reason ? intern_name(like->reason) : NULL,
+			       .language = intern(sample->language) };
+
+	pipeline->time_ns = event.time_ns;
+	event.process = event.task.comm;
+	if (like->object.kind)
+		event.object = (struct object){ profile_object_name(profile, like->object.name),
+						intern(like->object.kind) };
+	if (like->state == TASK_IN_THREAD)
+		event.holder = (struct task){ sample->pid,
+					      procfs_find_thread(sample->pid, like->inner_tid),
+					      event.process };
+	cgroups_describe(&pipeline->cgroups, &event, 0);
+	pipeline->sink->event(pipeline->sink, &event);
+	stack_put(like->stack);
+}
+
+/* Tasks are read now, while the records are of a moment ago. So their samples wait for their turn. */
+static void take_task_samples(struct pipeline *pipeline, uint64_t time_ns)
+{
+	const struct task_sample *sample;
+
+	while (pipeline->tasks.count && (sample = task_sampler_take(&pipeline->tasks, time_ns)))
+		take_task_sample(pipeline, sample);
+}
+
 static void on_record(void *context, const void *bytes, size_t size)
 {
 	struct pipeline *pipeline = context;
 	struct decoded record;
 
-	if (!decode(&record, bytes, size) || (record.sum && !record.longest))
+	if (!decode(&record, bytes, size) || (record.sum && !record.longest)) {
 		pipeline->broken = true;
-	else if (record.repeat || record.sum)
+		return;
+	}
+	take_task_samples(pipeline, record.header->time_ns);
+	if (record.repeat || record.sum)
 		take_repeat_or_sum(pipeline, &record);
 	else if (record.traffic || record.request)
 		take_requests(pipeline, &record);
@@ -466,6 +515,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	map_clear(&pipeline->wakeups);
 	map_clear(&pipeline->dropped_ns);
 	templates_deinit(&pipeline->templates);
+	task_sampler_deinit(&pipeline->tasks);
 	objects_deinit(&pipeline->objects);
 	surroundings_deinit(&pipeline->surroundings);
 	cgroups_deinit(&pipeline->cgroups);
@@ -478,7 +528,10 @@ void pipeline_destroy(struct pipeline *pipeline)
 
 int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 {
-	uint64_t complete_ns = batch->complete_ns;
+	const struct profile_start *start = &pipeline->objects.profile->start;
+	struct span profile = { start->time_ns,
+				batch->is_last ? batch->status.end_ns : UINT64_MAX };
+	uint64_t complete_ns = batch->complete_ns, end_ns = batch->status.end_ns;
 
 	if (batch->status.cpu_starts > pipeline->cpu_starts)
 		pipeline->processes.unreported_until_ns = min_u64(complete_ns, INT64_MAX) +
@@ -490,6 +543,9 @@ int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 	if (pipeline->broken)
 		return fail("the module gave a broken record; please report this as a bug");
 	user_stacks_prepare(&pipeline->user);
+	if (start->has_chains && !is_aborting(pipeline) && (!end_ns || end_ns == profile.end_ns))
+		task_sampler_read(&pipeline->tasks, &pipeline->user.runtimes, profile);
+	take_task_samples(pipeline, min_u64(complete_ns, profile.end_ns));
 	processes_remove_exited(&pipeline->processes, complete_ns);
 	cgroups_poll(&pipeline->cgroups);
 	if (complete_ns - pipeline->kernel_named_ns > KERNEL_NAMES_NS) {

@@ -8,6 +8,7 @@
 #include "source/merge.h"
 #include "source/neighbours/surroundings.h"
 #include "source/object/objects.h"
+#include "source/tasks/sampler.h"
 #include "source/templates.h"
 #include "symbolize/name/kernel.h"
 #include "symbolize/name/stacks.h"
@@ -28,6 +29,7 @@ struct pipeline {
 	struct surroundings surroundings;
 	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
 	struct templates templates;
+	struct task_sampler tasks;
 	struct sink *sink;
 	uint64_t time_ns; /* of the last event */
 	uint64_t kernel_named_ns;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/comparison.h"
+#include "model/chain.h"
 #include "util/map.h"
 #include "util/text.h"
 #include "view/folded_key.h"
@@ -76,6 +77,29 @@ static void add_lines(struct map *lines, const struct view *view, const struct s
 	buffer_deinit(&line);
 }
 
+/* Their time is no thread's, so they have a root of their own. */
+static void add_task_lines(struct map *lines, const struct view *view)
+{
+	const struct explanation *explanation = view->profile->explanation;
+	const struct task_place *place;
+	struct buffer line = { 0 };
+	size_t i, depth;
+
+	for (i = 0; view->start.has_chains && i < explanation->nr_task_places; i++) {
+		place = &explanation->task_places[i];
+		if (!strcmp(place->cause, CAUSE_IDLE) && !view->options->wants_idle)
+			continue;
+		line.size = 0;
+		add_name(&line, "[tasks]", false);
+		add_name(&line, place->event->process, false);
+		for (depth = place->event->user->count; depth--;)
+			add_name(&line, place->event->user->frames[depth].name, false);
+		((uint64_t *)map_get(lines, line.data, line.size, NR_SIDES * sizeof(uint64_t),
+				     NULL))[AFTER] += place->weight_ns;
+	}
+	buffer_deinit(&line);
+}
+
 /* The baseline is scaled to the profile's own length. */
 static void write_lines(struct view *view, const struct map *lines)
 {
@@ -115,6 +139,7 @@ static void folded_end(struct view *view, const struct profile_end *end)
 	} else {
 		sums_limit_objects(&folded->sums, MAX_OBJECTS_SHOWN);
 		add_lines(&lines, view, &folded->sums, AFTER);
+		add_task_lines(&lines, view);
 	}
 	write_lines(view, &lines);
 	map_clear(&lines);

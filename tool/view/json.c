@@ -277,6 +277,7 @@ static void add_link(struct view *view, const struct link *link)
 	add_string(out, "process", event->process != event->task.comm ? event->process : NULL);
 	add_container(out, event);
 	add_flag(out, "kernel_thread", event->kernel_thread);
+	add_string(out, "lang", event->language);
 	add_string(out, "cause", link->share.cause);
 	add_string(out, "reason", link->unknown);
 	add_attributes(view, link->share, "object.");
@@ -422,6 +423,25 @@ static void add_step(struct buffer *out, const struct path_step *step)
 	buffer_add_string(out, "}\n");
 }
 
+static void add_task_place(struct view *view, const struct task_place *place)
+{
+	const struct event *event = place->event;
+	struct buffer *out = &view->out;
+
+	open_line(out, "task");
+	add_number(out, "pid", event->task.pid);
+	add_string(out, "comm", event->process);
+	add_string(out, "lang", event->language);
+	add_number(out, "weight_ns", place->weight_ns);
+	add_number(out, "count", (uint64_t)(place->last.count + 0.5));
+	add_string(out, "cause", place->cause);
+	add_string(out, "reason", event->note);
+	add_attributes(view, (struct share){ event, PART_SLEEP, place->cause }, "object.");
+	add_flag(out, "truncated", event->user->truncation);
+	add_stack(view, "user", event->user);
+	buffer_add_string(out, "}\n");
+}
+
 static void add_explanation(struct view *view, const struct explanation *explanation)
 {
 	struct chain **chains = explanation_heaviest_first(explanation);
@@ -430,6 +450,8 @@ static void add_explanation(struct view *view, const struct explanation *explana
 	for (i = 0; i < view->profile->nr_findings; i++)
 		add_finding(view, &view->profile->findings[i]);
 	add_services(view, explanation);
+	for (i = 0; i < explanation->nr_task_places; i++)
+		add_task_place(view, &explanation->task_places[i]);
 	for (i = 0; i < explanation->chains.count && chains[i]->weight_ns; i++)
 		add_chain(view, chains[i]);
 	for (i = 0; i < explanation->nr_steps; i++)

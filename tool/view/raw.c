@@ -385,6 +385,7 @@ static void raw_event(struct view *view, const struct event *event)
 	uint64_t flags = flags_of(writer, event),
 		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
+	enum record_type type;
 
 	put_host(writer, event->actor);
 	bound_tables(writer);
@@ -397,14 +398,17 @@ static void raw_event(struct view *view, const struct event *event)
 		put_requests(writer, event, step);
 		return;
 	}
-	/* A reader that skips requests, or all events for chains, must still get the others' times right. */
-	step = writer->time_ns - writer->chain_time_ns;
-	writer->chain_time_ns = writer->time_ns;
-	if (event_is_for_chains(event)) {
+	type = event->kind == KIND_TASKS  ? RECORD_TASKS :
+	       event_is_for_chains(event) ? RECORD_CHAIN_EVENT :
+					    RECORD_EVENT;
+	/* A reader that skips requests and tasks, or all events for chains, must still get the others' times right. */
+	if (type == RECORD_CHAIN_EVENT) {
 		PUT(body, roles[event->kind], event->kind == KIND_RUNNING ? event->ran_on_ns : 0);
-	} else {
+		step = writer->time_ns - writer->chain_time_ns;
+		writer->chain_time_ns = writer->time_ns;
+	} else if (type == RECORD_EVENT) {
 		step = writer->time_ns - writer->plain_time_ns;
-		writer->plain_time_ns = writer->time_ns;
+		writer->chain_time_ns = writer->plain_time_ns = writer->time_ns;
 	}
 	PUT(body, flags, step, event->cpu, event->state, event->duration_ns, event->weight_ns,
 	    event->sleep_ns);
@@ -415,7 +419,7 @@ static void raw_event(struct view *view, const struct event *event)
 	put_stack(writer, event->kernel);
 	put_stack(writer, event->user);
 	put_optional(writer, event, flags);
-	finish_record(writer, event_is_for_chains(event) ? RECORD_CHAIN_EVENT : RECORD_EVENT);
+	finish_record(writer, type);
 	if (writer->unchecked > CHECK_EVERY)
 		put_check(writer);
 }

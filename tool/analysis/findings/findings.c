@@ -14,9 +14,8 @@ static const struct {
 	find_function *find;
 	bool is_of_services;
 } kinds[] = {
-	{ find_hangs, false },
-	{ find_suffering_requests, true },
-	{ find_longest_step, false },
+	{ find_hangs, false },		{ find_suffering_requests, true },
+	{ find_longest_step, false },	{ find_waiting_tasks, false },
 	{ find_heaviest_waits, false },
 };
 

@@ -16,7 +16,7 @@
 /* Shorter waits for a disk or a lock count once they take this part. */
 #define BOUND_PART 2
 
-static bool is_server(const struct profile *profile, const struct event *event)
+bool is_server(const struct profile *profile, const struct event *event)
 {
 	const struct explanation *explanation = profile->explanation;
 	const struct service *service;

@@ -19,6 +19,8 @@ enum harm {
 	HARM_DONE,
 };
 
+/* Whether the event's program has answered requests. */
+bool is_server(const struct profile *profile, const struct event *event);
 /* Whether the waits are long or many enough to be looked at. */
 bool suspect_stands_out(const struct profile *profile, const struct suspect *suspect,
 			uint64_t duration_ns);

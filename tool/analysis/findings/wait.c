@@ -159,6 +159,17 @@ static void add_finding(struct profile *profile, struct buffer *text, const stru
 	findings_add(profile, finding, text);
 }
 
+/* A scheduler's thread that polls says less than the tasks that it polls for. */
+static bool polls_for_tasks(const struct explanation *explanation, const struct event *wait)
+{
+	size_t i;
+
+	for (i = 0; explanation && wait && wait->sleep_ns && i < explanation->nr_task_places; i++)
+		if (explanation->task_places[i].event->task.pid == wait->task.pid)
+			return event_is_in_loop(wait) && wait->state == OFFCPU_STATE_S;
+	return false;
+}
+
 static void find_in_group(struct profile *profile, const struct levels *levels,
 			  const struct sum *group, uint64_t duration_ns)
 {
@@ -227,7 +238,7 @@ static void find_heaviest(struct profile *profile, const struct levels *levels,
 
 	if (!find_answer(profile, least_answer_ns(&levels->groups, group, duration_ns),
 			 duration_ns) &&
-	    group)
+	    group && !polls_for_tasks(profile->explanation, example_of(profile->digest, group)))
 		find_in_group(profile, levels, group, duration_ns);
 }
 
@@ -253,7 +264,8 @@ static void find_all_victims(struct profile *profile, const struct levels *level
 		subject = subject_of(levels, sorted[i]);
 		suspect = (struct suspect){ sorted[i], subject.cause,
 					    example_of(profile->digest, sorted[i]) };
-		if (!suspect.example || !suspect_stands_out(profile, &suspect, duration_ns))
+		if (!suspect.example || !suspect_stands_out(profile, &suspect, duration_ns) ||
+		    polls_for_tasks(profile->explanation, suspect.example))
 			continue;
 		left--;
 		root = root_of(profile, &subject);

@@ -31,7 +31,8 @@ void retries_note(struct retries *retries, const struct event *event)
 {
 	struct retry *retry;
 
-	if (!event->sleep_ns || event->kind == KIND_OVERDUE || event->open_end)
+	if (!event->sleep_ns || event->kind == KIND_OVERDUE || event->kind == KIND_TASKS ||
+	    event->open_end)
 		return;
 	retry = retries->by_actor.count ? actor_map_find(&retries->by_actor, event->actor) : NULL;
 	if (retry && !(is_retry(event) && retry_fits(retry, event))) {

@@ -13,6 +13,12 @@
 /* A chain that passes through another thread says more, so it is shown even if it is this much lighter. */
 #define LONGER_CHAIN_BONUS 3
 #define MAX_CAUSES 256
+#define LONGEST_TASK_PERIOD_NS NS_PER_S
+
+struct task_time {
+	uint64_t seen_ns, unseen_ns;
+	uint64_t moved_ns; /* from the second to the first */
+};
 
 struct weighed_chain {
 	uint64_t id; /* first, for map_by_first_u64() */
@@ -21,6 +27,46 @@ struct weighed_chain {
 	uint64_t ns;
 };
 
+static bool is_unseen_task(const struct request_part *part)
+{
+	return part->stage == STAGE_TASK && part->chain->links[0]->unknown;
+}
+
+/*
+ * Tasks are read about ten times a second, so most short requests have no sample of theirs. Those that have one
+ * stand for them, as far as chance can explain the lack.
+ */
+static struct task_time weigh_tasks(const struct request_sample *sample, struct span lengths)
+{
+	const struct explained_request *request;
+	struct task_time time = { 0 };
+	const struct request_part *part;
+
+	for (request = sample->items; request < sample->items + sample->count; request++) {
+		for (part = request->parts; span_has(lengths, request->duration_ns) &&
+					    part < request->parts + request->nr_parts;
+		     part++) {
+			if (is_unseen_task(part)) {
+				time.unseen_ns += part->ns;
+			} else if (part->stage == STAGE_TASK) {
+				time.seen_ns += part->ns;
+				time.moved_ns += scale(part->ns, LONGEST_TASK_PERIOD_NS,
+						       request->duration_ns);
+			}
+		}
+	}
+	time.moved_ns = min_u64(time.moved_ns, time.unseen_ns);
+	return time;
+}
+
+static uint64_t weight_of(const struct request_part *part, const struct task_time *time)
+{
+	if (is_unseen_task(part))
+		return part->ns - scale(part->ns, time->moved_ns, time->unseen_ns);
+	return part->ns +
+	       (part->stage == STAGE_TASK ? scale(part->ns, time->moved_ns, time->seen_ns) : 0);
+}
+
 /* The sample's requests whose length is in @lengths stand for @total_ns. */
 static void add_sample(struct breakdown *breakdown, struct map *chains,
 		       const struct request_sample *sample, struct span lengths, uint64_t total_ns)
@@ -28,6 +74,7 @@ static void add_sample(struct breakdown *breakdown, struct map *chains,
 	const struct explained_request *request, *end = sample->items + sample->count;
 	const struct request_part *part;
 	struct weighed_chain *weighed;
+	struct task_time tasks = weigh_tasks(sample, lengths);
 	uint64_t explained_ns = 0, ns;
 
 	for (request = sample->items; request < end; request++)
@@ -38,7 +85,7 @@ static void add_sample(struct breakdown *breakdown, struct map *chains,
 			continue;
 		breakdown->instants += request->instants;
 		for (part = request->parts; part < request->parts + request->nr_parts; part++) {
-			ns = scale(total_ns, part->ns, explained_ns);
+			ns = scale(total_ns, weight_of(part, &tasks), explained_ns);
 			breakdown->by_stage[part->stage] += ns;
 			if (part->stage == STAGE_PARKED || !ns)
 				continue;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "analysis/requests/explain.h"
+#include "analysis/tasks/task_chains.h"
 #include "analysis/why/follow.h"
 
 /* Of each of the two spans, before and after the read. They put a share within about a point. */
@@ -181,11 +182,49 @@ static struct request_part while_queued(const struct explainer *explainer, uint6
 				      STAGE_QUEUED };
 }
 
+static const struct event *find_task(const struct explainer *explainer, uint64_t time_ns,
+				     const char *peer)
+{
+	const struct request *request = explainer->request;
+	struct task_question question = {
+		explainer->event->actor,
+		explainer->event->task.pid,
+		{ explainer->begin_ns + request->read_ns,
+		  explainer->begin_ns + request->duration_ns },
+		time_ns,
+		peer,
+		request->outcome == REQUEST_ANSWERED,
+	};
+
+	return task_find(explainer->explanation->profile, &question);
+}
+
+/* Has no chain if no sample fits. */
+static struct request_part by_task(const struct explainer *explainer, uint64_t time_ns)
+{
+	const struct event *sample = find_task(explainer, time_ns, NULL);
+
+	return (struct request_part){ sample ? task_follow(explainer->explanation, sample) : NULL,
+				      STAGE_TASK };
+}
+
+static struct request_part by_call(const struct explainer *explainer, uint64_t time_ns)
+{
+	const struct event *sample = find_task(explainer, time_ns, explainer->request->peer);
+	struct event call;
+
+	if (!sample || sample->holder.comm)
+		return made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, explainer->request->peer);
+	call = *sample;
+	call.object = (struct object){ explainer->request->peer, intern("socket") };
+	return (struct request_part){ task_follow(explainer->explanation, &call), STAGE_CALLED };
+}
+
 /* A callee that polls while it serves others could be waiting for any of them, so the chain ends at the peer. */
 static struct request_part while_calling(const struct explainer *explainer, uint64_t time_ns)
 {
 	const struct request *request = explainer->request;
-	struct request_part part = made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, request->peer);
+	struct request_part part = by_call(explainer, time_ns);
 	const struct task callee = { request->callee_pid, request->callee_tid, request->peer };
 	const struct event *state = callee.tid ? state_of(explainer, &callee, time_ns) : NULL;
 	const struct link *links[MAX_LINKS] = { part.chain->links[0] };
@@ -266,6 +305,8 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 	uint64_t offset_ns = time_ns - explainer->begin_ns;
 	bool is_held = explainer->first_free_ns && time_ns >= explainer->first_free_ns &&
 		       time_ns <= explainer->last_free_ns;
+	struct request_part part = { NULL };
+	bool is_go;
 
 	if (offset_ns > request->answer_ns &&
 	    (!request->is_sent_alone ||
@@ -276,9 +317,13 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 	    (explainer->first_free_ns ||
 	     (is_asleep_at(state, time_ns) && (is_idle(state) || event_is_in_go_runtime(state)))))
 		return while_calling(explainer, time_ns);
-	if ((is_held && explainer->is_go) ||
-	    (is_free_at(state, time_ns) && event_is_in_go_runtime(state)))
-		return unknown(explainer, STAGE_SERVED, UNKNOWN_GOROUTINE);
+	is_go = (is_held && explainer->is_go) ||
+		(is_free_at(state, time_ns) && event_is_in_go_runtime(state));
+	part = is_go || is_free_at(state, time_ns) || is_held ? by_task(explainer, time_ns) : part;
+	if (part.chain)
+		return part;
+	if (is_go)
+		return unknown(explainer, STAGE_TASK, UNKNOWN_GOROUTINE);
 	if (is_held)
 		return while_held(explainer, time_ns);
 	/* A loop's first stretch may be this request's own work, so it is not counted as queueing. */

@@ -84,6 +84,17 @@ static void describe_actor(struct actors *actors, const struct event *event)
 	actor->command = event->kind == KIND_EXEC ? event->command : actor->parent->command;
 }
 
+static void add_tasks(struct why *why, const struct event *event)
+{
+	struct event kept = *event;
+
+	if (event->in_request || strcmp(event_cause(event), CAUSE_IDLE) != 0 || event->holder.comm)
+		timelines_add(&why->step.profile->timelines, TIMELINE_OF_TASKS(event->actor),
+			      event);
+	if (selector_wants_tasks(why->selector, &kept))
+		task_places_add(&why->task_places, why->step.profile, &kept);
+}
+
 static void why_event(struct sink *sink, const struct event *event)
 {
 	struct why *why = (struct why *)sink;
@@ -96,6 +107,12 @@ static void why_event(struct sink *sink, const struct event *event)
 		why->views->unfiltered_event(why->views, event);
 		if (selector_wants_requests(why->selector, event) && !why->only_records)
 			services_add(&why->services, &why->explanation, instants, event);
+		return;
+	}
+	if (event->kind == KIND_TASKS) {
+		why->views->unfiltered_event(why->views, event);
+		if (!why->only_records)
+			add_tasks(why, event);
 		return;
 	}
 	family_note(&why->path.job, event);
@@ -160,6 +177,7 @@ static void forget_profile(struct why *why)
 
 	backlog_clear(&why->backlog);
 	services_deinit(&why->services);
+	task_places_end(&why->task_places, &why->explanation);
 	neighbours_deinit(&why->neighbours);
 	while ((host = map_next(&why->hosts, &position))) {
 		divider_deinit(&host->divider);
@@ -182,6 +200,7 @@ static void why_end(struct sink *sink, const struct profile_end *end)
 	free(hosts);
 	services_end(&why->services, &why->explanation, why->selector->selection);
 	neighbours_end(&why->neighbours, &why->explanation);
+	task_places_end(&why->task_places, &why->explanation);
 	roots_find(&why->explanation);
 	critical_path_end(&why->path, &why->explanation, end);
 	why->step.next->end(why->step.next, end);

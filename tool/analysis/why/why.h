@@ -7,6 +7,7 @@
 #include "analysis/neighbours/neighbours.h"
 #include "analysis/requests/services.h"
 #include "analysis/select.h"
+#include "analysis/tasks/places.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/divide.h"
 
@@ -21,6 +22,7 @@ struct why {
 	struct explanation explanation;
 	struct critical_path path;
 	struct services services;
+	struct task_places task_places;
 	struct neighbours neighbours;
 };
 

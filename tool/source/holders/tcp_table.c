@@ -17,6 +17,7 @@
 struct tcp_table {
 	uint32_t tid; /* of some thread in the namespace */
 	struct map entries; /* by their ends. A listener's are zeros, but for its port. */
+	struct map by_inode; /* a copy of each */
 	bool is_read;
 	struct map addresses; /* a set, in the words of fib_trie and if_inet6 */
 	bool has_addresses;
@@ -62,6 +63,8 @@ static void add_entry(struct tcp_table *table, char *line)
 
 	if (!tcp_parse_entry(line, &entry))
 		return;
+	*(struct tcp_entry *)map_get(&table->by_inode, &entry.inode, sizeof(entry.inode),
+				     sizeof(entry), NULL) = entry;
 	if (entry.is_listener) {
 		memset(entry.ends[0].address, 0, sizeof(entry.ends[0].address));
 		memset(&entry.ends[1], 0, sizeof(entry.ends[1]));
@@ -130,6 +133,31 @@ static struct tcp_table *table_of(struct tcp_tables *tables, uint32_t tid)
 	return table;
 }
 
+static void read_table(struct tcp_table *table)
+{
+	if (table->is_read)
+		return;
+	read_lines(table, "tcp", add_entry);
+	read_lines(table, "tcp6", add_entry);
+	table->is_read = true;
+}
+
+const struct tcp_entry *tcp_find_socket(struct tcp_tables *tables, uint32_t tid, uint64_t inode,
+					bool *is_served)
+{
+	struct tcp_table *table = table_of(tables, tid);
+	struct socket_end port[2] = { { .port = 0 } };
+	const struct tcp_entry *entry;
+
+	if (!table)
+		return NULL;
+	read_table(table);
+	entry = map_find(&table->by_inode, &inode, sizeof(inode));
+	port->port = entry ? entry->ends[0].port : 0;
+	*is_served = map_find(&table->entries, port, sizeof(port));
+	return entry;
+}
+
 static const struct tcp_entry *find_in(struct tcp_table *table, const struct socket_end ends[2],
 				       uint64_t *listener)
 {
@@ -137,11 +165,7 @@ static const struct tcp_entry *find_in(struct tcp_table *table, const struct soc
 	const struct socket_end port[2] = { { .port = ends[1].port } };
 	const struct tcp_entry *listening;
 
-	if (!table->is_read) {
-		read_lines(table, "tcp", add_entry);
-		read_lines(table, "tcp6", add_entry);
-		table->is_read = true;
-	}
+	read_table(table);
 	listening = map_find(&table->entries, port, sizeof(port));
 	*listener = listening ? listening->inode : 0;
 	return map_find(&table->entries, swapped, sizeof(swapped));
@@ -175,6 +199,7 @@ void tcp_tables_deinit(struct tcp_tables *tables)
 
 	while ((table = map_next(&tables->by_namespace, &position))) {
 		map_clear(&table->entries);
+		map_clear(&table->by_inode);
 		map_clear(&table->addresses);
 	}
 	map_clear(&tables->by_namespace);

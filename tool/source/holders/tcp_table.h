@@ -27,6 +27,9 @@ struct tcp_tables {
 const struct tcp_entry *tcp_find_peer(struct tcp_tables *tables, struct census *census,
 				      uint32_t tid, const struct socket_end ends[2],
 				      uint64_t *listener);
+/* The socket with this inode, which the thread @tid has; or NULL. *@is_served says whether its port has a listener. */
+const struct tcp_entry *tcp_find_socket(struct tcp_tables *tables, uint32_t tid, uint64_t inode,
+					bool *is_served);
 void tcp_tables_deinit(struct tcp_tables *tables);
 
 bool tcp_parse_entry(const char *line, struct tcp_entry *entry);

@@ -161,6 +161,12 @@ static bool is_over(struct drain *drain)
 	       command_has_exited(&drain->command) || targets_are_gone(&drain->targets);
 }
 
+/* Tasks are read after each round, which must not keep in step with a periodic program. */
+static uint64_t about(uint64_t ns)
+{
+	return ns * 3 / 4 + (uint64_t)random() % (ns / 2);
+}
+
 /* While the queue is full the rings fill too, so that all loss is counted in the kernel. */
 static void run_interval(struct drain *drain)
 {
@@ -185,7 +191,8 @@ static void run_interval(struct drain *drain)
 			prepare_next(drain);
 		}
 		end_ns = has_next(drain) ? drain->boundary_ns : drain->deadline_ns;
-		timeout.tv_nsec = min_u64((paused ? PAUSE_MS : round_ms) * NS_PER_MS,
+		timeout.tv_nsec = min_u64(paused ? PAUSE_MS * NS_PER_MS :
+						   about(round_ms * NS_PER_MS),
 					  end_ns - min_u64(now_ns(), end_ns));
 		if (ppoll(sources, paused ? 1 : ARRAY_SIZE(sources), &timeout, NULL) > 0 &&
 		    sources[0].revents)

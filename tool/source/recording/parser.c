@@ -342,6 +342,17 @@ static void take_chain_event(struct parser *parser, struct bytes *in)
 		      (role == ROLE_BIRTH && !event->has_waker);
 }
 
+static void take_tasks(struct parser *parser, struct bytes *in)
+{
+	uint64_t chain_time_ns = parser->chain_time_ns;
+	struct event *event = &parser->event;
+
+	take_event(parser, in, parser->time_ns);
+	parser->chain_time_ns = chain_time_ns;
+	in->broken |= event->kind != KIND_WAIT || !event->sampled || event_is_open(event);
+	event->kind = KIND_TASKS;
+}
+
 static void take_traffic(struct traffic *traffic, struct bytes *in)
 {
 	struct traffic_counts *counts = &traffic->counts;
@@ -537,6 +548,9 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 		break;
 	case RECORD_CHAIN_EVENT:
 		take_chain_event(parser, &in);
+		break;
+	case RECORD_TASKS:
+		take_tasks(parser, &in);
 		break;
 	case RECORD_TRAFFIC:
 	case RECORD_REQUEST:

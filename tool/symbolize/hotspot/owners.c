@@ -145,28 +145,13 @@ static bool is_steady(const struct reader *reader, uint64_t waiter, const struct
 	return cycle && cycle == read_cycle(reader, waiter);
 }
 
-static bool is_thread(uint32_t tid, uint32_t pid, uint32_t inner_tid)
-{
-	struct proc_status status;
-
-	return procfs_status(tid, &status) && status.pid == pid && status.inner_tid == inner_tid;
-}
-
 static void set_holder(struct event *event, uint32_t inner_tid)
 {
-	uint32_t pid = event->task.pid, *tids = NULL, tid = inner_tid;
-	struct buffer comm = { 0 };
-	size_t count = 0;
+	uint32_t tid = procfs_find_thread(event->task.pid, inner_tid);
+	const char *comm = tid ? procfs_comm(tid) : NULL;
 
-	if (!is_thread(tid, pid, inner_tid)) {
-		tids = procfs_list_threads(pid, &count);
-		for (tid = 0; count && !tid; count--)
-			tid = is_thread(tids[count - 1], pid, inner_tid) ? tids[count - 1] : 0;
-	}
-	if (tid && !procfs_read(tid, "comm", &comm) && comm.size)
-		event->holder = (struct task){ pid, tid, intern_name_n(comm.data, comm.size - 1) };
-	buffer_deinit(&comm);
-	free(tids);
+	if (comm)
+		event->holder = (struct task){ event->task.pid, tid, comm };
 }
 
 void java_find_owner(struct java_threads *threads, const struct jvm *jvm, enum java_lock lock,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "symbolize/maps/procfs.h"
+#include "util/map.h"
 #include "util/file.h"
 
 /* Takes a number and the @separator after it, or sets *@text to NULL. */
@@ -123,6 +124,37 @@ bool procfs_is_refused(uint32_t id)
 
 	snprintf(path, sizeof(path), "/proc/%u/root", id);
 	return readlink(path, &byte, 1) < 0 && errno == EACCES;
+}
+
+static bool is_thread(uint32_t tid, uint32_t pid, uint32_t inner_tid)
+{
+	struct proc_status status;
+
+	return procfs_status(tid, &status) && status.pid == pid && status.inner_tid == inner_tid;
+}
+
+uint32_t procfs_find_thread(uint32_t pid, uint32_t inner_tid)
+{
+	uint32_t *tids, tid = 0;
+	size_t count = 0;
+
+	if (is_thread(inner_tid, pid, inner_tid))
+		return inner_tid;
+	for (tids = procfs_list_threads(pid, &count); count && !tid; count--)
+		tid = is_thread(tids[count - 1], pid, inner_tid) ? tids[count - 1] : 0;
+	free(tids);
+	return tid;
+}
+
+const char *procfs_comm(uint32_t id)
+{
+	struct buffer text = { 0 };
+	const char *comm = !procfs_read(id, "comm", &text) && text.size ?
+				   intern_name_n(text.data, text.size - 1) :
+				   NULL;
+
+	buffer_deinit(&text);
+	return comm;
 }
 
 const char *procfs_link(uint32_t id, const char *name, char *text, size_t size)

@@ -53,6 +53,10 @@ bool procfs_is_refused(uint32_t id);
 /* Every process, or every thread of one, in an array to free. */
 uint32_t *procfs_list(size_t *count);
 uint32_t *procfs_list_threads(uint32_t pid, size_t *count);
+/* The thread of @pid that has @inner_tid in its own PID namespace, or 0. */
+uint32_t procfs_find_thread(uint32_t pid, uint32_t inner_tid);
+/* Its name, interned; or NULL. */
+const char *procfs_comm(uint32_t id);
 /* Reads the link /proc/@id/@name, which touches no filesystem. Gives "" if that fails. */
 const char *procfs_link(uint32_t id, const char *name, char *text, size_t size);
 

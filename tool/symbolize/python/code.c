@@ -150,3 +150,17 @@ bool python_take_frame(struct python_codes *codes, const struct python_version *
 	out->line = line_of(code, version, frame->position);
 	return code->name;
 }
+
+void python_name_frame(const struct python_version *version, struct bytes in,
+		       struct python_frame *out)
+{
+	struct python_codes codes = { 0 };
+	struct bytes again = in, code;
+	const struct offcpu_frame *frame = take_raw(&again, &code);
+
+	if (frame)
+		add_code(&codes, (const uint64_t[]){ 0, frame->key }, code);
+	if (!python_take_frame(&codes, version, 0, &in, out))
+		out->name = NULL;
+	python_codes_deinit(&codes);
+}

@@ -28,5 +28,8 @@ void python_codes_deinit(struct python_codes *codes);
 /* Takes the next of a record's frames. Returns false if its code is unknown, or is no code. */
 bool python_take_frame(struct python_codes *codes, const struct python_version *version,
 		       uint32_t pid, struct bytes *in, struct python_frame *out);
+/* The same for a frame that has its code with it. It gets no name if that fails. */
+void python_name_frame(const struct python_version *version, struct bytes in,
+		       struct python_frame *out);
 
 #endif

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "symbolize/asyncio/asyncio.h"
 #include "symbolize/python/evaluator.h"
 #include "symbolize/python/locks.h"
 #include "symbolize/runtime/runtime.h"
@@ -37,6 +38,7 @@ struct python {
 	uint64_t given_ns; /* when the module last got the walk */
 	uint64_t searched_ns; /* for the GIL */
 	uint64_t state_start, state_size; /* of _PyRuntime, which has the GIL from 3.7 */
+	struct asyncio asyncio;
 };
 
 static bool is_likely(const char *name)
@@ -172,6 +174,8 @@ static bool init(struct runtime *runtime)
 		python->walk.holder = address + runtime->bias;
 	python->state_start = runtime->bias + symbols_address(&binary->image->symbols, "_PyRuntime",
 							      &python->state_size);
+	python->asyncio = (struct asyncio){ { &runtime->remote, python->version },
+					    { python->state_start } };
 	evaluator_find(&python->evaluator, binary);
 	give_walk(python);
 	return true;
@@ -229,6 +233,19 @@ static bool read_frames(struct python *python, const struct decoded *record)
 	return true;
 }
 
+/* Only a process that is seen inside an event loop is searched for tasks. */
+static void look_for_loop(struct python *python, const struct python_frames *frames)
+{
+	const struct python_frame *frame = frames->items;
+
+	if (python->version->number < 308 || !python->state_size)
+		return;
+	for (; frame < frames->items + frames->count && !python->runtime.task_language; frame++)
+		if (frame->name && starts_with(frame->name, "run") &&
+		    strstr(frame->file, "/asyncio/"))
+			python->runtime.task_language = language_name(LANGUAGE_PYTHON);
+}
+
 static struct stack *add_frames(struct runtime *runtime, const struct decoded *record,
 				struct stack *native)
 {
@@ -254,10 +271,11 @@ static struct stack *add_frames(struct runtime *runtime, const struct decoded *r
 	if (shared->held > MAX_HELD)
 		drop_stacks(shared);
 	stack = map_get(&shared->stacks, shared->key.data, shared->key.size, sizeof(void *), NULL);
-	if (*stack)
-		return *stack;
 	frames.items = (const void *)(shared->key.data + sizeof(prefix));
 	frames.count = (shared->key.size - sizeof(prefix)) / sizeof(*frames.items);
+	look_for_loop(python, &frames);
+	if (*stack)
+		return *stack;
 	*stack = evaluator_merge(&python->evaluator, runtime->bias, native, &frames);
 	shared->held += shared->key.size + (*stack)->count * sizeof(struct frame);
 	return *stack;
@@ -298,7 +316,18 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 	return "GIL";
 }
 
+static bool read_tasks(struct runtime *runtime, struct task_reading *reading)
+{
+	return asyncio_read(&((struct python *)runtime)->asyncio, reading);
+}
+
+static void deinit(struct runtime *runtime)
+{
+	asyncio_deinit(&((struct python *)runtime)->asyncio);
+}
+
 const struct runtime_type python_runtime = {
 	.loader = { sizeof(struct shared), is_likely, is_in, start, stop, take_record },
-	.ops = { sizeof(struct python), init, .add_frames = add_frames, .find_lock = find_lock },
+	.ops = { sizeof(struct python), init, deinit, .add_frames = add_frames,
+		 .find_lock = find_lock, .read_tasks = read_tasks },
 };

@@ -82,7 +82,7 @@ static bool run_job(struct remote *remote, struct job *job, void *to)
 	free(job);
 	if (error == EPERM)
 		warn_later(
-			"the memory of process %u may not be read, so frames of its runtime are missing; run offcpu-read with sudo",
+			"the memory of process %u may not be read, so frames and tasks of its runtime are missing; run offcpu-read with sudo",
 			remote->pid);
 	remote->is_gone = error == ESRCH;
 	remote->is_lost = error == EPERM || remote->is_gone;
@@ -145,6 +145,20 @@ bool remote_read_words(struct remote *remote, const uint64_t *addresses, uint64_
 	for (i = 0; i < count; i++)
 		job->parts[i] = (struct iovec){ (void *)addresses[i], sizeof(*words) };
 	return run_job(remote, job, words);
+}
+
+bool remote_read_parts(struct remote *remote, const struct iovec *parts, size_t count, void *to)
+{
+	size_t size = 0, i;
+	struct job *job;
+
+	if (remote->is_lost || !count)
+		return !count;
+	for (i = 0; i < count; i++)
+		size += parts[i].iov_len;
+	job = job_create(count, size);
+	memcpy(job->parts, parts, count * sizeof(*parts));
+	return run_job(remote, job, to);
 }
 
 const char *remote_string(struct remote *remote, uint64_t address, char *text, size_t size)

@@ -3,6 +3,8 @@
 #ifndef SYMBOLIZE_RUNTIME_REMOTE_H
 #define SYMBOLIZE_RUNTIME_REMOTE_H
 
+#include <sys/uio.h>
+
 #include "util/map.h"
 
 #define REMOTE_PAGE 4096
@@ -33,6 +35,8 @@ bool remote_read(struct remote *remote, uint64_t address, void *to, size_t size)
 /* Reads up to REMOTE_MAX_WORDS scattered words anew, in one system call. */
 bool remote_read_words(struct remote *remote, const uint64_t *addresses, uint64_t *words,
 		       size_t count);
+/* The same for parts of any size, which are read in their order and laid end to end. */
+bool remote_read_parts(struct remote *remote, const struct iovec *parts, size_t count, void *to);
 /* Reads a string of under @size bytes, or gives an empty one. */
 const char *remote_string(struct remote *remote, uint64_t address, char *text, size_t size);
 

@@ -4,6 +4,7 @@
 #define SYMBOLIZE_RUNTIME_RUNTIME_H
 
 #include "symbolize/runtime/remote.h"
+#include "symbolize/runtime/task_wait.h"
 #include "symbolize/unwind/unwind.h"
 #include "symbolize/unwind/walk.h"
 
@@ -29,6 +30,8 @@ struct runtime {
 	struct remote remote;
 	uint64_t time_ns; /* of the record that is being unwound */
 	bool is_usable;
+	bool is_watched; /* the sampler of tasks sets it */
+	const char *task_language; /* set while it has tasks that can be read */
 	struct runtime *next_jit; /* see jit.h */
 };
 
@@ -38,7 +41,7 @@ enum runtime_step {
 	STEP_FAILED, /* walk->truncation says why */
 };
 
-/* Finds a runtime in a file, and holds what its processes share. The last three may be NULL. */
+/* Finds a runtime in a file, and holds what its processes share. All but is_in may be NULL. */
 struct runtime_loader {
 	size_t shared_size; /* the shared data starts zeroed, and lasts for one trace */
 	/* Whether a file with this name is worth reading before any stack needs it. */
@@ -65,6 +68,8 @@ struct runtime_ops {
 				 const struct decoded *record);
 	/* Replaces task->comm if the runtime knows a longer name. */
 	void (*name_thread)(struct runtime *runtime, struct task *task);
+	/* Gives each task that is not running. Returns false if they could not be read this time. */
+	bool (*read_tasks)(struct runtime *runtime, struct task_reading *reading);
 };
 
 /* A runtime's own numbers are below this. A call list may also hold larger ones, of other runtimes. */
@@ -86,6 +91,6 @@ struct runtime_type {
 	const struct jit_ops *jit; /* NULL if it generates no code */
 };
 
-extern const struct runtime_type python_runtime, hotspot_runtime;
+extern const struct runtime_type python_runtime, hotspot_runtime, go_runtime;
 
 #endif

@@ -7,7 +7,7 @@
 #define NO_RUNTIME 0xff
 
 static const struct runtime_type *const types[NR_RUNTIME_TYPES] = { &python_runtime,
-								    &hotspot_runtime };
+								    &hotspot_runtime, &go_runtime };
 
 void runtimes_init(struct runtimes *runtimes, struct binaries *binaries, struct walk_sink sink)
 {
@@ -40,7 +40,8 @@ void runtimes_poll(struct runtimes *runtimes, uint64_t round)
 
 	while ((runtime = map_next(&runtimes->polled, &position))) {
 		remote_set_round(&(*runtime)->remote, round);
-		(*runtime)->type->ops.poll(*runtime);
+		if ((*runtime)->type->ops.poll)
+			(*runtime)->type->ops.poll(*runtime);
 	}
 }
 
@@ -50,7 +51,7 @@ bool runtime_is_likely(const char *path)
 	size_t i;
 
 	for (i = 0; i < NR_RUNTIME_TYPES; i++)
-		if (types[i]->loader.is_likely(name))
+		if (types[i]->loader.is_likely && types[i]->loader.is_likely(name))
 			return true;
 	return false;
 }
@@ -79,11 +80,16 @@ static size_t type_in(struct binaries *binaries, struct binary *binary)
 	return (size_t)binary->runtime - 1;
 }
 
+static bool is_polled(const struct runtime *runtime)
+{
+	return runtime->is_usable && (runtime->type->ops.poll || runtime->type->ops.read_tasks);
+}
+
 static void destroy(struct runtimes *runtimes, struct runtime *runtime)
 {
 	if (!runtime)
 		return;
-	if (runtime->is_usable && runtime->type->ops.poll)
+	if (is_polled(runtime))
 		map_remove(&runtimes->polled,
 			   map_find(&runtimes->polled, &runtime, sizeof(void *)));
 	if (runtime->type->ops.deinit)
@@ -104,7 +110,7 @@ static struct runtime *create(struct runtimes *runtimes, size_t type, struct pro
 	binary->users++;
 	runtimes->count++;
 	runtime->is_usable = types[type]->ops.init(runtime);
-	if (runtime->is_usable && types[type]->ops.poll)
+	if (is_polled(runtime))
 		*(void **)map_get(&runtimes->polled, &runtime, sizeof(void *), sizeof(void *),
 				  NULL) = runtime;
 	return runtime;

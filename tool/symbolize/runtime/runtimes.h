@@ -5,14 +5,14 @@
 
 #include "symbolize/runtime/jit.h"
 
-#define NR_RUNTIME_TYPES 2
+#define NR_RUNTIME_TYPES 3
 
 /* The runtimes of a trace. A zeroed structure finds none. */
 struct runtimes {
 	struct binaries *binaries;
 	void *shared[NR_RUNTIME_TYPES];
 	size_t count; /* in all processes */
-	struct map polled; /* of pointers to those of them that have a poll() */
+	struct map polled; /* of pointers to those of them that have a poll() or a read_tasks() */
 };
 
 /* The runtimes of a process. A zeroed structure has none. */

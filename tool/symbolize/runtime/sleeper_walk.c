@@ -22,10 +22,35 @@ static bool walk_read(struct walker *walker, void *to, __u64 address, __u32 size
 	return size && sleeper->read(sleeper->context, to, address, size);
 }
 
+static struct sleeper *create(const struct offcpu_walk *walk, uint32_t max_frames,
+			      read_memory *read, void *context)
+{
+	struct sleeper *sleeper = xzalloc(sizeof(*sleeper));
+
+	sleeper->read = read;
+	sleeper->context = context;
+	sleeper->walker.walk = *walk;
+	sleeper->walker.max_frames = max_frames;
+	sleeper->walker.budget = WALK_BUDGET;
+	return sleeper;
+}
+
+void walk_one_frame(const struct offcpu_walk *walk, uint64_t address, read_memory *read,
+		    void *context, struct buffer *out)
+{
+	struct sleeper *sleeper = create(walk, 1, read, context);
+	__u32 size;
+
+	walk_frames(&sleeper->walker, address, buffer_reserve(out, sizeof(struct walker)),
+		    sizeof(struct walker), &size);
+	out->size += size;
+	free(sleeper);
+}
+
 void sleeper_walk(const struct offcpu_needs_walk *needs, read_memory *read, void *context,
 		  struct buffer *out)
 {
-	struct sleeper *sleeper = xzalloc(sizeof(*sleeper));
+	struct sleeper *sleeper = create(&needs->walk, OFFCPU_MAX_WALK_FRAMES, read, context);
 	struct {
 		struct offcpu_field field;
 		struct offcpu_frames frames;
@@ -34,11 +59,6 @@ void sleeper_walk(const struct offcpu_needs_walk *needs, read_memory *read, void
 	uint64_t first;
 	__u32 size;
 
-	sleeper->read = read;
-	sleeper->context = context;
-	sleeper->walker.walk = needs->walk;
-	sleeper->walker.max_frames = OFFCPU_MAX_WALK_FRAMES;
-	sleeper->walker.budget = WALK_BUDGET;
 	first = walk_first_frame(&sleeper->walker, needs->self);
 	if (first) {
 		start.field.detail = walk_frames(&sleeper->walker, first, frames, MAX_FIELD_SIZE,

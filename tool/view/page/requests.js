@@ -16,7 +16,7 @@ const LEAST_INSTANTS = 10;
 
 const services = (profile.services || []).map((service) => ({ ...service, read: once(() => readService(service)) }));
 const isQueueing = (stage) => stage === "queued" || stage === "behind";
-const isInferred = (stage) => stage === "called" || stage === "helped";
+const isInferred = (stage) => ["called", "helped", "task"].includes(stage);
 
 function inFours(flat, start) {
 	return Array.from({ length: (flat.length - start) / 4 }, (_, i) => flat.slice(start + 4 * i, start + 4 * i + 4));

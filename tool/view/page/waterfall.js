@@ -7,6 +7,7 @@ const MOST_DIFFERENCES = 12;
 const LEAST_STEP_PART = 20;
 const STAGE_WORDS = new Map([
 	["queued", "Queued: no thread has read it"], ["behind", "Behind other requests"], ["served", "Served"],
+	["task", "In a goroutine or task (inferred from the times)"],
 	["called", "In a call (inferred from the times)"], ["helped", "With another thread (inferred from the times)"],
 	["client", "On its way to or from the client"], ["parked", "Parked: nothing is known to be under way"],
 ]);

@@ -377,6 +377,9 @@ static void report_end(struct view *view, const struct profile_end *end)
 	for (i = 0; i < report_count_findings(report); i++)
 		IF_IT_FITS(report, report_print_evidence(report, i));
 	IF_IT_FITS(report, report_print_upstreams(report));
+	IF_IT_FITS(report,
+		   report_print_tasks(report, profile_recorded_ns(view->profile, end),
+				      !report->digest->is_narrow && !options->shows_all_tables));
 	if (report->digest->is_narrow || options->shows_all_tables)
 		print_tables(report, end);
 	else
