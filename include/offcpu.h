@@ -779,7 +779,9 @@ enum offcpu_code_string {
 #define OFFCPU_WALK_INDIRECT (1U << 0) /* state.frame leads to an object that has the frame */
 #define OFFCPU_WALK_POINTER (1U << 1) /* frame.position is an address inside the code */
 #define OFFCPU_WALK_NO_FRAMES (1U << 2) /* it is there only for its stack_size */
-#define OFFCPU_WALK_FLAGS ((1U << 3) - 1)
+/* The interpreter has one thread. list points to its innermost frame, and code objects are as .function says. */
+#define OFFCPU_WALK_FUNCTIONS (1U << 3)
+#define OFFCPU_WALK_FLAGS ((1U << 4) - 1)
 
 struct offcpu_walk {
 	__u32 slot; /* below OFFCPU_MAX_WALKS; it replaces what was there */
@@ -822,7 +824,13 @@ struct offcpu_walk {
 	struct offcpu_walk_string bytes;
 	/* Replaces the trace's stack_size, if that is less and the whole stack then fits. */
 	__u32 stack_size; /* at most OFFCPU_USER_MAX_STACK_SIZE */
-	__u8 reserved[4];
+	/* A frame may lack its function, and a function any of its strings. */
+	struct {
+		__u8 builtin; /* no offset: one whose first byte is this has no file and no lines */
+		__u8 class_name; /* in what OFFCPU_CODE_LINES points to; it stands for that string */
+		__u8 line; /* 32 bits, in what frame.position points to; it stands for the position */
+	} function;
+	__u8 reserved[1];
 };
 
 /* Each struct offcpu_frame follows, innermost first. */

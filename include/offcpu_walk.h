@@ -119,6 +119,8 @@ static inline __u64 walk_first_frame(struct walker *walker, __u64 self)
 	__u64 frame = 0, state;
 	unsigned int i;
 
+	if (walk->flags & OFFCPU_WALK_FUNCTIONS)
+		return walk_follow(walker, walk->list, 0);
 	if (!walk->list) {
 		frame = walk_search_specific(walker, self + walk->thread.specific, self);
 		if (frame || !walk->thread.specific_pointer)
@@ -176,6 +178,26 @@ static inline __u64 walk_salt_bits(const struct walker *walker)
 	return walk_hash(0, &walker->salt, sizeof(walker->salt)) & ~(__u64)1;
 }
 
+/* The window has the function. A builtin one is shorter, so what seems to be its file is another object's. */
+static inline void walk_adjust_function(struct walker *walker, __u64 *strings)
+{
+	const struct offcpu_walk *walk = &walker->walk;
+
+	walker->code.first_line = 0;
+	if (walker->window[0] == walk->function.builtin)
+		strings[OFFCPU_CODE_FILE] = 0;
+	strings[OFFCPU_CODE_LINES] = walk_follow(walker, strings[OFFCPU_CODE_LINES],
+						 walk->function.class_name);
+}
+
+/* A builtin function's frame has no instruction, and any line would keep like waits from being alike. */
+static inline __s32 walk_line(struct walker *walker, __u64 function, __u64 instruction)
+{
+	if (!function || (__u8)walk_follow(walker, function, 0) == walker->walk.function.builtin)
+		return 0;
+	return (__s32)walk_follow(walker, instruction, walker->walk.function.line);
+}
+
 /*
  * Fills walker->code and ->bytes, and returns their key, or 0. The key is made from the contents,
  * because the address of a code object that was freed soon serves another.
@@ -184,6 +206,7 @@ static inline __u64 walk_read_code(struct walker *walker, __u64 address, __u32 *
 {
 	const struct offcpu_walk *walk = &walker->walk;
 	__u64 strings[OFFCPU_CODE_STRINGS], key;
+	bool has_functions = walk->flags & OFFCPU_WALK_FUNCTIONS;
 	__u32 last = walk->code.first_line, used = 0;
 	unsigned int i;
 
@@ -195,8 +218,11 @@ static inline __u64 walk_read_code(struct walker *walker, __u64 address, __u32 *
 	walker->code.first_line = walk_word(walker, walk->code.first_line);
 	for (i = 0; i < OFFCPU_CODE_STRINGS; i++)
 		strings[i] = walk_word(walker, walk->code.strings[i]);
+	if (has_functions)
+		walk_adjust_function(walker, strings);
 	for (i = 0; i < OFFCPU_CODE_STRINGS; i++)
-		if (!walk_add_string(walker, &used, i, strings[i],
+		if ((strings[i] || !has_functions) &&
+		    !walk_add_string(walker, &used, i, strings[i],
 				     i == OFFCPU_CODE_LINES ? WALK_MAX_TABLE : WALK_MAX_NAME))
 			return 0;
 	memset(walker->bytes + used, 0, 8);
@@ -248,6 +274,7 @@ static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 add
 	const struct offcpu_walk *walk = &walker->walk;
 	__u8 last = walk_max(walk_max(walk->frame.caller, walk->frame.code),
 			     walk_max(walk->frame.position, walk->frame.mark));
+	bool has_functions = walk->flags & OFFCPU_WALK_FUNCTIONS;
 	enum offcpu_stack_end end;
 	struct offcpu_frame frame;
 	__u32 count, slot;
@@ -267,7 +294,13 @@ static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 add
 		frame.mark = walker->window[walk->frame.mark];
 		frame.position = walk_word(walker, walk->frame.position) -
 				 (walk->flags & OFFCPU_WALK_POINTER ? code : 0);
-		if (!walk->frame.codeless || frame.mark < walk->frame.codeless) {
+		if (has_functions) {
+			frame.mark = 0;
+			frame.position = walk_line(walker, code,
+						   walk_word(walker, walk->frame.position));
+		}
+		if (has_functions ? code :
+				    !walk->frame.codeless || frame.mark < walk->frame.codeless) {
 			end = walk_identify(walker, code, &frame);
 			if (end != OFFCPU_END_WHOLE)
 				return end;

@@ -114,19 +114,19 @@ static bool name_frames(const struct python_version *version, const struct buffe
 	struct decoded record = { .header = &head };
 	struct python_frames frames = { version, .is_whole = !header->detail };
 	struct python_frame *items = NULL;
-	struct python_codes codes = { 0 };
+	struct walked_codes codes = { 0 };
 	bool is_sound = true;
 	struct bytes in;
 
 	record.walked.header = (const void *)(header + 1);
 	record.walked.size = field->size - sizeof(*header) - sizeof(*record.walked.header);
-	python_codes_add(&codes, &record);
+	walked_codes_add(&codes, &record);
 	for (in = bytes_at(record.walked.header + 1, record.walked.size, 0); is_sound && in.left;)
 		is_sound = python_take_frame(&codes, version, 0, &in, APPEND(items, frames.count));
 	frames.items = items;
 	if (is_sound)
 		merge(&frames);
-	python_codes_deinit(&codes);
+	walked_codes_deinit(&codes);
 	free(items);
 	return is_sound && frames.is_whole;
 }

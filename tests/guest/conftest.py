@@ -4,6 +4,6 @@
 import pytest
 
 pytest.register_assert_rewrite(
-    "guest.hangs", "guest.java", "guest.outputs", "guest.python", "guest.reader",
+    "guest.hangs", "guest.java", "guest.outputs", "guest.php", "guest.python", "guest.reader",
     "guest.summaries", "guest.workloads",
 )

@@ -3,4 +3,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("guest.java", "guest.python", "views.tasks")
+pytest.register_assert_rewrite("guest.java", "guest.php", "guest.python", "views.tasks")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Puts conda-forge's builds of CPython and OpenJDK into a guest."""
+"""Puts conda-forge's builds of CPython, PHP and OpenJDK into a guest."""
 
 import re
 import tarfile
@@ -35,6 +35,12 @@ def python(guest: Guest, version: str) -> str:
         build = f"*_cp3{version[2:]}"
     root = conda.package("python", number, build)
     return f"{_unpack(guest, root, root.name)}/bin/python{version}"
+
+
+def php(guest: Guest, version: str) -> str:
+    """Returns its command."""
+    root = conda.package("php", version, needs_libraries=True)
+    return f"{_unpack(guest, root, root.name)}/bin/php"
 
 
 def jdk(guest: Guest, version: str) -> str:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fetches a package of conda-forge into the cache, without what it depends on."""
+"""Fetches a package of conda-forge into the cache."""
 
 import shutil
 from pathlib import Path
@@ -14,7 +14,7 @@ def is_available() -> bool:
     return shutil.which("micromamba") is not None
 
 
-def package(name: str, version: str = "", build: str = "*") -> Path:
+def package(name: str, version: str = "", build: str = "*", needs_libraries: bool = False) -> Path:
     """A version such as 3.12 means its newest release at the time when it was first fetched."""
     version = version or VERSIONS[name]
     root = host.CACHE / "conda" / f"{name}-{version}{build.replace('*', '')}"
@@ -23,7 +23,8 @@ def package(name: str, version: str = "", build: str = "*") -> Path:
             host.note(f"fetching {name} {version}")
             shutil.rmtree(root, ignore_errors=True)
             host.run(
-                "micromamba", "create", "--yes", "--no-deps", "--prefix", root,
+                "micromamba", "create", "--yes", *([] if needs_libraries else ["--no-deps"]),
+                "--prefix", root,
                 "--channel", "conda-forge", f"{name}={version}.*={build}",
             )
             (root / "complete").touch()

@@ -81,8 +81,9 @@ const struct option_spec option_specs[] = {
 	  .module_flag = OFFCPU_NO_KERNEL_STACKS },
 	{ 'K', "kernel-stacks-only", NULL, "no user stacks",
 	  SETS(analysis.selection.no_user_stacks) },
-	{ 0, "runtimes", "auto|none", "frames of Python and Java, and tasks of Go and\nasyncio (default auto)", set_runtimes,
-	  .completion = "auto none", .at_capture = true },
+	{ 0, "runtimes", "auto|none",
+	  "frames of Python, Java and PHP, and tasks of Go\nand asyncio (default auto)",
+	  set_runtimes, .completion = "auto none", .at_capture = true },
 	{ 0, "lines", NULL, "add source lines and inlined functions", SETS(live.lines),
 	  .at_capture = true },
 

@@ -114,7 +114,7 @@ static size_t choose_user(const struct frame_stack *user, const char **names)
 	return count;
 }
 
-/* How much a frame of Python or Java says to the user. 0 for a native one. */
+/* How much a frame of an interpreter or a JVM says to the user. 0 for a native one. */
 static unsigned int rank_of(const struct frame *frame)
 {
 	if (!frame->language)

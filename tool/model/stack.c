@@ -11,13 +11,15 @@ static struct stack *all_stacks;
 
 const char *language_name(enum language language)
 {
-	static const char *const names[NR_LANGUAGES] = { NULL, "python", "java" };
+	static const char *const names[NR_LANGUAGES] = { NULL, "python", "java", "php" };
 
 	return names[language];
 }
 
 bool frame_is_package(const struct frame *frame)
 {
+	if (frame->language == LANGUAGE_PHP)
+		return frame->file && strstr(frame->file, "/vendor/");
 	return frame->language == LANGUAGE_PYTHON && frame->file &&
 	       (strstr(frame->file, "/site-packages/") || strstr(frame->file, "/dist-packages/"));
 }
@@ -69,6 +71,8 @@ bool frame_is_system(const struct frame *frame)
 	const char *file = base_name(frame->dso);
 	size_t i;
 
+	if (frame->language == LANGUAGE_PHP)
+		return !frame->file;
 	if (frame->language)
 		return frame->language == LANGUAGE_JAVA ? is_standard_java(frame) :
 							  is_standard_python(frame);

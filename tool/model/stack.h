@@ -10,12 +10,14 @@
 #define DSO_UNKNOWN "[unknown]"
 #define DSO_PYTHON "[python]"
 #define DSO_JAVA "[java]"
+#define DSO_PHP "[php]"
 
 /* Recordings hold these numbers. */
 enum language {
 	LANGUAGE_NATIVE,
 	LANGUAGE_PYTHON,
 	LANGUAGE_JAVA,
+	LANGUAGE_PHP,
 	NR_LANGUAGES
 };
 
@@ -43,7 +45,7 @@ struct frames {
 
 /* Whether it lies in the C library or a language's standard library, and not in the program. */
 bool frame_is_system(const struct frame *frame);
-/* Whether it is Python code of a package that was installed. */
+/* Whether it is Python or PHP code of a package that was installed. */
 bool frame_is_package(const struct frame *frame);
 
 /* Why a stack ends before its thread's entry. Recordings hold these numbers. */

@@ -36,18 +36,17 @@ static bool is_in(const struct image *image)
 }
 
 /* Up to JDK 12, a read from a socket has a buffer of 64 KB on the stack, below all Java frames. */
-static void start(void *shared, struct walk_sink sink)
+static void start(void *shared, struct walks *walks)
 {
-	const struct offcpu_walk walk = {
-		.slot = JAVA_WALK_SLOT,
+	struct offcpu_walk walk = {
 		.tag = LANGUAGE_JAVA,
 		.flags = OFFCPU_WALK_NO_FRAMES,
 		.program = "java",
 		.stack_size = JAVA_STACK_SIZE,
 	};
 
-	if (sink.set && sink.may_raise_stack_size)
-		sink.set(sink.context, &walk);
+	if (walks->sink.may_raise_stack_size)
+		walks_add_program(walks, &walk);
 }
 
 static bool init(struct runtime *runtime)

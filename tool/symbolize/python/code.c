@@ -5,74 +5,9 @@
 #include "symbolize/python/lines.h"
 #include "util/text.h"
 
-#define GENERATION_NS (OFFCPU_CODE_LIFE_NS + NS_PER_S)
-#define MAX_HELD (64U << 20)
-#define ENTRY_COST 128
-
 /* In the state of a str. Only a compact one has its characters behind its header. */
 #define STR_COMPACT 0x20
 #define STR_ASCII 0x40
-
-struct code {
-	bool is_parsed;
-	const char *name; /* NULL if it is damaged */
-	const char *file;
-	int32_t last_position;
-	uint32_t last_line;
-	struct offcpu_code header;
-	unsigned char strings[];
-};
-
-static const struct offcpu_frame *take_raw(struct bytes *in, struct bytes *code)
-{
-	const struct offcpu_frame *frame = bytes_take(in, sizeof(*frame));
-
-	if (!frame || frame->code_size % 8)
-		return NULL;
-	*code = bytes_part(in, frame->code_size);
-	return code->broken ? NULL : frame;
-}
-
-static void add_code(struct python_codes *codes, const uint64_t key[2], struct bytes in)
-{
-	const struct offcpu_code *header = bytes_take(&in, sizeof(*header));
-	size_t size = 0, i;
-	struct code *code;
-	bool added;
-
-	for (i = 0; header && i < OFFCPU_CODE_STRINGS; i++)
-		size += header->sizes[i];
-	if (!header || size > in.left)
-		return;
-	code = map_get(codes->generations, key, 2 * sizeof(*key), sizeof(*code) + size, &added);
-	if (!added)
-		return;
-	code->header = *header;
-	memcpy(code->strings, in.next, size);
-	codes->held += size + ENTRY_COST;
-}
-
-void python_codes_add(struct python_codes *codes, const struct decoded *record)
-{
-	struct bytes in = bytes_at(record->walked.header + 1, record->walked.size, 0), code;
-	uint64_t key[] = { record->header->task.pid, 0 }, now = record->header->time_ns;
-	const struct offcpu_frame *frame;
-
-	if (now > codes->since_ns + GENERATION_NS || codes->held > MAX_HELD) {
-		map_clear(&codes->generations[1]);
-		*codes = (struct python_codes){ { { 0 }, codes->generations[0] }, now };
-	}
-	while ((frame = take_raw(&in, &code))) {
-		key[1] = frame->key;
-		add_code(codes, key, code);
-	}
-}
-
-void python_codes_deinit(struct python_codes *codes)
-{
-	map_clear(&codes->generations[0]);
-	map_clear(&codes->generations[1]);
-}
 
 /* Returns NULL unless it is a string with exactly one zero, at its end. */
 static const char *parse_text(const struct python_version *version, const unsigned char *bytes,
@@ -99,7 +34,7 @@ static const char *parse_text(const struct python_version *version, const unsign
 	return result;
 }
 
-static void parse(struct code *code, const struct python_version *version)
+static void parse(struct walked_code *code, const struct python_version *version)
 {
 	const struct offcpu_code *header = &code->header;
 
@@ -115,7 +50,8 @@ static void parse(struct code *code, const struct python_version *version)
 			intern(DSO_UNKNOWN);
 }
 
-static uint32_t line_of(struct code *code, const struct python_version *version, int32_t position)
+static uint32_t line_of(struct walked_code *code, const struct python_version *version,
+			int32_t position)
 {
 	const uint16_t *sizes = code->header.sizes;
 	size_t start = sizes[OFFCPU_CODE_NAME] + sizes[OFFCPU_CODE_FILE];
@@ -128,21 +64,15 @@ static uint32_t line_of(struct code *code, const struct python_version *version,
 	return code->last_line;
 }
 
-bool python_take_frame(struct python_codes *codes, const struct python_version *version,
+bool python_take_frame(struct walked_codes *codes, const struct python_version *version,
 		       uint32_t pid, struct bytes *in, struct python_frame *out)
 {
-	struct bytes unused;
-	const struct offcpu_frame *frame = take_raw(in, &unused);
-	const uint64_t key[] = { pid, frame ? frame->key : 0 };
-	struct code *code;
+	struct walked_code *code;
+	const struct offcpu_frame *frame = walked_codes_take(codes, pid, in, &code);
 
 	*out = (struct python_frame){ .mark = frame && version->walk.frame.mark && frame->mark };
-	if (!key[1])
-		return frame;
-	code = map_find(&codes->generations[0], key, sizeof(key)) ?:
-		       map_find(&codes->generations[1], key, sizeof(key));
 	if (!code)
-		return false;
+		return frame;
 	if (!code->is_parsed)
 		parse(code, version);
 	out->name = code->name;
@@ -154,13 +84,9 @@ bool python_take_frame(struct python_codes *codes, const struct python_version *
 void python_name_frame(const struct python_version *version, struct bytes in,
 		       struct python_frame *out)
 {
-	struct python_codes codes = { 0 };
-	struct bytes again = in, code;
-	const struct offcpu_frame *frame = take_raw(&again, &code);
+	struct walked_codes codes = { 0 };
 
-	if (frame)
-		add_code(&codes, (const uint64_t[]){ 0, frame->key }, code);
-	if (!python_take_frame(&codes, version, 0, &in, out))
-		out->name = NULL;
-	python_codes_deinit(&codes);
+	walked_codes_add_frames(&codes, 0, in);
+	python_take_frame(&codes, version, 0, &in, out);
+	walked_codes_deinit(&codes);
 }

@@ -14,18 +14,11 @@
 #include "symbolize/python/locks.h"
 #include "symbolize/runtime/runtime.h"
 
-#define MAX_HELD (32U << 20)
 #define RETRY_NS NS_PER_S
 #define MIN_EXPLAINED_NS (10 * NS_PER_MS)
 
 struct shared {
-	struct walk_sink sink;
-	uint32_t nr_programs; /* they have the first slots, and processes share the rest */
-	uint32_t nr_given;
-	uint32_t images[OFFCPU_MAX_WALKS];
-	struct python_codes codes;
-	struct map stacks; /* by the serial of the native stack, and the frames */
-	size_t held;
+	struct walked_codes codes;
 	struct buffer key;
 };
 
@@ -52,72 +45,42 @@ static bool is_in(const struct image *image)
 	return evaluator_address(image, NULL);
 }
 
-static void add_program(struct shared *shared, const struct python_version *version,
+static void add_program(struct walks *walks, const struct python_version *version,
 			const char *ending)
 {
 	struct offcpu_walk walk = python_walk(version);
 	char name[2 * sizeof(walk.program)] = "";
 
-	walk.slot = shared->nr_programs++;
 	snprintf(name, sizeof(name), "python3.%u%s", version->number % 100, ending);
 	memcpy(walk.program, name, sizeof(walk.program));
-	shared->sink.set(shared->sink.context, &walk);
+	walks_add_program(walks, &walk);
 }
 
-static void start(void *data, struct walk_sink sink)
+static void start(void *shared, struct walks *walks)
 {
-	struct shared *shared = data;
 	size_t i;
 
-	shared->sink = sink;
-	shared->nr_programs = FIRST_PYTHON_SLOT;
 	/* 2.7 comes first. It keeps its threads' states in a list, whose address must be known. */
-	for (i = 1; sink.set && i < nr_python_versions; i++) {
-		add_program(shared, &python_versions[i], "");
+	for (i = 1; i < nr_python_versions; i++) {
+		add_program(walks, &python_versions[i], "");
 		if (python_versions[i].number < 308)
-			add_program(shared, &python_versions[i], "m");
+			add_program(walks, &python_versions[i], "m");
 	}
-}
-
-static void drop_stacks(struct shared *shared)
-{
-	struct stack **stack;
-	size_t position = 0;
-
-	while ((stack = map_next(&shared->stacks, &position)))
-		stack_put(*stack);
-	map_clear(&shared->stacks);
-	shared->held = 0;
 }
 
 static void stop(void *data)
 {
 	struct shared *shared = data;
 
-	drop_stacks(shared);
-	python_codes_deinit(&shared->codes);
+	walked_codes_deinit(&shared->codes);
 	buffer_deinit(&shared->key);
 }
 
-/* The oldest walk makes room. If its process still runs, that one's next record brings it back. */
 static void give_walk(struct python *python)
 {
-	struct shared *shared = python->runtime.shared;
-	uint32_t nr_for_processes = OFFCPU_MAX_WALKS - shared->nr_programs;
-	struct offcpu_walk *walk = &python->walk;
-
-	walk->image = process_exec_id(python->runtime.process);
 	python->given_ns = now_ns();
 	python->first_given_ns = python->first_given_ns ?: python->given_ns;
-	if (!walk->image || !nr_for_processes)
-		return;
-	for (walk->slot = shared->nr_programs; walk->slot < OFFCPU_MAX_WALKS; walk->slot++)
-		if (shared->images[walk->slot] == walk->image)
-			break;
-	if (walk->slot == OFFCPU_MAX_WALKS)
-		walk->slot = shared->nr_programs + shared->nr_given++ % nr_for_processes;
-	shared->images[walk->slot] = walk->image;
-	shared->sink.set(shared->sink.context, walk);
+	walks_give(python->runtime.walks, &python->walk, python->runtime.process);
 }
 
 /* interp_head has no symbol in a stripped build, but PyInterpreterState_Head() only loads it. */
@@ -163,8 +126,6 @@ static bool init(struct runtime *runtime)
 		if (python->version->number < 300 && !address)
 			problem = "does not show where it keeps its threads";
 	}
-	if (!problem && !((struct shared *)runtime->shared)->sink.set)
-		problem = "needs a newer module than the one that is loaded";
 	if (!python->version || problem) {
 		warn_later("%s %s, so its stacks have no Python frames", binary->path, problem);
 		return false;
@@ -183,7 +144,8 @@ static bool init(struct runtime *runtime)
 
 static void take_record(void *shared, const struct decoded *record)
 {
-	python_codes_add(&((struct shared *)shared)->codes, record);
+	if (record->walked.header->tag != PHP_WALK_TAG)
+		walked_codes_add(&((struct shared *)shared)->codes, record);
 }
 
 static void give_walk_again(struct python *python)
@@ -268,16 +230,13 @@ static struct stack *add_frames(struct runtime *runtime, const struct decoded *r
 			runtime->process->pid);
 		return native;
 	}
-	if (shared->held > MAX_HELD)
-		drop_stacks(shared);
-	stack = map_get(&shared->stacks, shared->key.data, shared->key.size, sizeof(void *), NULL);
+	stack = walks_stack(runtime->walks, &shared->key);
 	frames.items = (const void *)(shared->key.data + sizeof(prefix));
 	frames.count = (shared->key.size - sizeof(prefix)) / sizeof(*frames.items);
 	look_for_loop(python, &frames);
 	if (*stack)
 		return *stack;
 	*stack = evaluator_merge(&python->evaluator, runtime->bias, native, &frames);
-	shared->held += shared->key.size + (*stack)->count * sizeof(struct frame);
 	return *stack;
 }
 

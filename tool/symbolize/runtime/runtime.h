@@ -5,20 +5,9 @@
 
 #include "symbolize/runtime/remote.h"
 #include "symbolize/runtime/task_wait.h"
+#include "symbolize/runtime/walks.h"
 #include "symbolize/unwind/unwind.h"
 #include "symbolize/unwind/walk.h"
-
-/* Tells the module how to follow an interpreter's frames. */
-struct walk_sink {
-	void (*set)(void *context, const struct offcpu_walk *walk);
-	void *context;
-	bool may_raise_stack_size; /* the user has not chosen one */
-};
-
-enum {
-	JAVA_WALK_SLOT,
-	FIRST_PYTHON_SLOT,
-};
 
 /* One runtime in one process. Its type's own structure starts with this. */
 struct runtime {
@@ -27,6 +16,7 @@ struct runtime {
 	struct process *process;
 	struct binary *binary; /* holds a reference */
 	uint64_t bias; /* what is added to the binary's addresses */
+	struct walks *walks;
 	struct remote remote;
 	uint64_t time_ns; /* of the record that is being unwound */
 	bool is_usable;
@@ -47,7 +37,7 @@ struct runtime_loader {
 	/* Whether a file with this name is worth reading before any stack needs it. */
 	bool (*is_likely)(const char *name);
 	bool (*is_in)(const struct image *image);
-	void (*start)(void *shared, struct walk_sink sink);
+	void (*start)(void *shared, struct walks *walks);
 	void (*stop)(void *shared);
 	/* Gets each record of any process that has frames outside the stack. */
 	void (*take_record)(void *shared, const struct decoded *record);
@@ -91,6 +81,6 @@ struct runtime_type {
 	const struct jit_ops *jit; /* NULL if it generates no code */
 };
 
-extern const struct runtime_type python_runtime, hotspot_runtime, go_runtime;
+extern const struct runtime_type python_runtime, hotspot_runtime, go_runtime, php_runtime;
 
 #endif

@@ -7,17 +7,19 @@
 #define NO_RUNTIME 0xff
 
 static const struct runtime_type *const types[NR_RUNTIME_TYPES] = { &python_runtime,
-								    &hotspot_runtime, &go_runtime };
+								    &hotspot_runtime, &go_runtime,
+								    &php_runtime };
 
 void runtimes_init(struct runtimes *runtimes, struct binaries *binaries, struct walk_sink sink)
 {
 	size_t i;
 
 	runtimes->binaries = binaries;
+	runtimes->walks.sink = sink;
 	for (i = 0; i < NR_RUNTIME_TYPES; i++) {
 		runtimes->shared[i] = xzalloc(types[i]->loader.shared_size);
 		if (types[i]->loader.start)
-			types[i]->loader.start(runtimes->shared[i], sink);
+			types[i]->loader.start(runtimes->shared[i], &runtimes->walks);
 	}
 }
 
@@ -31,6 +33,7 @@ void runtimes_deinit(struct runtimes *runtimes)
 		free(runtimes->shared[i]);
 	}
 	map_clear(&runtimes->polled);
+	walks_deinit(&runtimes->walks);
 }
 
 void runtimes_poll(struct runtimes *runtimes, uint64_t round)
@@ -105,7 +108,8 @@ static struct runtime *create(struct runtimes *runtimes, size_t type, struct pro
 {
 	struct runtime *runtime = xzalloc(types[type]->ops.size);
 
-	*runtime = (struct runtime){ types[type], runtimes->shared[type], process, binary, bias };
+	*runtime = (struct runtime){ types[type], runtimes->shared[type], process, binary,
+				     bias,	  &runtimes->walks };
 	runtime->remote.pid = process->pid;
 	binary->users++;
 	runtimes->count++;

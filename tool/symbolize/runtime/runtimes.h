@@ -5,11 +5,12 @@
 
 #include "symbolize/runtime/jit.h"
 
-#define NR_RUNTIME_TYPES 3
+#define NR_RUNTIME_TYPES 4
 
 /* The runtimes of a trace. A zeroed structure finds none. */
 struct runtimes {
 	struct binaries *binaries;
+	struct walks walks;
 	void *shared[NR_RUNTIME_TYPES];
 	size_t count; /* in all processes */
 	struct map polled; /* of pointers to those of them that have a poll() or a read_tasks() */
