@@ -148,7 +148,7 @@ unit: $(addprefix $(STACKS)/,chain-pie chain-32 chain-debug-frame chain-exported
 
 .PHONY: test-runtimes test-real test-incidents
 test-runtimes:
-	@tests/vm/need test
+	@tests/vm/need runtimes
 	@$(HARNESS) -m vm.suite --only=tests/runtimes --kernel='$(KERNEL)' --pattern='$(T)' --jobs=1
 
 test-incidents:

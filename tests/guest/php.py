@@ -20,7 +20,8 @@ def stacks_of(profile):
         frames = [frame for frame in wait.line["user"] if frame.get("lang") == "php"]
         if frames and wait.line["cause"] == "sleep":
             names = [frame["name"] for frame in frames]
-            assert (names[0], names[-1], frames[-1]["file"]) == ("usleep", "{main}", "/tmp/frames.php")
+            assert (names[0], names[-1]) == ("usleep", "{main}")
+            assert frames[-1]["file"] == "/tmp/frames.php"
             assert "execute_ex" not in wait.user and not wait.line["truncated"]
             found.add(f"{';'.join(names[1:-1])} {frames[2]['line']}")
     assert not warnings(profile)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Hangs that need a disk: a frozen filesystem, and an NFS server that has stopped."""
 
+import json
+
 import pytest
 
 from .hangs import Look
@@ -18,6 +20,24 @@ def test_frozen_filesystem_is_one_finding_with_its_thaw(guest):
     frozen = [wait for wait in look.profile.waits if wait.line.get("relation") == "frozen"]
     assert {wait.line["object"]["name"] for wait in frozen} == {
         "/mnt/log", "/mnt/new", "/mnt/folder"}
+
+
+@pytest.mark.slow
+@pytest.mark.each_kernel
+@pytest.mark.machine(disk_iops=50)
+def test_owners_of_kernel_locks_while_locks_and_tasks_come_and_go(guest):
+    """Each folder's lock is held across a write to the disk, and is freed with its folder."""
+    guest.run("mount -o remount,sync /mnt")
+    churn = guest.start("""until [ -e enough ]; do
+        mkdir /mnt/queue; for n in 1 2 3 4 5 6; do mkdir /mnt/queue/$n & done
+        sleep 0.3; killall mkdir; wait; rm -r /mnt/queue; done; mount -o remount,async /mnt""")
+    guest.run("offcpu-read --why --interval 1s -o 'x.jsonl' 20; touch enough", timeout=600)
+    churn.wait()
+    lines = map(json.loads, guest.run("cat x*.jsonl").stdout.splitlines())
+    holders = [line["holder"]["comm"] for line in lines
+               if line.get("relation") == "kernel-lock" and "holder" in line]
+    print(holders)
+    assert set(holders) == (set() if guest.kernel.has("PREEMPT_RT") else {"mkdir"})
 
 
 @pytest.mark.slow

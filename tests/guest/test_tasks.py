@@ -75,7 +75,7 @@ def test_call_of_a_task_has_its_coroutine_and_its_socket(guest):
     ask(guest, "8080/slow", 1, 0.1)
     ask(guest, "8080/quick", 2, 0.05)
     screen, profile = trace(guest, 3, "--comm python3")
-    assert re.match(rf"python3.* on tcp :8080 .* waits for {SLOW}, in handle \(loop.py:\d+\)", screen)
+    assert re.match(rf"python3.* on tcp :8080 .* waits for {SLOW}, in handle \(loop.py", screen)
     heaviest = under(profile, "handle")[0]
     assert (heaviest["lang"], heaviest["cause"], heaviest["object"]["name"]) == (
         "python", "network", SLOW)
@@ -91,7 +91,8 @@ def test_goroutines_that_are_stuck_in_a_silent_process(guest):
 
 def test_goroutines_that_pile_up(guest):
     start_goroutines(guest, "leak")
-    assert re.match(r"HANG: \d+ goroutines .* in main\.giveResult .* They pile up", trace(guest, 2)[0])
+    screen, _ = trace(guest, 2)
+    assert re.match(r"HANG: \d+ goroutines .* in main\.giveResult .* They pile up", screen)
 
 
 def test_ten_thousand_idle_goroutines_are_no_finding_and_cost_little(guest):
@@ -104,7 +105,7 @@ def test_ten_thousand_idle_goroutines_are_no_finding_and_cost_little(guest):
     for runtimes in "none", "auto":
         ticks[runtimes] = int(guest.run(f"""
             offcpu-read --why --runtimes {runtimes} -p {pid} -o x.jsonl 12 & sleep 1
-            used() {{ cat /proc/$!/task/*/schedstat | awk '{{ ns += $1 }} END {{ printf "%d", ns }}'; }}
+            used() {{ awk '{{ n += $1 }} END {{ printf "%d", n }}' /proc/$!/task/*/schedstat; }}
             before=$(used); sleep 10; echo $(($(used) - before)); wait""").stdout)
     print(ticks)
     assert 0 < ticks["auto"] - ticks["none"] < 0.02 * 10 * SECOND

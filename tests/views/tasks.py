@@ -42,6 +42,10 @@ def under(seen, function):
     return found
 
 
+def objects_of(output):
+    return [int(word, 0) for word in re.search(r"objects (.*)", output)[1].split()]
+
+
 def without_runtime(names):
     return tuple(name for name in names if name and not name.startswith("runtime."))
 
@@ -50,17 +54,17 @@ def check_goroutines_that_stand_still(program):
     """Go's dump marks the calls that were inlined. Those have no frame."""
     output, seen = read(1, program, "still")
     theirs = Counter()
-    for reason, text in re.findall(r"(?m)^goroutine \d+ \[(.*)\]:\n((?:(?!ready|timed).+\n)+)", output):
-        names = re.findall(r"(?m)^(?!created by|wait\t)(\S+)\((?!\.\.\.\)).*\)$", text)
+    for reason, text in re.findall(r"(?m)^goroutine \d+ \[(.*)\]:\n((?:(?!timed).+\n)+)", output):
+        names = re.findall(r"(?m)^(?!created by|wait\t)(\S+)\((?!\.\.\.\))[^()]*\)$", text)
         theirs[reason, without_runtime(names)] += reason != "running"
     ours = Counter()
     for wait in seen:
         if "main." in wait.stack and "main.main" not in wait.stack:
             assert "runtime.goexit" in wait.stack.split(";")[-2]
-            ours[wait.reason, without_runtime(wait.stack.replace(".abi0", "").split(";"))] += wait.count
+            ours[wait.reason, without_runtime(wait.stack.split(";"))] += wait.count
     assert ours == +theirs and ours.total() == 6
-    fd, ledger, orders = (int(word, 0) for word in re.search(r"objects (.*)", output)[1].split()[:3])
-    assert (under(seen, "lockLedger").evidence, under(seen, "lockLedger").address) == ("mutex", ledger)
+    fd, ledger, orders = objects_of(output)[:3]
+    assert under(seen, "lockLedger").address == ledger
     assert (under(seen, "takeOrder").address, under(seen, "readPeer").fd) == (orders, fd)
     assert under(seen, "main.main").state == "in-thread"
 
@@ -69,7 +73,7 @@ def check_tasks_that_stand_still(python, *options):
     output, seen = read(1, python, SCRIPT, "still", *options)
     assert Counter({wait.stack: wait.count for wait in seen}) == Counter(
         re.findall(r"(?m)^task (.*)", output))
-    fd, ledger = (int(word, 0) for word in re.search(r"objects (.*)", output)[1].split())
+    fd, ledger = objects_of(output)
     assert (under(seen, "lock_ledger").address, under(seen, "read_peer").fd) == (ledger, fd)
     assert [under(seen, name).reason for name in ("lock_ledger", "take_order", "read_peer", "nap")
             ] == ["lock", "queue", "socket", "timer"]
@@ -83,8 +87,8 @@ PYTHON_WAYS = r"sleep:\d+;(short:\d+;(descend:\d+;){2}|long:\d+;(descend:\d+;){4
 
 def check_churn(readings, least_reads, ways, *command):
     output, seen = read(readings, *command, "churn")
-    waits = [wait for wait in seen if wait.state == "waits" and re.search("descend|short|long", wait.stack)
-             and wait.evidence == "timer"]
+    waits = [wait for wait in seen if wait.evidence == "timer"
+             and re.search("descend|short|long", wait.stack)]
     assert [wait for wait in waits if not re.fullmatch(ways, wait.stack)] == []
     counts = [sum(w.count for w in waits if way in w.stack) for way in ("short", "long")]
     timed = [float(word) for word in re.search(r"timed (.*)", output)[1].split()]

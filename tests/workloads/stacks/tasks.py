@@ -87,7 +87,7 @@ async def churn():
 
 
 async def main():
-    kept = await {"still": still, "churn": churn}[sys.argv[1]]()
+    kept = await (still() if sys.argv[1] == "still" else churn())
     await asyncio.get_running_loop().run_in_executor(None, sys.stdin.read)
     print("timed", *timed.values(), flush=True)
     return kept

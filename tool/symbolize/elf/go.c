@@ -7,6 +7,8 @@
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+/* What the two have in common, for any quantum. */
+#define HEADER_MASK 0xfffafffffffffffeULL
 
 /* Offsets in a function's entry. */
 #define NAME_AT 4
@@ -51,13 +53,32 @@ static uint64_t text_from_module(const struct go_table *table, struct elf_file *
 	return bytes_unsigned(&first, 8) == table->section.address ? bytes_unsigned(&text, 8) : 0;
 }
 
+/* The C linker merges the table of a PIE into another section. It starts with its magic, two zeros, the quantum and 8. */
+static struct section find_merged(struct elf_file *file)
+{
+	struct section all = { NULL };
+	uint64_t header, offset;
+
+	if (elf_file_find(file, ".go.buildinfo"))
+		all = elf_file_section(file, ".data.rel.ro");
+	for (offset = 0; all.data && offset + sizeof(header) <= all.size;
+	     offset += sizeof(header)) {
+		memcpy(&header, (char *)all.data + offset, sizeof(header));
+		if ((header & HEADER_MASK) == (MAGIC_1_18 | 8ULL << 56))
+			return (struct section){ (char *)all.data + offset, all.size - offset,
+						 all.address + offset };
+	}
+	return (struct section){ NULL };
+}
+
 void go_table_init(struct go_table *table, struct elf_file *file)
 {
 	Elf_Scn *scn = elf_file_find(file, ".gopclntab") ?:
 			       elf_file_find(file, ".data.rel.ro.gopclntab");
 	uint64_t magic;
 
-	*table = (struct go_table){ .section = section_copy(elf_file_read(file, scn)) };
+	*table = (struct go_table){ .section = section_copy(scn ? elf_file_read(file, scn) :
+								  find_merged(file)) };
 	magic = number_at(table, 0, 4);
 	table->text = number_at(table, 24, 8) ?: text_from_module(table, file);
 	/* Where the start of the text is left to a relocation, nothing here can be placed. */
