@@ -294,11 +294,9 @@ static inline enum offcpu_stack_end walk_frames(struct walker *walker, __u64 add
 		frame.mark = walker->window[walk->frame.mark];
 		frame.position = walk_word(walker, walk->frame.position) -
 				 (walk->flags & OFFCPU_WALK_POINTER ? code : 0);
-		if (has_functions) {
-			frame.mark = 0;
+		if (has_functions)
 			frame.position = walk_line(walker, code,
 						   walk_word(walker, walk->frame.position));
-		}
 		if (has_functions ? code :
 				    !walk->frame.codeless || frame.mark < walk->frame.codeless) {
 			end = walk_identify(walker, code, &frame);

@@ -94,7 +94,8 @@ void add_holder_and_limit(struct buffer *out, const struct sums *details, const 
 					     NULL) += sorted[i]->weight;
 	}
 	add_holders(out, &holders, sum->weight, strstr(cause, CAUSE_LOCK) ? "held" : "held up");
-	if (limit)
+	/* Chains tell whether a memory limit that was hit is the cause. */
+	if (limit && (limit_id == ATTRIBUTE_CPU_LIMIT || !details->profile->start.has_chains))
 		buffer_printf(out, "; its cgroup hit its %s", limit);
 	map_clear(&holders);
 	free(sorted);

@@ -319,7 +319,10 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 		return while_calling(explainer, time_ns);
 	is_go = (is_held && explainer->is_go) ||
 		(is_free_at(state, time_ns) && event_is_in_go_runtime(state));
-	part = is_go || is_free_at(state, time_ns) || is_held ? by_task(explainer, time_ns) : part;
+	/* What one thread of Go does for other requests need not hold this one up. */
+	if (is_go || is_held || is_free_at(state, time_ns) ||
+	    (state && offset_ns <= request->shared_ns && stack_has_frame(state->user, "runtime.")))
+		part = by_task(explainer, time_ns);
 	if (part.chain)
 		return part;
 	if (is_go)

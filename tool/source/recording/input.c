@@ -206,7 +206,7 @@ enum record_type input_next(struct input *input, int *result)
 		if (type == RECORD_EVENT || type == RECORD_THREAD)
 			return type;
 		if (type == RECORD_CHAIN_EVENT || type == RECORD_TRAFFIC ||
-		    type == RECORD_REQUEST || type == RECORD_DISK)
+		    type == RECORD_REQUEST || type == RECORD_DISK || type == RECORD_TASKS)
 			return RECORD_EVENT;
 	}
 	*result = explain_end(input, type != NO_MORE) ?: *result;

@@ -82,7 +82,7 @@ const char *php_walk(struct offcpu_walk *walk, struct binary *binary, uint64_t b
 		.tag = PHP_WALK_TAG,
 		.flags = OFFCPU_WALK_FUNCTIONS,
 		.list = bias + globals + frame_at,
-		.frame = { .caller = 48, .code = 24, .position = 0 },
+		.frame = { .caller = 48, .code = 24, .position = 0, .mark = 42 },
 		.code = { .strings = { 8, file_at, 16 } },
 		.text = { 16, 24 },
 		.bytes = { 16, 24 },

@@ -7,6 +7,8 @@
 #include "symbolize/runtime/walked_codes.h"
 
 #define EXECUTOR "execute_ex"
+/* ZEND_CALL_TOP, in the byte of a frame's flags that is its mark. */
+#define CALLED_FROM_C 2
 #define RETRY_NS NS_PER_S
 
 struct shared {
@@ -23,7 +25,8 @@ struct php {
 /* A builtin function has no file. */
 struct php_frame {
 	const char *name, *file;
-	uint64_t line;
+	uint32_t line;
+	uint32_t ends_group; /* the executor was called for it */
 };
 
 static bool is_likely(const char *name)
@@ -103,20 +106,21 @@ static bool read_frames(struct shared *shared, const struct decoded *record)
 		if (code)
 			buffer_add(&shared->key,
 				   &(struct php_frame){ code->name, code->file,
-							(uint32_t)frame->position },
+							(uint32_t)frame->position,
+							code->file && frame->mark & CALLED_FROM_C },
 				   sizeof(struct php_frame));
 	}
 	return true;
 }
 
-/* One call of the executor runs a builtin function's callers, up to the builtin one that called them. */
+/* One call of the executor runs a group of frames. */
 static void add_group(struct frames *out, const struct php_frame **next,
 		      const struct php_frame *end, bool takes_all)
 {
-	bool has_own = false;
+	bool is_over = false;
 
-	for (; *next < end && (takes_all || (*next)->file || !has_own); ++*next) {
-		has_own |= !!(*next)->file;
+	for (; *next < end && (takes_all || !is_over); ++*next) {
+		is_over = (*next)->ends_group;
 		*APPEND(out->items, out->count) = (struct frame){ .name = (*next)->name,
 								  .dso = intern(DSO_PHP),
 								  .file = (*next)->file,
