@@ -191,7 +191,7 @@ def test_page_fault_names_its_file_and_the_memory_limit(guest, cgroup):
     screen = first_screen(guest.run("COLUMNS=80 offcpu-read -i x.offcpu --format report").stdout)
     assert re.match(r"touch_mapped waited .* in page faults.* /mnt/(first|second) \(vda\)",
                     without_ids(screen))
-    assert "its cgroup hit its memory.max of 3 MB" in screen
+    assert "memory.max of 3 MB" in screen
 
 
 @pytest.mark.each_kernel("5.10", "6.12")

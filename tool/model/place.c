@@ -131,13 +131,26 @@ static const char *without_package(const struct frame *frame)
 	return short_function_name(dot ? dot + 1 : frame->name);
 }
 
-/* What frame @own has called: the next function of its language, or else of the C library. */
+/* Such as SQLite or OpenSSL, and not the runtime itself. */
+static bool is_in_library(const struct frame *frame)
+{
+	static const char *const runtimes[] = { "libpython*",	  "libphp*", "libj*",
+						"libn[ie][ot].*", "libffi*", NULL };
+
+	return frame->has_symbol && starts_with(base_name(frame->dso), "lib") &&
+	       !frame_is_system(frame) && !matches_any(base_name(frame->dso), runtimes);
+}
+
+/* What frame @own has called: the next function of its language, of a library, or else of the C library. */
 static const struct frame *find_callee(const struct frame_stack *user, size_t own)
 {
 	size_t i;
 
 	for (i = own; i--;)
 		if (user->frames[i].language)
+			return &user->frames[i];
+	for (i = own; i--;)
+		if (is_in_library(&user->frames[i]))
 			return &user->frames[i];
 	for (i = find_own(user, 0, false); i--;)
 		if (user->frames[i].has_symbol)

@@ -54,7 +54,8 @@ void add_root(struct buffer *out, const struct chain_group *root, const struct s
 	index = chain_root(root->chain);
 	link = root->chain->links[index];
 	if (!index) {
-		if (link->share.event->preemptor.comm)
+		/* Its contention says more. */
+		if (link->share.event->preemptor.comm && !link->contention)
 			buffer_printf(out, " For %s of the wait, %s had the CPU.",
 				      percent(root->weight_ns, whole_ns).text,
 				      link->share.event->preemptor.comm);

@@ -5,36 +5,44 @@
 struct queued {
 	struct offcpu_queue_entry entry;
 	uint32_t pid;
+	bool is_sure; /* its stack shows the lock */
 	bool is_first;
 	struct offcpu_lock_owner owner; /* if it is first */
 	const struct queued *first; /* once it is known */
 };
 
-bool lock_queues_add(struct lock_queues *queues, struct holders *holders,
-		     const struct decoded *record)
+enum kernel_lock kernel_lock_of(struct holders *holders, const struct decoded *record)
 {
 	static const char *const mutex[] = { "__mutex_lock*", NULL };
 	static const char *const rwsem[] = { "*rwsem_down_*", NULL };
-	const struct offcpu_lock_owner *owner;
-	struct queued *queued;
-	bool is_rwsem;
-	size_t i;
+	static const char *const scheduler[] = { "*schedule*", NULL };
 
 	if (!record->nr_entries)
-		return false;
-	is_rwsem = holders_waits_in(holders, record, rwsem);
-	if (!is_rwsem && !holders_waits_in(holders, record, mutex))
-		return false;
-	owner = record->owners[is_rwsem];
+		return NO_KERNEL_LOCK;
+	if (holders_waits_in(holders, record, rwsem))
+		return KERNEL_RWSEM;
+	if (holders_waits_in(holders, record, mutex))
+		return KERNEL_MUTEX;
+	return holders_waits_in(holders, record, scheduler) ? NO_KERNEL_LOCK : MAYBE_KERNEL_LOCK;
+}
+
+/* Those kernels do show a frame for an rwsem. */
+void lock_queues_add(struct lock_queues *queues, const struct decoded *record,
+		     enum kernel_lock lock)
+{
+	const struct offcpu_lock_owner *owner = record->owners[lock == KERNEL_RWSEM];
+	struct queued *queued;
+	size_t i;
+
 	for (i = 0; i < record->nr_entries; i++) {
 		queued = map_get(&queues->entries, &record->entries[i]->self, sizeof(uint64_t),
 				 sizeof(*queued), NULL);
 		*queued = (struct queued){ *record->entries[i], record->header->task.pid,
+					   lock != MAYBE_KERNEL_LOCK,
 					   owner && owner->entry == record->entries[i]->self };
 		if (queued->is_first)
 			queued->owner = *owner;
 	}
-	return true;
 }
 
 static struct queued *find(const struct lock_queues *queues, uint64_t number)
@@ -66,7 +74,7 @@ static const struct queued *find_first(const struct lock_queues *queues, struct 
 	return first;
 }
 
-void lock_queues_find(struct lock_queues *queues, const struct decoded *record,
+bool lock_queues_find(struct lock_queues *queues, const struct decoded *record,
 		      struct holder *holder)
 {
 	const struct queued *first = NULL;
@@ -75,16 +83,17 @@ void lock_queues_find(struct lock_queues *queues, const struct decoded *record,
 	for (i = 0; i < record->nr_entries && !first; i++)
 		first = find_first(queues, find(queues, record->entries[i]->self));
 	holder->relation = RELATION_KERNEL_LOCK;
-	if (!first)
-		return;
+	if (!first || !(first->is_sure || first->owner.task.tid))
+		return find(queues, record->entries[0]->self)->is_sure;
 	if (first->owner.flags & OFFCPU_LOCK_READERS) {
 		/* The readers of an mmap lock are mostly threads of the process that wants to write. */
 		holder->relation = RELATION_READERS;
 		holder_identify(holder, first->owner.task.tid ?: first->pid);
-		return;
+		return true;
 	}
 	/* /proc does not tell a kernel thread from one that has ended, so the module's name stands. */
 	if (!holder_identify(holder, first->owner.task.tid))
 		holder->task = first->owner.task;
 	holder->is_needed = holder->task.tid;
+	return true;
 }

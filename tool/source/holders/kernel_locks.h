@@ -10,10 +10,19 @@ struct lock_queues {
 	struct map entries; /* by their number: struct queued */
 };
 
-/* Returns whether the wait is for such a lock. All waiters must be added before the first is looked up. */
-bool lock_queues_add(struct lock_queues *queues, struct holders *holders,
-		     const struct decoded *record);
-void lock_queues_find(struct lock_queues *queues, const struct decoded *record,
+enum kernel_lock {
+	NO_KERNEL_LOCK,
+	KERNEL_MUTEX,
+	KERNEL_RWSEM,
+	MAYBE_KERNEL_LOCK, /* old kernels leave the locks' functions out of a sleeper's stack */
+};
+
+enum kernel_lock kernel_lock_of(struct holders *holders, const struct decoded *record);
+/* All waiters must be added before the first is looked up. */
+void lock_queues_add(struct lock_queues *queues, const struct decoded *record,
+		     enum kernel_lock lock);
+/* Returns whether the wait is for such a lock. */
+bool lock_queues_find(struct lock_queues *queues, const struct decoded *record,
 		      struct holder *holder);
 
 #endif

@@ -236,18 +236,22 @@ static void add_holder(struct sleepers *sleepers, const struct job *job, struct 
 	struct decoded record;
 	struct sleeper sleeper = { &record, whole_copy(job, AREA_MUTEX),
 				   whole_copy(job, AREA_RWLOCK) };
+	enum kernel_lock lock;
 
 	if (!decode(&record, header, header->size) || record.wait->flags & OFFCPU_WAIT_OVERDUE)
 		return;
-	if (lock_queues_add(&sleepers->queues, &sleepers->holders, &record)) {
+	lock = kernel_lock_of(&sleepers->holders, &record);
+	if ((lock == NO_KERNEL_LOCK || lock == MAYBE_KERNEL_LOCK) &&
+	    (record.asleep || record.needs_memory) &&
+	    holders_find(&sleepers->holders, &sleeper, &holder) &&
+	    !(device_is_restricted(sleepers->device) && holder.task.tid &&
+	      procfs_is_refused(holder.task.tid)) &&
+	    has_not_run(sleepers, &record)) {
+		add_holder_field(&holder, out, start);
+	} else if (lock != NO_KERNEL_LOCK) {
+		lock_queues_add(&sleepers->queues, &record, lock);
 		buffer_add(&sleepers->queued, header, header->size);
 		out->size = start;
-	} else if ((record.asleep || record.needs_memory) &&
-		   holders_find(&sleepers->holders, &sleeper, &holder) &&
-		   !(device_is_restricted(sleepers->device) && holder.task.tid &&
-		     procfs_is_refused(holder.task.tid)) &&
-		   has_not_run(sleepers, &record)) {
-		add_holder_field(&holder, out, start);
 	}
 }
 
@@ -384,9 +388,9 @@ static void add_queued(struct sleepers *sleepers, const struct offcpu_record *wa
 	struct decoded record;
 
 	buffer_add(out, wait, wait->size);
-	if (!decode(&record, wait, wait->size))
+	if (!decode(&record, wait, wait->size) ||
+	    !lock_queues_find(&sleepers->queues, &record, &holder))
 		return;
-	lock_queues_find(&sleepers->queues, &record, &holder);
 	/* The owners were read one after the other, so a cycle counts only if nobody has moved since. */
 	holder.is_needed &= record.asleep && has_not_run(sleepers, &record);
 	add_holder_field(&holder, out, start);
