@@ -68,7 +68,7 @@ def full_pool_of_libuv(guest):
     guest.run("ab -q -n 200 http://127.0.0.1:8080/")
     ask(guest, pause=0.3)
     yield
-    ask(guest, "/sync", 24)
+    guest.start("exec ab -q -c 24 -t 100 http://127.0.0.1:8080/sync")
 
 
 def logged_java(guest):
@@ -79,7 +79,7 @@ def logged_java(guest):
 
 
 def warm_up(guest, path):
-    guest.run(f"ab -q -n 300 http://127.0.0.1:8080{path}; sleep 20", timeout=servers.SETUP_S)
+    guest.run(f"ab -q -n 100 http://127.0.0.1:8080{path}; sleep 20", timeout=servers.SETUP_S)
 
 
 @incident("AsyncAppender", "shipper")
