@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Problems planted in real servers. The reports, which docs/guide.md quotes, go to build/guide/."""
+"""Problems planted in real servers. The reports of chosen processes go to build/guide/."""
 
 import re
 
 import pytest
 
-from guest.summaries import Report, first_screen
+from guest.summaries import Report, first_screen, without_ids
 from vm import host, shop
 from vm.guest import Guest
 
@@ -17,14 +17,14 @@ CGROUPS = "/sys/fs/cgroup"
 def diagnose(guest: Guest, name: str, load: str, selection: str) -> Report:
     guest.start(f"exec {load}")
     guest.run(f"sleep 3; offcpu-read {selection} -o {name}.offcpu 5")
-    report = f"offcpu-read -i {name}.offcpu --format report"
+    report = f"offcpu-read -i {name}.offcpu --format report --top 5"
     saved = host.BUILD / "guide" / f"{name}.txt"
     saved.parent.mkdir(exist_ok=True)
     saved.write_text(guest.run(f"COLUMNS=80 {report}").stdout)
     # The guest has no locales, like a cron job on EL7.
     assert re.search(r"(?m)^ +[\d.]+  \|.*\| \S+$", saved.read_text())
     saved.with_suffix(".offcpu").write_bytes(guest.read(f"{name}.offcpu"))
-    found = Report(guest.run(f"COLUMNS=500 {report}").stdout)
+    found = Report(without_ids(guest.run(f"COLUMNS=500 {report}").stdout))
     causes = {row.label: row.total_ns for row in found.rows("CAUSE")}
     other = causes.get("other", 0) / sum(causes.values())
     print(f"{name}: {other:.1%} of the waiting that is not idle has no known cause")
@@ -97,7 +97,7 @@ def ask_why(guest: Guest, name: str, seconds: int) -> str:
     shown = guest.run(f"COLUMNS=80 offcpu-read --comm nginx --format report {seconds}").stdout
     (host.BUILD / "guide").mkdir(exist_ok=True)
     (host.BUILD / "guide" / f"{name}.txt").write_text(shown)
-    return first_screen(shown)
+    return without_ids(first_screen(shown))
 
 
 @pytest.mark.machine(disk_iops=shop.DISK_IOPS)
@@ -105,13 +105,13 @@ def test_slow_peers_their_root_cause_and_one_that_never_answers(guest: Guest) ->
     shop.start(guest)
     for program, port, load in ("nginx", 8000, shop.LOAD), ("python3", 6379, "true"):
         report = diagnose(guest, program, load, f"--comm {program}")
-        assert re.match(rf"{program} waited .* for tcp 127.0.0.1:{port},", report.finding)
+        assert re.match(rf"{program}( shop.py)? waited .* for tcp 127.0.0.1:{port},", report.finding)
     assert re.match(
-        r"1\. nginx .* held up by redis-server, which waits for fsync", ask_why(guest, "why", 10)
+        r"nginx .* held up by redis-server, which waits for fsync", ask_why(guest, "why", 10)
     )
     guest.run("killall ab; sleep 2; killall -STOP python3")
     guest.start(f"sleep 2; exec wget -q -O /dev/null {shop.URL}/")
-    assert "nothing had woken it when the trace ended" in ask_why(guest, "unknown", 8)
+    assert "kill -CONT" in ask_why(guest, "stopped", 8)
 
 
 @pytest.mark.machine(disk_iops=shop.DISK_IOPS)
@@ -119,6 +119,6 @@ def test_bad_p99(guest: Guest) -> None:
     shop.start(guest)
     guest.start(shop.MIXED_LOAD)
     assert re.match(
-        r"1\. nginx .* of its requests take .* held up by redis-server, which waits for fsync",
+        r"nginx .* of its requests take .* held up by redis-server, which waits for fsync",
         ask_why(guest, "tail", 10),
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from guest.programs import put
+from guest.summaries import without_ids
 
 from . import servers
 
@@ -36,7 +37,7 @@ def first_finding(guest, *loads, options=""):
                     f"exec ab -q -c {clients} -t 60 {url}")
     report = guest.run(f"sleep 2; COLUMNS=80 offcpu-read --format report {options} 6").stdout
     print(*report.splitlines()[:40], sep="\n")
-    return " ".join(report.split("\n\n")[0].split())
+    return without_ids(" ".join(report.split("\n\n")[0].split()))
 
 
 def check_slow_upstream(guest):

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/findings/findings.h"
+#include "model/contention.h"
 #include "model/process_words.h"
 #include "model/service.h"
 
@@ -53,6 +54,12 @@ static const struct link *root_link(const struct finding *finding)
 	return root && !root->unknown ? root : NULL;
 }
 
+static bool is_pinned(const struct link *link)
+{
+	return link->contention && (link->contention->constraints[CONSTRAINT_AFFINITY].ns ||
+				    link->contention->constraints[CONSTRAINT_CPUSET].ns);
+}
+
 /* Two containers of one image have like roots, but not the same. */
 static const char *root_cgroup(const struct finding *finding)
 {
@@ -70,7 +77,8 @@ static bool wait_for_same_resource(const struct link *one, const struct link *ot
 		return cause_has(one->share.cause, TRAIT_DISK) &&
 		       cause_has(other->share.cause, TRAIT_DISK) && a->object.device &&
 		       a->object.device == b->object.device && a->cgroup == b->cgroup;
-	return one->share.part == PART_RUNQ ? a->preemptor.comm == b->preemptor.comm :
+	return one->share.part == PART_RUNQ ? a->preemptor.comm == b->preemptor.comm ||
+						      (!is_pinned(one) && !is_pinned(other)) :
 					      a->cgroup == b->cgroup;
 }
 
