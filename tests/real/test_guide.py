@@ -105,7 +105,8 @@ def test_slow_peers_their_root_cause_and_one_that_never_answers(guest: Guest) ->
     shop.start(guest)
     for program, port, load in ("nginx", 8000, shop.LOAD), ("python3", 6379, "true"):
         report = diagnose(guest, program, load, f"--comm {program}")
-        assert re.match(rf"{program}( shop.py)? waited .* for tcp 127.0.0.1:{port},", report.finding)
+        assert re.match(rf"{program}( shop.py)? waited .* for tcp 127.0.0.1:{port},",
+                        report.finding)
     assert re.match(
         r"nginx .* held up by redis-server, which waits for fsync", ask_why(guest, "why", 10)
     )
