@@ -10,9 +10,7 @@ from vm import host
 from .outputs import SECOND, Profile
 from .programs import put
 from .summaries import first_screen, without_ids
-from .test_verdict import slow_disk
 
-__all__ = ["slow_disk"]
 pytestmark = pytest.mark.icount
 SLOW = "tcp 127.0.0.1:9003"
 

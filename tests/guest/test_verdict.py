@@ -29,20 +29,6 @@ class Verdict:
         assert all(float(share) <= 100 for share in re.findall(r"([\d.]+)%", self.report))
 
 
-@pytest.fixture
-def slow_disk(guest):
-    """Mounted on /tmp/data. A timer of the guest ends each request, so its time is counted too."""
-    guest.load_drivers("configfs", "ext4", "crc32c_generic")
-    *_, driver = guest.kernel.driver_files("null_blk").values()
-    guest.write("null_blk.ko", driver)
-    guest.run("insmod null_blk.ko memory_backed=1 gb=1 irqmode=2 completion_nsec=20000000"
-              " && mke2fs -b 4096 /dev/nullb0 2048 && mkdir data && mount -t ext4 /dev/nullb0 data")
-    yield
-    guest.run("umount -l data")
-    guest.reset()
-    guest.run("rmmod null_blk")
-
-
 def start_healthy_machine(guest):
     guest.install("nginx-light", "redis-server")
     guest.write("index.html", bytes(4096))

@@ -2,6 +2,7 @@
 """Incidents in which requests are answered, but late."""
 
 from guest.programs import put
+from guest.timed_disk import timed_disk
 from real import servers
 
 from .exam import (
@@ -62,13 +63,14 @@ def program_run_in_the_loop_of_node(guest):
     ask(guest, "/block", pause=2)
 
 
-@incident("is saturated", "4 workers", "/mnt/log", disk_iops=8)
+@incident("is saturated", "4 workers", "/mnt/log")
 def full_pool_of_libuv(guest):
-    start_script(guest, "nodejs", "node", "loop.js")
-    guest.run("ab -q -n 200 http://127.0.0.1:8080/")
-    ask(guest, pause=0.3)
-    yield
-    guest.start("exec ab -q -c 24 -t 100 http://127.0.0.1:8080/sync")
+    with timed_disk(guest, "/mnt"):
+        start_script(guest, "nodejs", "node", "loop.js")
+        ask(guest)
+        yield
+        guest.start("exec ab -q -c 24 -t 100 http://127.0.0.1:8080/sync")
+        yield
 
 
 def logged_java(guest):

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A disk that takes 20 ms by the guest's own clock, for a guest that counts instructions."""
+
+import contextlib
+
+
+@contextlib.contextmanager
+def timed_disk(guest, folder):
+    guest.load_drivers("configfs", "ext4", "crc32c_generic")
+    *_, driver = guest.kernel.driver_files("null_blk").values()
+    guest.write("null_blk.ko", driver)
+    guest.run("insmod null_blk.ko memory_backed=1 gb=1 irqmode=2 completion_nsec=20000000"
+              f" && mke2fs -b 4096 /dev/nullb0 2048 && mkdir -p {folder}"
+              f" && mount -t ext4 /dev/nullb0 {folder}")
+    yield
+    guest.run(f"umount -l {folder}")
+    guest.reset()
+    guest.run("rmmod null_blk")
