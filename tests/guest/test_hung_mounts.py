@@ -25,14 +25,15 @@ def test_frozen_filesystem_is_one_finding_with_its_thaw(guest):
 @pytest.mark.slow
 @pytest.mark.each_kernel
 @pytest.mark.ends_guest
-@pytest.mark.machine(disk_iops=4)
+@pytest.mark.machine(disk_iops=2)
 def test_owners_of_kernel_locks_while_locks_and_tasks_come_and_go(guest):
     """Each folder's lock is held across writes to the disk, and is freed with its folder."""
     guest.run("mount -o remount,sync /mnt")
     churn = guest.start("""until [ -e enough ]; do
         mkdir /mnt/queue; for n in 1 2 3 4 5 6; do mkdir /mnt/queue/$n & done
-        sleep 3; killall mkdir; wait; rm -r /mnt/queue; done""")
-    guest.run("offcpu-read --why --interval 1s -o x.jsonl 25; touch enough", timeout=600)
+        sleep 8; killall mkdir; wait; rm -r /mnt/queue; done""")
+    guest.run("for n in $(seq 20); do offcpu-read --why --comm mkdir -o x$n.jsonl 0.5; done;"
+              " touch enough", timeout=600)
     churn.wait()
     lines = map(json.loads, guest.run("cat x*.jsonl").stdout.splitlines())
     holders = [line["holder"]["comm"] for line in lines
