@@ -48,8 +48,9 @@ bool selection_is_narrow(const struct selection *selection, const struct profile
 {
 	const struct thread_filter *threads = &selection->threads;
 
-	return start->is_chosen || threads->pids.count || threads->tids.count || threads->comms.count ||
-	       cgroup_of(selection, start) || (selection->wants_job && start->job_pid);
+	return start->is_chosen || threads->pids.count || threads->tids.count ||
+	       threads->comms.count || cgroup_of(selection, start) ||
+	       (selection->wants_job && start->job_pid);
 }
 
 const char *selection_find_comm(const struct selection *selection, const char *comm)

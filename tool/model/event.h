@@ -147,8 +147,8 @@ struct event {
 	bool needs_holder; /* when the trace ended, only the holder could end this wait */
 	bool is_stuck; /* from the step of hangs on: it is a part of one */
 	const char *relation; /* a name of relations[], or NULL */
-	const char
-		*note; /* what the relation's words need besides, such as a mount point; or NULL */
+	/* What the relation's words need besides, such as a mount point; or NULL. */
+	const char *note;
 	/* The limits of its cgroup that were hit during the wait, or NULL. */
 	const char *memory_limit;
 	const char *cpu_limit;

@@ -78,7 +78,7 @@ static void choose_thread(const struct snapshot *snapshot, struct node *waiter)
 			waiter->next = thread;
 		}
 	}
-	if (waiter->next) {
+	if (first && *first && waiter->next) {
 		wait->holder = waiter->next->wait->task;
 		waiter->is_inferred = (*first)->sibling && !event_is_stopped(waiter->next->wait);
 	} else if (relation_find(wait->relation) == RELATION_READERS) {
@@ -112,17 +112,17 @@ static void judge_cycle(struct node *first)
 		root = member->key < root->key ? member : root;
 		is_deadlock &= member->wait->needs_holder;
 		member = member->next;
-	} while (member != first);
+	} while (member && member != first);
 	do {
 		member->root = root;
 		is_stuck |= member->is_long && node_is_trouble(member);
 		member = member->next;
-	} while (member != first);
+	} while (member && member != first);
 	do {
 		member->is_in_deadlock = is_deadlock;
 		member->is_stuck = is_deadlock || is_stuck;
 		member = member->next;
-	} while (member != first);
+	} while (member && member != first);
 }
 
 /* Its holder has been judged. */

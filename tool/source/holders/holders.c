@@ -168,9 +168,10 @@ char *holders_read_command(uint32_t pid)
 
 bool holders_find(struct holders *holders, const struct sleeper *sleeper, struct holder *holder)
 {
-	static holder_finder *const finders[] = { find_tracer,	  find_mount,	   find_child,
-						  find_file_lock, find_lock_owner, find_by_title,
-						  find_other_end };
+	static const __typeof__(&find_tracer) finders[] = { find_tracer,     find_mount,
+							    find_child,	     find_file_lock,
+							    find_lock_owner, find_by_title,
+							    find_other_end };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(finders); i++) {

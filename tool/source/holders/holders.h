@@ -23,8 +23,8 @@ struct rwlock_words {
 	uint32_t writers;
 	uint32_t phase_futex;
 	uint32_t writers_futex;
-	uint32_t queued
-		[2]; /* before 2.25: the readers and the writers that wait; since then zeros */
+	/* Before 2.25, the readers and the writers that wait. Since then, zeros. */
+	uint32_t queued[2];
 	uint32_t writer;
 	uint32_t shared;
 };

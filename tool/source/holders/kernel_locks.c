@@ -70,7 +70,8 @@ static const struct queued *find_first(const struct lock_queues *queues, struct 
 		if (ahead == start || (ahead && ahead->entry.next != queued->entry.self))
 			break;
 	}
-	start->first = first;
+	if (start)
+		start->first = first;
 	return first;
 }
 

@@ -78,7 +78,7 @@ static void add_address(struct tcp_table *table, char *line)
 {
 	const char *word = strstr(line, "|-- ") ? strstr(line, "|-- ") + strlen("|-- ") : line;
 
-	map_get(&table->addresses, word, strcspn(word, " \n"), 0, NULL);
+	map_get(&table->addresses, word, strcspn(word, "\n "), 0, NULL);
 }
 
 static void read_lines(struct tcp_table *table, const char *name,

@@ -15,8 +15,8 @@
 
 static bool is_postgres(const char *comm)
 {
-	return !strncmp(comm, "postgres", OFFCPU_COMM_SIZE) ||
-	       !strncmp(comm, "postmaster", OFFCPU_COMM_SIZE);
+	return !strncmp(comm, "postgres", sizeof("postgres")) ||
+	       !strncmp(comm, "postmaster", sizeof("postmaster"));
 }
 
 /* "" for any process but a session. Only a session's title has a client's address. */

@@ -71,7 +71,7 @@ bool python_take_frame(struct walked_codes *codes, const struct python_version *
 	const struct offcpu_frame *frame = walked_codes_take(codes, pid, in, &code);
 
 	*out = (struct python_frame){ .mark = frame && version->walk.frame.mark && frame->mark };
-	if (!code)
+	if (!frame || !code)
 		return frame;
 	if (!code->is_parsed)
 		parse(code, version);

@@ -454,7 +454,7 @@ static void draw_foot(const struct screen *screen)
 
 void screen_draw(struct screen *screen)
 {
-	static void (*const bodies[])(struct pen * pen, struct screen * screen) = {
+	static const __typeof__(&draw_rows) bodies[] = {
 		[MODE_ROWS] = draw_rows,
 		[MODE_STACKS] = draw_stacks,
 		[MODE_FINDING] = draw_finding,

@@ -12,8 +12,8 @@
 /* A zeroed one has judged nothing. It owns its texts, which are not escaped. */
 struct verdict {
 	char *headlines[MAX_FINDINGS_SHOWN];
-	char *details
-		[MAX_FINDINGS_SHOWN]; /* lines that fit the width: the whole text, and the chain */
+	/* Lines that fit the width: the whole text, and the chain. */
+	char *details[MAX_FINDINGS_SHOWN];
 	size_t nr_findings;
 	char *services[MAX_SERVICES_SHOWN];
 	size_t nr_services;
