@@ -103,26 +103,27 @@ static void link_to_holder(const struct snapshot *snapshot, struct node *node)
 		node->next = NULL;
 }
 
-static void judge_cycle(struct node *first)
+/* The cycle is the end of @path, from @first on. */
+static void judge_cycle(struct node **path, size_t depth, struct node *first)
 {
-	struct node *member = first, *root = first;
 	bool is_deadlock = true, is_stuck = false;
+	struct node *root = first;
+	size_t start = 0, i;
 
-	do {
-		root = member->key < root->key ? member : root;
-		is_deadlock &= member->wait->needs_holder;
-		member = member->next;
-	} while (member && member != first);
-	do {
-		member->root = root;
-		is_stuck |= member->is_long && node_is_trouble(member);
-		member = member->next;
-	} while (member && member != first);
-	do {
-		member->is_in_deadlock = is_deadlock;
-		member->is_stuck = is_deadlock || is_stuck;
-		member = member->next;
-	} while (member && member != first);
+	while (start < depth && path[start] != first)
+		start++;
+	for (i = start; i < depth; i++) {
+		root = path[i]->key < root->key ? path[i] : root;
+		is_deadlock &= path[i]->wait->needs_holder;
+	}
+	for (i = start; i < depth; i++) {
+		path[i]->root = root;
+		is_stuck |= path[i]->is_long && node_is_trouble(path[i]);
+	}
+	for (i = start; i < depth; i++) {
+		path[i]->is_in_deadlock = is_deadlock;
+		path[i]->is_stuck = is_deadlock || is_stuck;
+	}
 }
 
 /* Its holder has been judged. */
@@ -150,7 +151,7 @@ void snapshot_judge(struct snapshot *snapshot)
 			path[depth++] = node;
 		}
 		if (node && node->walk == walk)
-			judge_cycle(node);
+			judge_cycle(path, depth, node);
 		while (depth--)
 			if (!path[depth]->root)
 				judge(path[depth]);
