@@ -118,7 +118,7 @@ static void add_descriptor(struct buffer *out, struct offcpu_descriptor descript
 static void add_objects(struct buffer *out, uint64_t kind)
 {
 	const uint64_t arguments[6] = { VDSO + 0x3000, 128, 2 }, fault = JIT + 0x1008;
-	const struct offcpu_task holder = { PID, PID, "holder" };
+	const struct holder holder = { { PID, PID, "holder" }, RELATION_FULL, true, "note" };
 	const struct offcpu_block_io io = { 4096 };
 	const struct offcpu_set set = { 2, 2 };
 

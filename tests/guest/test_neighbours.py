@@ -85,10 +85,10 @@ def record(guest, user: str = "root"):
     return job
 
 
-def read_back(guest, job, name: str) -> Answer:
+def read_back(guest, job, name: str, options: str = "") -> Answer:
     job.signal(2)
     job.wait()
-    text = guest.run(f"offcpu-read -i x.offcpu --why --comm {name} --format json").stdout
+    text = guest.run(f"offcpu-read -i x.offcpu --why --comm {name} {options} --format json").stdout
     answer = Answer([json.loads(line) for line in text.splitlines()])
     print(*[finding["text"] for finding in answer.findings], sep="\n")
     return answer
@@ -367,7 +367,8 @@ def test_hog_is_named_with_its_own_function_and_the_pinning(guest):
     for workload, seconds in ((hog, 1.5), (server, 2.5)):
         workload.release()
         guest.run(f"sleep {seconds}")
-    answer = read_back(guest, job, "server")
+    # Its wait at the gate is longer.
+    answer = read_back(guest, job, "server", "--cause cpu")
     contention = answer.contention("cpu")
     first = contention["neighbours"][0]
     assert first["pid"] == hog.pid and "crunch" in first["place"] and "policy" not in first

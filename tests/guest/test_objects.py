@@ -97,6 +97,8 @@ def test_client_awaits_its_peer_and_server_is_idle_on_its_port(guest):
 def test_client_that_hangs_already_is_the_finding(guest):
     workload = Gated(guest, "hung_client 7100")
     await_rest(guest, workload.pid)
+    # A wait is a hang from one second on.
+    guest.run("sleep 1")
     profile = Trace(guest, f"-o x.offcpu -p {workload.pid} 0.2").finish()
     assert {
         function: [(w.line["cause"], w.line["object"]["name"]) for w in profile.under(function)]
@@ -105,7 +107,7 @@ def test_client_that_hangs_already_is_the_finding(guest):
         **dict.fromkeys(("in_read", "in_poll", "in_epoll"), [("network", "tcp 127.0.0.1:7100")]),
         "in_accept": [("idle", "tcp :7100")],
     }
-    shown = guest.run("offcpu-read -i x.offcpu --format report").stdout
+    shown = first_screen(guest.run("offcpu-read -i x.offcpu --format report").stdout)
     assert re.match(r"HANG: hung_client has waited .* on tcp 127.0.0.1:7100", without_ids(shown))
 
 

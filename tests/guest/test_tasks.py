@@ -41,13 +41,13 @@ def under(profile, function):
 def test_tail_of_a_go_server_names_its_handler_its_mutex_and_the_holder(guest):
     guest.start(f"exec {put(guest, 'orders-go')} data/journal")
     ask(guest, "8082/order", 8, 0.01)
-    ask(guest, "8082/", 3, 0.05)
-    screen, profile = trace(guest, 4)
+    ask(guest, "8082/", 2, 0.06)
+    screen, profile = trace(guest, 3)
     assert re.match(r"orders-go on tcp :8082 .* waits for a lock on main\.journalLock, in"
                     r" main\.saveOrder .* held up by orders-go, which waits for fsync", screen)
     [queue] = [line for line in under(profile, "main.saveOrder") if line["cause"] == "lock"]
     assert (queue["lang"], queue["object"]["name"]) == ("go", "main.journalLock")
-    assert queue["weight_ns"] == pytest.approx(7 * 4 * SECOND, rel=0.1)
+    assert queue["weight_ns"] == pytest.approx(7 * 3 * SECOND, rel=0.1)
     assert re.search(rb"(?m)^\[tasks\];orders-go;.*;main.saveOrder;sync", guest.read("x.folded"))
     again = Profile(guest.run("offcpu-read -i x.offcpu --why --format json").stdout)
     assert [again.lines(kind) for kind in ("task", "finding")] == [

@@ -25,6 +25,13 @@ def first_line(arguments: str) -> str:
     return compare(arguments).finding.split("\n")[0]
 
 
+def second_paragraph(arguments: str) -> str:
+    """What follows a new finding."""
+    new, changes, *_ = reader.output(arguments, COLUMNS="500").split("\n\n")
+    assert new.startswith("New finding: db (10) waited")
+    return changes
+
+
 def rows(report: Report, section: str) -> list[str]:
     return [" ".join(line.split()) for line in report.sections.get(section, [])]
 
@@ -85,7 +92,7 @@ def test_ids_addresses_and_rebuilt_binaries_match() -> None:
 
 
 def test_two_spans_of_one_recording_and_a_folder() -> None:
-    line = first_line(
+    line = second_paragraph(
         f"-i {servers.incident()} --from 6s --to 14:00:08"
         " --baseline incident.offcpu --baseline-from 1s --baseline-to 5s"
     )
