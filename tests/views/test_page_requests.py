@@ -31,10 +31,10 @@ BARS = """
 """
 WATERFALL = [
     ["Queued: no thread has read it", [0, 100]],
-    ["worker runs on a CPU, in main > other", [0, 100]],
+    ["worker (20) runs, in main > other", [0, 100]],
     ["Served", [100, 20], [120, 280]],
-    ["worker runs on a CPU, in main > parse", [100, 20]],
-    ["worker waits for tcp 127.0.0.1:6379, in main > checkout", [120, 280]],
+    ["worker (20) runs, in main > parse", [100, 20]],
+    ["worker (20) waits for tcp 127.0.0.1:6379, in main > checkout", [120, 280]],
     [f"↳ {FSYNC}", [120, 280]],
 ]
 
