@@ -25,7 +25,7 @@ def test_uvloop():
 
 @pytest.mark.parametrize("version", ["1.18", "1.22", "1.26"])
 def test_goroutines(version, tmp_path):
-    root = conda.package("go", version, "nocgo*") / "go"
+    root = conda.package("go", version) / "go"
     host.run("env", f"GOROOT={root}", "CGO_ENABLED=0", f"GOCACHE={host.BUILD}/go-cache",
              root.parent / "bin/go", "build", "-ldflags=-s -w", "-o", tmp_path / "goroutines",
              tasks.SOURCES / "goroutines.go")

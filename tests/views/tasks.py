@@ -47,7 +47,9 @@ def objects_of(output):
 
 
 def without_runtime(names):
-    return tuple(name for name in names if name and not name.startswith("runtime."))
+    """Go's dump hides these, and the wrappers that its compiler makes for embedded methods."""
+    return tuple(name for name in names
+                 if name and not name.startswith(("runtime.", "net.(*TCPConn).")))
 
 
 def check_goroutines_that_stand_still(program):
