@@ -13,7 +13,8 @@ offcpu-y := $(addprefix kmod/, \
 	$(addprefix objects/, arguments.o block_io.o describe.o descriptor.o epoll.o faults.o files.o \
 		held.o join.o kernel_lock.o path.o set.o socket.o unix.o) \
 	reduce/rare.o \
-	$(addprefix requests/, requests.o connections.o turns.o recent_calls.o tally.o sweep.o socket_probes.o) \
+	$(addprefix requests/, requests.o connections.o transport.o turns.o recent_calls.o tally.o \
+		sweep.o socket_probes.o) \
 	$(addprefix disks/, disks.o owners.o block_probes.o) \
 	$(addprefix probes/, hot_path.o instants.o parallelism.o sampler.o select.o sender.o waker.o) \
 	$(addprefix control/, config.o device.o finish.o hotplug.o lifecycle.o main.o overdue.o \

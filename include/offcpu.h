@@ -595,6 +595,9 @@ enum offcpu_restarted {
 #define OFFCPU_FD_SENT_LAST (1U << 21)
 #define OFFCPU_FD_TIMEOUT (1U << 22) /* SO_RCVTIMEO or SO_SNDTIMEO limits this wait */
 #define OFFCPU_FD_FROZEN (1U << 23) /* the file's filesystem is frozen */
+/* These two are for TCP, and only in an open wait. */
+#define OFFCPU_FD_RESENDING (1U << 24) /* retransmits have got no acknowledgement */
+#define OFFCPU_FD_NO_WINDOW (1U << 25) /* data waits for the peer to open its window */
 
 /*
  * A descriptor that the call names, or a member of its set. A call with two has its source first,
@@ -975,7 +978,7 @@ struct offcpu_longest {
  * OFFCPU_IOC_STATUS should be called several times a second: the module then looks for turns that have
  * ended in silence, and for those that have lasted overdue_ns.
  */
-#define OFFCPU_CONNECTION_SIZE 352 /* the memory for each connection */
+#define OFFCPU_CONNECTION_SIZE 400 /* the memory for each connection */
 
 #define OFFCPU_ENDPOINT_PEER (1U << 0) /* the turns are calls, and this is their peer */
 #define OFFCPU_ENDPOINT_CUT (1U << 1) /* the name has lost its start */
@@ -987,7 +990,8 @@ struct offcpu_endpoint {
 	__u16 port; /* in the host's byte order */
 	__u8 flags; /* OFFCPU_ENDPOINT_* */
 	__u8 name_size;
-	__u8 name[54]; /* a Unix socket's sun_path, or a peer's IP address */
+	/* A Unix socket's sun_path, or a peer's IP address. A TCP listener has no name, and its address here. */
+	__u8 name[54];
 };
 
 #define OFFCPU_LENGTH_SHIFT 8 /* OFFCPU_FIELD_LENGTHS counts in units of 256 ns */
@@ -1020,11 +1024,35 @@ struct offcpu_traffic {
 #define OFFCPU_REQUEST_OVERDUE (1U << 2) /* an early notice; the request is counted later */
 /* The writer sent all of the answer, and served nothing else meanwhile. */
 #define OFFCPU_REQUEST_SENT_ALONE (1U << 3)
+#define OFFCPU_REQUEST_CONNECT \
+	(1U << 4) /* a call that is TCP's handshake, and counts in no traffic */
+#define OFFCPU_REQUEST_RESENDING (1U << 5) /* its last retransmit got no acknowledgement */
+
+/* What TCP showed of one turn. All zeros on a Unix socket. */
+struct offcpu_transport {
+	/*
+	 * The sequence numbers of the first bytes, which are the same on both hosts. They help to forge
+	 * packets, so a restricted opener gets zeros, and nobody should store them.
+	 */
+	__u32 question_seq;
+	__u32 answer_seq;
+	__u32 resent_us; /* time that ended in a retransmit */
+	__u32 blocked_us; /* time for which the other side's window was closed */
+	/* These three are of a call. */
+	__u32 sent_us; /* from its start to the question's last packet */
+	__u32 ack_us; /* from there to its acknowledgement; 0 without an answer */
+	__u32 least_rtt_us; /* of the connection; 0 if it is not known */
+	__u16 retransmits;
+	__u16 local_port;
+};
 
 /*
  * One request that covers an instant. Of each endpoint and each power of two of their length, up to 50 a
  * second get a record. The record comes up to two seconds after end_ns. Its task is the thread that read
  * the request. Each time is at least the one before it, and a step that never came has end_ns.
+ *
+ * A call over TCP gets the same record, unless it went smoothly over loopback. Its read_ns is its begin_ns,
+ * and its answer_ns and end_ns are when the answer's first and last bytes arrived.
  */
 struct offcpu_request {
 	struct offcpu_endpoint endpoint;
@@ -1037,6 +1065,7 @@ struct offcpu_request {
 	__u32 writer_tid;
 	__u32 flags; /* OFFCPU_REQUEST_* */
 	__u32 reserved;
+	struct offcpu_transport transport;
 };
 
 /* A call of the writer's process that lies within the request, and took at least a quarter of serving it. */

@@ -274,6 +274,12 @@ int probe = offsetof(struct tcp_sock, ucopy);
 int probe = offsetof(struct tcp_sock, bytes_acked);
 #endif
 
+/* 4.4 */
+#ifdef PROBE_TCP_MIN_RTT
+#include <net/tcp.h>
+void *probe = tcp_min_rtt;
+#endif
+
 /* 3.19 */
 #ifdef PROBE_NET_NS_COMMON
 #include <net/net_namespace.h>

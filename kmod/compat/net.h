@@ -26,6 +26,18 @@ static inline bool compat_tcp_is_new(struct sock *sk)
 #endif
 }
 
+/* The connection's shortest round trip, or 0. A kernel that keeps none has only @first_us to go by. */
+static inline u32 compat_tcp_least_rtt_us(const struct tcp_sock *tp, u32 first_us)
+{
+#ifdef HAS_TCP_MIN_RTT
+	u32 us = tcp_min_rtt(tp);
+
+	return us == U32_MAX ? 0 : us;
+#else
+	return min(first_us, READ_ONCE(tp->srtt_us) >> 3);
+#endif
+}
+
 /* Old kernels copy a packet straight to a reader that waits. The packet then names no socket. */
 #ifdef HAS_TCP_PREQUEUE
 #define TCP_COPIES_DIRECTLY true

@@ -145,6 +145,23 @@ u32 socket_flags(struct sock *sk, u32 wanted)
 	return READ_ONCE(sk->sk_err) ? flags | OFFCPU_FD_READY : flags;
 }
 
+/* One retransmit can be a probe for a late acknowledgement. A SYN has no such probes. */
+static u32 tcp_stall_flags(struct sock *sk)
+{
+	const struct tcp_sock *tp = tcp_sk(sk);
+	u8 state = READ_ONCE(sk->sk_state);
+
+	if (state == TCP_LISTEN || state == TCP_CLOSE)
+		return 0;
+	if (READ_ONCE(tp->snd_una) == READ_ONCE(tp->snd_nxt))
+		return after(READ_ONCE(tp->write_seq), tcp_wnd_end(tp)) ? OFFCPU_FD_NO_WINDOW : 0;
+	if (state == TCP_SYN_SENT)
+		return READ_ONCE(tp->total_retrans) ? OFFCPU_FD_RESENDING : 0;
+	if (!READ_ONCE(tp->snd_wnd))
+		return OFFCPU_FD_NO_WINDOW;
+	return READ_ONCE(inet_csk(sk)->icsk_retransmits) > 1 ? OFFCPU_FD_RESENDING : 0;
+}
+
 static void describe_inet(struct sock *sk, struct offcpu_descriptor *out)
 {
 	const struct inet_sock *inet = inet_sk(sk);
@@ -172,6 +189,8 @@ void socket_describe(const struct collector *collector, struct sock *sk,
 		describe_inet(sk, out);
 	else if (out->family == AF_UNIX)
 		unix_describe(collector->trace, sk, out, name, room);
+	if (socket_is_tcp(sk) && !collector->is_capture)
+		out->flags |= tcp_stall_flags(sk);
 	if (out->family == AF_UNIX && !collector->is_capture && !collector->trace->owner)
 		out->peer_inode = socket_inode_number(READ_ONCE(unix_sk(sk)->peer));
 }

@@ -12,6 +12,18 @@ enum turn_state {
 	TURN_ASKED, /* a request has been read, or a call has been sent */
 };
 
+/* What TCP has shown of a turn. See transport.h. */
+struct transport {
+	struct offcpu_transport shown;
+	u64 packet_ns; /* when the last packet with data left, or one that asked for room; or 0 */
+	u32 earlier_retransmits; /* of the connection, before the turn */
+	u32 srtt; /* as of that packet, in eighths of a microsecond */
+	bool has_begun;
+	bool is_resending; /* that packet was a retransmit, and no acknowledgement is known */
+	bool is_beyond_window; /* at that packet, the data did not fit in the other side's window */
+	bool is_connect;
+};
+
 /* One question and its answer. The times are those of struct offcpu_request. */
 struct turn {
 	u64 begin_ns;
@@ -26,11 +38,12 @@ struct turn {
 	u8 late_questions; /* parts of the question that came after a pause */
 	u8 late_answers;
 	u8 extra_answers; /* parts of the answer that each came about a usual turn after the last */
-	bool covers_instant;
+	bool wants_record;
 	bool has_call;
 	bool is_sent_alone; /* see OFFCPU_REQUEST_SENT_ALONE */
 	bool has_unread_answer; /* of a call */
 	bool is_reported; /* as overdue */
+	struct transport transport;
 };
 
 struct connection {
@@ -44,6 +57,9 @@ struct connection {
 	u8 suspect_turns; /* so many more turns are irregular, because two have overlapped */
 	u8 run_turns; /* regular turns in a row with no idle time between them, up to 255 */
 	u8 late_question_turns; /* counts down from a turn whose question had a pause */
+	bool is_loopback;
+	u16 local_port;
+	u32 first_rtt_us; /* of the handshake; 0 if the module did not see the connection begin */
 	u64 mean_ns; /* of its recent turns */
 	const struct sock *client; /* Unix: the end that connected, which gives the tag */
 	u64 endpoint_hash;

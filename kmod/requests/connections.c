@@ -2,7 +2,7 @@
 /*
  * Reads sockets that may have been freed. No probe sees every end of a connection: a reset, for one,
  * sends nothing. So before a turn is reported as waiting, its socket's memory must still show the same
- * open connection. Nothing that is read here reaches a record.
+ * open connection. No value that is read here reaches a record.
  */
 #include <net/af_unix.h>
 #include <net/tcp.h>
@@ -24,15 +24,18 @@ bool connections_is_owners(const struct cred *owner, const struct sock *sk)
 static enum socket_state check_tcp(const struct sock *sk, u32 tag)
 {
 	const struct tcp_sock *tp = (const struct tcp_sock *)sk;
-	u32 hash, written, sent;
+	u32 hash, written, sent, acknowledged;
 	u8 state;
 
 	if (!PEEK(hash, sk->sk_hash) || hash != tag || !PEEK(state, sk->sk_state) ||
-	    !PEEK(written, tp->write_seq) || !PEEK(sent, tp->snd_nxt) || state > TCP_CLOSING ||
+	    !PEEK(written, tp->write_seq) || !PEEK(sent, tp->snd_nxt) ||
+	    !PEEK(acknowledged, tp->snd_una) || state > TCP_CLOSING ||
 	    !(1 << state & (TCPF_ESTABLISHED | TCPF_CLOSE_WAIT | TCPF_FIN_WAIT1 | TCPF_FIN_WAIT2 |
-			    TCPF_LAST_ACK)))
+			    TCPF_LAST_ACK | TCPF_SYN_SENT)))
 		return SOCKET_GONE;
-	return written == sent ? SOCKET_QUIET : SOCKET_SENDING;
+	if (written != sent)
+		return SOCKET_SENDING;
+	return acknowledged == sent ? SOCKET_QUIET : SOCKET_IN_FLIGHT;
 }
 
 /* The end that was accepted has no file until accept() has returned, and its peer is dropped at its close. */

@@ -75,6 +75,7 @@ bool connections_is_owners(const struct cred *owner, const struct sock *sk);
 enum socket_state {
 	SOCKET_GONE,
 	SOCKET_QUIET,
+	SOCKET_IN_FLIGHT, /* all its data has left, and some is not acknowledged */
 	SOCKET_SENDING, /* it has data that has not left yet */
 };
 

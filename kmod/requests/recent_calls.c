@@ -56,7 +56,7 @@ static bool find_within(const struct visit *visit, u32 key, u64 begin_ns, u64 en
 }
 
 /* A request's arrival is read from a packet's stamp, and so can seem a little earlier than its call. */
-void recent_calls_note_call(const struct visit *visit, const struct connection *connection)
+void recent_calls_note_call(const struct visit *visit, const struct connection *connection, u32 pid)
 {
 	const struct turn *turn = &connection->turn;
 	u64 ns = turn->end_ns - turn->begin_ns, slack_ns = min(ns / 16, turn->begin_ns);
@@ -67,7 +67,7 @@ void recent_calls_note_call(const struct visit *visit, const struct connection *
 	call.peer = connection->endpoint;
 	call.begin_ns = turn->begin_ns;
 	call.end_ns = turn->end_ns;
-	store(visit, visit->thread->id.pid, &call);
+	store(visit, pid, &call);
 }
 
 void recent_calls_note_answer(const struct visit *visit, struct connection *connection)

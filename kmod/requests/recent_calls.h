@@ -8,8 +8,9 @@
 /* A shorter call explains nothing that anyone would look for. */
 #define MIN_CALL_NS NSEC_PER_MSEC
 
-/* Both run in a traced thread, under the set's lock. That thread has just read, or begun, the answer. */
-void recent_calls_note_call(const struct visit *visit, const struct connection *connection);
+/* Both run under the set's lock. The process @pid has just got the answer, or the current thread has begun it. */
+void recent_calls_note_call(const struct visit *visit, const struct connection *connection,
+			    u32 pid);
 void recent_calls_note_answer(const struct visit *visit, struct connection *connection);
 
 #endif

@@ -19,6 +19,7 @@
 #include "objects/unix.h"
 #include "socket_probes.h"
 #include "tally.h"
+#include "transport.h"
 #include "turns.h"
 #include "unprivileged/identity.h"
 
@@ -70,24 +71,33 @@ static struct connection *add(const struct visit *visit, struct connection_set *
 
 static void name_tcp_endpoint(struct sock *sk, u32 direction, struct offcpu_endpoint *endpoint)
 {
+	bool is_peer = direction == OFFCPU_FD_OPENED;
 	const struct inet_sock *inet = inet_sk(sk);
+	size_t size = sizeof(inet->inet_daddr);
 
 	endpoint->network = compat_network_inode(sk);
 	endpoint->family = AF_INET;
-	endpoint->port = ntohs(inet->inet_sport);
-	if (direction == OFFCPU_FD_ACCEPTED)
-		return;
-	endpoint->flags = OFFCPU_ENDPOINT_PEER;
-	endpoint->port = ntohs(inet->inet_dport);
-	endpoint->name_size = sizeof(inet->inet_daddr);
-	memcpy(endpoint->name, &inet->inet_daddr, sizeof(inet->inet_daddr));
+	endpoint->port = ntohs(is_peer ? inet->inet_dport : inet->inet_sport);
+	endpoint->flags = is_peer ? OFFCPU_ENDPOINT_PEER : 0;
+	memcpy(endpoint->name, is_peer ? &inet->inet_daddr : &inet->inet_rcv_saddr, size);
 #if IS_ENABLED(CONFIG_IPV6)
 	if (sk->sk_family == AF_INET6) {
 		endpoint->family = AF_INET6;
-		endpoint->name_size = sizeof(sk->sk_v6_daddr);
-		memcpy(endpoint->name, &sk->sk_v6_daddr, sizeof(sk->sk_v6_daddr));
+		size = sizeof(sk->sk_v6_daddr);
+		memcpy(endpoint->name, is_peer ? &sk->sk_v6_daddr : &sk->sk_v6_rcv_saddr, size);
 	}
 #endif
+	endpoint->name_size = is_peer ? size : 0;
+}
+
+/* An IPv6 socket has a mark in inet_daddr that is a loopback address itself. */
+static bool is_over_loopback(struct sock *sk)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+	if (sk->sk_family == AF_INET6 && !ipv6_addr_v4mapped(&sk->sk_v6_daddr))
+		return ipv6_addr_loopback(&sk->sk_v6_daddr);
+#endif
+	return ipv4_is_loopback(inet_sk(sk)->inet_daddr);
 }
 
 /* Only a question makes an entry, so @direction is that of the sockets on which this data is one. */
@@ -104,6 +114,9 @@ static noinline struct connection *add_tcp(const struct visit *visit, struct con
 	initial.sent_seq = READ_ONCE(tp->snd_nxt);
 	initial.received_seq = READ_ONCE(tp->copied_seq);
 	initial.was_new = compat_tcp_is_new(sk) && READ_ONCE(tp->snd_una) == initial.sent_seq;
+	initial.first_rtt_us = initial.was_new ? READ_ONCE(tp->srtt_us) >> 3 : 0;
+	initial.is_loopback = is_over_loopback(sk);
+	initial.local_port = ntohs(inet_sk(sk)->inet_sport);
 	name_tcp_endpoint(sk, direction, &initial.endpoint);
 	return add(visit, set, sk, &initial);
 }
@@ -149,6 +162,44 @@ static void forget(struct connection_set *set, const struct connection *connecti
 		WRITE_ONCE(set->keys[connection - set->entries], NULL);
 }
 
+/* The entry goes, because only a question may make one for turns: a server can speak first. */
+static noinline void end_connect(const struct visit *visit, struct connection_set *set,
+				 struct connection *connection, struct sock *sk)
+{
+	transport_answer(connection, sk);
+	turns_end_connect(visit, connection);
+	forget(set, connection);
+}
+
+/* For a socket whose handshake is over. */
+static __always_inline struct connection *find_tcp(const struct visit *visit,
+						   struct connection_set *set, struct sock *sk)
+{
+	struct connection *connection = find(set, sk, sk->sk_hash);
+
+	if (likely(!connection || !connection->turn.transport.is_connect))
+		return connection;
+	end_connect(visit, set, connection, sk);
+	return NULL;
+}
+
+/* The socket has not yet counted the data as read. */
+static __always_inline void begin_request(struct connection *connection, struct sock *sk)
+{
+	transport_begin(connection, sk, READ_ONCE(tcp_sk(sk)->copied_seq),
+			READ_ONCE(tcp_sk(sk)->write_seq));
+}
+
+static __always_inline void read_tcp_data(const struct visit *visit, struct connection *connection,
+					  struct sock *sk, u64 arrival_ns)
+{
+	if (connection_is_for_calls(connection) && connection->turn.state == TURN_ASKED &&
+	    (!connection->is_loopback || connection->turn.transport.shown.resent_us))
+		transport_answer(connection, sk);
+	turns_read(visit, connection, arrival_ns);
+	begin_request(connection, sk);
+}
+
 static __always_inline void read_tcp(const struct visit *visit, struct sock *sk,
 				     const struct sk_buff *skb)
 {
@@ -157,14 +208,14 @@ static __always_inline void read_tcp(const struct visit *visit, struct sock *sk,
 	struct connection *connection;
 
 	raw_spin_lock(&set->lock);
-	connection = find(set, sk, sk->sk_hash);
+	connection = find_tcp(visit, set, sk);
 	/* The requests of a reader that is not traced would otherwise seem to wait for ever. */
 	if (unlikely(!visit->thread)) {
 		forget(set, connection);
 	} else {
 		connection = connection ?: add_tcp(visit, set, sk, OFFCPU_FD_ACCEPTED);
 		if (connection)
-			turns_read(visit, connection, arrival_ns);
+			read_tcp_data(visit, connection, sk, arrival_ns);
 	}
 	raw_spin_unlock(&set->lock);
 }
@@ -226,8 +277,10 @@ static noinline void send_tcp_control(const struct visit *visit, struct connecti
 		forget(set, connection);
 	} else if (streams->has_unread) {
 		connection = connection ?: add_tcp(visit, set, sk, OFFCPU_FD_ACCEPTED);
-		if (connection && connection->received_seq != streams->received)
+		if (connection && connection->received_seq != streams->received) {
 			turns_arrive(visit, connection);
+			begin_request(connection, sk);
+		}
 	}
 }
 
@@ -242,15 +295,45 @@ static __always_inline void send_tcp(struct visit *visit, struct sock *sk, u32 s
 	if (!(has_data && visit->thread) && !streams.has_unread && !connections_find(set, sk))
 		return;
 	raw_spin_lock(&set->lock);
-	connection = find(set, sk, sk->sk_hash);
+	connection = find_tcp(visit, set, sk);
 	if (!connection && has_data && visit->thread)
 		connection = add_tcp(visit, set, sk, OFFCPU_FD_OPENED);
 	if (connection && (has_data || after(streams.written, connection->sent_seq))) {
 		send_tcp_data(visit, connection, &streams);
+		/* This is new only for a call: a request has begun at its read. */
+		transport_begin(connection, sk, streams.sent, streams.received);
+		transport_send(connection, sk, visit->now, has_data);
 	} else if (!has_data) {
+		if (connection && !(states & FIN_SENT_STATES))
+			transport_send(connection, sk, visit->now, false);
 		/* An acknowledgement says nothing about the thread on which it is sent. */
 		visit->thread = NULL;
 		send_tcp_control(visit, set, sk, &streams, states);
+	}
+	raw_spin_unlock(&set->lock);
+}
+
+/* The first SYN leaves in connect(), and a timer sends the others. */
+static noinline void send_syn(const struct visit *visit, struct sock *sk)
+{
+	struct connection_set *set = connections_set_of(visit->table, sk);
+	u32 first_seq = READ_ONCE(tcp_sk(sk)->snd_una);
+	struct connection *connection;
+
+	raw_spin_lock(&set->lock);
+	connection = find(set, sk, sk->sk_hash);
+	if (connection && connection->turn.transport.is_connect &&
+	    connection->turn.transport.shown.question_seq == first_seq) {
+		connection->turn.end_ns = max(connection->turn.end_ns, visit->now);
+		transport_send(connection, sk, visit->now, false);
+	} else if (visit->thread) {
+		connection = add_tcp(visit, set, sk, OFFCPU_FD_OPENED);
+		if (connection) {
+			turns_begin_connect(visit, connection);
+			transport_begin(connection, sk, first_seq, 0);
+			transport_send(connection, sk, visit->now, true);
+			connection->turn.transport.is_beyond_window = false;
+		}
 	}
 	raw_spin_unlock(&set->lock);
 }
@@ -402,15 +485,20 @@ static void on_transmit(void *unused, struct sk_buff *skb)
 	struct visit visit;
 	u32 states;
 
-	/* The state comes first: sockets of a handshake and of TIME_WAIT have little else. */
+	/* The state comes first: sockets of a server's handshake and of TIME_WAIT have little else. */
 	states = sk ? 1U << (READ_ONCE(sk->sk_state) & 31) : 0;
-	if (!(states & (TCPF_ESTABLISHED | TCPF_CLOSE_WAIT | FIN_SENT_STATES)) ||
+	if (!(states & (TCPF_ESTABLISHED | TCPF_CLOSE_WAIT | TCPF_SYN_SENT | FIN_SENT_STATES)) ||
 	    !socket_is_tcp(sk))
 		return;
 	local_irq_save(flags);
-	for_each_trace(trace)
-		if (begin_visit(&visit, trace))
+	for_each_trace(trace) {
+		if (!begin_visit(&visit, trace))
+			continue;
+		if (unlikely(states == TCPF_SYN_SENT))
+			send_syn(&visit, sk);
+		else
 			send_tcp(&visit, sk, states);
+	}
 	local_irq_restore(flags);
 }
 

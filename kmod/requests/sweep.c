@@ -3,6 +3,7 @@
 #include "core/end_time.h"
 #include "requests.h"
 #include "tally.h"
+#include "transport.h"
 #include "turns.h"
 
 #define SWEEP_PERIOD_NS NSEC_PER_SEC
@@ -44,6 +45,7 @@ static void sweep_entry(const struct sweep *sweep, struct connection_set *set, u
 	struct connection *connection = &set->entries[index];
 	const struct visit *visit = &sweep->visit;
 	struct turn *turn = &connection->turn;
+	enum socket_state state;
 
 	if (turn->state == TURN_ANSWERED) {
 		/* The trace that follows may have seen more of it already. */
@@ -58,10 +60,12 @@ static void sweep_entry(const struct sweep *sweep, struct connection_set *set, u
 	}
 	if (turn->state == TURN_NONE || visit->now < turn->begin_ns + OFFCPU_UNANSWERED_NS)
 		return;
-	if (connections_check(set, index) == SOCKET_GONE) {
+	state = connections_check(set, index);
+	if (state == SOCKET_GONE) {
 		turns_finish(visit, connection);
 		WRITE_ONCE(set->keys[index], NULL);
 	} else if (!turn->has_unread_answer) {
+		transport_check(connection, state);
 		turn->end_ns = max(turn->end_ns, visit->now);
 		report_overdue(visit, connection, visit->now);
 		if (sweep->is_last)

@@ -7,6 +7,7 @@
 
 #include "capture/capture.h"
 #include "tally.h"
+#include "transport.h"
 
 #define BATCHES_IN_SET 4
 #define BATCH_SPAN_NS NSEC_PER_SEC
@@ -113,9 +114,10 @@ void tally_record(const struct visit *visit, const struct connection *connection
 {
 	const struct turn *turn = &connection->turn;
 	bool is_answered = turn->state == TURN_ANSWERED;
+	bool is_call = connection_is_for_calls(connection);
 	struct offcpu_request request;
 
-	if (connection_is_for_calls(connection) ||
+	if ((is_call && (connection->client || flags & OFFCPU_REQUEST_OVERDUE)) ||
 	    !may_record(visit,
 			connection->endpoint_hash + fls64(end_ns - turn->begin_ns) + flags * 64))
 		return;
@@ -129,6 +131,9 @@ void tally_record(const struct visit *visit, const struct connection *connection
 		.writer_tid = turn->writer_tid ?: connection->process.thread.tid,
 		.flags = flags | (turn->is_sent_alone ? OFFCPU_REQUEST_SENT_ALONE : 0),
 	};
+	if (is_call)
+		request.read_ns = request.begin_ns;
+	transport_describe(visit, connection, &request);
 	request.shared_ns = clamp_t(u64, turn->shared_ns, request.read_ns, request.answer_ns);
 	capture_served(visit->trace, &connection->process, &request,
 		       turn->has_call ? &connection->call : NULL, visit->now);

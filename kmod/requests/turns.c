@@ -84,7 +84,7 @@ static __always_inline void finish(const struct visit *visit, struct connection 
 			traffic->irregular += take_irregular(connection);
 		} else {
 			connection->run_turns += connection->run_turns < LONGEST_RUN;
-			if (turn->covers_instant)
+			if (turn->wants_record)
 				tally_record(visit, connection, turn->end_ns, 0);
 		}
 	}
@@ -249,6 +249,13 @@ static __always_inline void read_request(const struct visit *visit, struct conne
 	serve(visit, connection, visit->now);
 }
 
+/* An earlier trace's instants are not known here. */
+static __always_inline bool has_met_instant(const struct visit *visit, const struct turn *turn)
+{
+	return READ_ONCE(visit->trace->instants.last_ns) > turn->begin_ns ||
+	       turn->begin_ns < visit->trace->start_ns;
+}
+
 static __always_inline void send_answer(const struct visit *visit, struct connection *connection,
 					bool is_fresh)
 {
@@ -279,9 +286,15 @@ static __always_inline void send_answer(const struct visit *visit, struct connec
 	} else {
 		return;
 	}
-	/* An earlier trace's instants are not known here. */
-	turn->covers_instant = READ_ONCE(visit->trace->instants.last_ns) > turn->begin_ns ||
-			       turn->begin_ns < visit->trace->start_ns;
+	turn->wants_record = has_met_instant(visit, turn);
+}
+
+/* Over loopback, the chain of a call that went smoothly needs no help from TCP. */
+static __always_inline bool call_wants_record(const struct visit *visit,
+					      const struct connection *connection)
+{
+	return (!connection->is_loopback || connection->turn.transport.shown.resent_us) &&
+	       has_met_instant(visit, &connection->turn);
 }
 
 static __always_inline void send_call(const struct visit *visit, struct connection *connection,
@@ -319,8 +332,33 @@ static __always_inline void read_answer(const struct visit *visit, struct connec
 		return;
 	}
 	turn->read_ns = max(visit->now, turn->end_ns);
+	turn->wants_record = call_wants_record(visit, connection);
 	if (turn->end_ns - turn->begin_ns >= MIN_CALL_NS)
-		recent_calls_note_call(visit, connection);
+		recent_calls_note_call(visit, connection, visit->thread->id.pid);
+}
+
+void turns_begin_connect(const struct visit *visit, struct connection *connection)
+{
+	connection->turn = (struct turn){ .begin_ns = visit->now,
+					  .end_ns = visit->now,
+					  .state = TURN_ASKED,
+					  .transport.is_connect = true };
+	note_process(visit, connection);
+}
+
+void turns_end_connect(const struct visit *visit, struct connection *connection)
+{
+	struct turn *turn = &connection->turn;
+
+	turn->state = TURN_ANSWERED;
+	turn->answer_ns = max(visit->now, turn->begin_ns);
+	turn->end_ns = turn->answer_ns;
+	if (call_wants_record(visit, connection)) {
+		tally_record(visit, connection, turn->end_ns, 0);
+		if (turn->end_ns - turn->begin_ns >= MIN_CALL_NS)
+			recent_calls_note_call(visit, connection, connection->process.thread.pid);
+	}
+	turn->state = TURN_NONE;
 }
 
 void turns_arrive(const struct visit *visit, struct connection *connection)

@@ -15,6 +15,9 @@
 struct connection *turns_add(const struct visit *visit, struct connection_set *set,
 			     const struct sock *sk, struct connection *initial);
 
+/* TCP's handshake gets a record as a call does, but counts only if it never ends. The first needs a thread. */
+void turns_begin_connect(const struct visit *visit, struct connection *connection);
+void turns_end_connect(const struct visit *visit, struct connection *connection);
 /* Data has arrived that no thread has read yet. */
 void turns_arrive(const struct visit *visit, struct connection *connection);
 /* The current thread reads data that arrived at @arrival_ns. */

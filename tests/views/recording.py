@@ -4,6 +4,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from guest.outputs import MS, SECOND
@@ -26,6 +27,23 @@ REALTIME_NS = 1_772_373_600 * SECOND
 # A PID, a TID and a name.
 Task = tuple[int, int, str]
 APP: Task = (10, 10, "app")
+
+
+@dataclass(frozen=True)
+class Transport:
+    """What TCP showed of a request or a call, in the order of the format."""
+
+    address: str | None = None
+    key: int = 0
+    port: int = 0
+    retransmits: int = 0
+    resent_us: int = 0
+    blocked_us: int = 0
+    sent_us: int = 0
+    ack_us: int = 100
+    least_rtt_us: int = 100
+    is_connect: bool = False
+    is_resending: bool = False
 
 
 def numbers(*values: int) -> bytes:
@@ -52,6 +70,8 @@ class Recording:
         job: int = 0,
         boot: str = "boot",
         boot_ns: int = BOOT_NS,
+        host: str = "db1",
+        clock_ahead_ns: int = 0,
         labels: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.body = bytearray()
@@ -61,13 +81,13 @@ class Recording:
         self._sleep_ns: Counter[Task] = Counter()
         self._runq_ns: Counter[Task] = Counter()
         self._kernel_threads: set[Task] = set()
-        texts = [self._text(text) for text in ("db1", "6.1.0", boot, "own")]
+        texts = [self._text(text) for text in (host, "6.1.0", boot, "own")]
         self.add(
             START,
             numbers(
                 wakers | wall << 1 | system << 2 | chains << 4,
                 boot_ns + start_ns,
-                REALTIME_NS + start_ns,
+                REALTIME_NS + start_ns + clock_ahead_ns,
                 10 * MS * wall,
                 *texts,
                 len(labels),
@@ -197,13 +217,20 @@ class Recording:
             irregular, 0, still_open, 0, len(lengths), *steps,
         )
 
+    def overflows(self, at_ns: int, name: str, count: int) -> None:
+        self._of_requests(TRAFFIC, at_ns, name, (0, 0, ""), 8, *[0] * 10, count)
+
     def request(
         self, end_ns: int, name: str, ns: int, task: Task = APP, queued_ns: int = 0,
-        is_open: bool = False,
+        is_open: bool = False, is_call: bool = False, tcp: Transport | None = None,
+        ago_ns: int = 0,
     ) -> None:
-        """One that a single thread has read and answered."""
+        """One that a single thread has read and answered, or has made."""
+        flags = is_call | (16 | tcp.is_connect << 5 | tcp.is_resending << 6 if tcp else 0)
+        shown = (self._text(tcp.address), *astuple(tcp)[1:-2]) if tcp else ()
         self._of_requests(
-            REQUEST, end_ns, name, task, 0, 0, ns, 2 * is_open, queued_ns, 0, 0, *task[:2], 0
+            REQUEST, end_ns, name, task, flags, ago_ns, ns, 2 * is_open, queued_ns, 0, 0,
+            *task[:2], 0, *shown,
         )
 
     def disk(

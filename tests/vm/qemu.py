@@ -55,6 +55,8 @@ class Machine:
     cmdline: str = ""
     # As for QEMU's -plugin.
     plugin: str = ""
+    # The descriptor of a socket that is a cable to another guest's network card, or -1.
+    cable: int = -1
 
 
 @functools.cache
@@ -113,6 +115,13 @@ def _disk(machine: Machine, path: Path) -> list[str]:
     return ["-drive", f"file={path},{options}"]
 
 
+def _network(machine: Machine) -> list[str]:
+    if machine.cable < 0:
+        return []
+    card = f"virtio-net-pci,netdev=cable,romfile=,mac=52:54:00:00:00:{machine.cable % 256:02x}"
+    return ["-netdev", f"socket,id=cable,fd={machine.cable}", "-device", card]
+
+
 class Qemu:
     def __init__(self, machine: Machine, kernel: Kernel, initramfs: Path, folder: Path) -> None:
         self._console = folder / "console"
@@ -136,11 +145,11 @@ class Qemu:
                     "-device", "virtserialport,chardev=agent",
                     "-chardev", f"socket,id=monitor,fd={their_monitor.fileno()}",
                     "-mon", "chardev=monitor",
-                    *_disk(machine, folder / "disk"),
+                    *_disk(machine, folder / "disk"), *_network(machine),
                     *["-plugin", machine.plugin] * bool(machine.plugin),
                 ],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                pass_fds=[theirs.fileno(), their_monitor.fileno()],
+                pass_fds={theirs.fileno(), their_monitor.fileno(), machine.cable} - {-1},
             )
 
     @property

@@ -22,13 +22,22 @@ NGINX_CONF = b"""
 """
 
 
-def start(guest: Guest) -> None:
-    guest.install("nginx-light", "python3", "redis-server", "apache2-utils")
+def start_back(guest: Guest, address: str = "127.0.0.1") -> None:
+    guest.install("python3", "redis-server")
     guest.write("shop.py", (host.TOP / "tests/workloads/shop.py").read_bytes())
-    guest.write("nginx.conf", NGINX_CONF)
     guest.start(
         "exec redis-server --dir /mnt --appendonly yes --appendfsync always --bind 127.0.0.1"
     ).wait_for("Ready to accept connections")
-    guest.start("exec python3 shop.py").wait_for("ready")
+    guest.start(f"exec python3 shop.py {address}").wait_for("ready")
+
+
+def start_front(guest: Guest, upstream: str = "127.0.0.1:8000") -> None:
+    guest.install("nginx-light", "apache2-utils")
+    guest.write("nginx.conf", NGINX_CONF.replace(b"127.0.0.1:8000", upstream.encode()))
     guest.start("exec nginx -c /tmp/nginx.conf")
     guest.run(f"until wget -q -O /dev/null {URL}/; do sleep 0.2; done")
+
+
+def start(guest: Guest) -> None:
+    start_back(guest)
+    start_front(guest)

@@ -2,6 +2,7 @@
 """A web application on port 8000 that stores each order in Redis. /browse and /slow need none."""
 
 import socket
+import sys
 import time
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
@@ -28,7 +29,7 @@ def main():
             return [b"catalogue"]
         return [checkout(redis)]
 
-    server = make_server("127.0.0.1", 8000, application, handler_class=QuietHandler)
+    server = make_server(sys.argv[1], 8000, application, handler_class=QuietHandler)
     print("ready", flush=True)
     server.serve_forever()
 

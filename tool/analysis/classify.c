@@ -150,6 +150,8 @@ static void classify_event(struct sink *sink, const struct event *given)
 		if (holder_is_waker(&event))
 			event.holder = event.waker.task;
 	}
+	/* Rules see names without their host. */
+	event.host = profile_host(&classifier->step.profile->start, event.actor);
 	classifier->step.next->event(classifier->step.next, &event);
 }
 

@@ -16,7 +16,7 @@ static void add_event(struct side *side, const struct event *real)
 	size_t count, i;
 
 	time_sums_add_event(&side->details, &event);
-	map_get(&side->programs, &event.process, sizeof(char *), 0, NULL);
+	map_get(&side->programs, &(const char *){ event_program(&event) }, sizeof(char *), 0, NULL);
 	count = event.is_dormant ? 0 : event_shares(&event, side->brief.sums.weight, shares);
 	for (i = 0; i < count; i++)
 		if (side->comparison->config->wants_idle ||
@@ -84,7 +84,7 @@ static void keep_services(struct side *side, const struct explanation *explanati
 		    !service_is_request_and_answer(service))
 			continue;
 		*APPEND(side->services, side->nr_services) = (struct service_figures){
-			intern(service->process.comm),
+			intern(event_program(service->owner)),
 			intern(service->endpoint.name),
 			service->counts.answered,
 			service_percentile(service, 50),

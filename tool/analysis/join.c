@@ -126,7 +126,9 @@ static void join_event(struct sink *sink, const struct event *given)
 
 	if (backlog_is_complete(&joiner->backlog, event))
 		backlog_drain(&joiner->backlog, &joiner->step,
-			      joiner->step.profile->stopped_ns == joiner->backlog.time_ns ?
+			      profile_stops_in(joiner->step.profile,
+					       (struct span){ joiner->backlog.time_ns,
+							      joiner->backlog.time_ns + 1 }) ?
 				      backlog_pass_item :
 				      hold_or_pass);
 	joiner->time_ns = event->time_ns;

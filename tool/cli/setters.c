@@ -396,31 +396,53 @@ int set_folded(struct options *options, const char *option, const char *value)
 	return set_format(options, option, "folded");
 }
 
-static int is_recording(const struct dirent *entry)
+static int is_visible(const struct dirent *entry)
 {
-	return *entry->d_name != '.' && (ends_with(entry->d_name, raw_view.extension) ||
-					 ends_with(entry->d_name, compressed_view.extension));
+	return *entry->d_name != '.';
 }
 
-/* What cannot be listed is taken for a file, and opening that says what is wrong. */
-static int add_recordings(struct strings *paths, const char *option, const char *path)
+/* Also takes the folders in it, down to @depth. Returns false if @folder cannot be listed. */
+static bool add_folder(struct strings *paths, const char *folder, unsigned int depth)
 {
 	struct dirent **entries;
-	int count = strcmp(path, "-") != 0 ? scandir(path, &entries, is_recording, alphasort) : -1,
-	    i;
+	int count = scandir(folder, &entries, is_visible, alphasort), i;
+	size_t before = paths->count;
+	const char *slash = ends_with(folder, "/") ? "" : "/", *name;
+	bool has_own;
 
-	if (count < 0)
-		return add_string(option, path, paths);
 	for (i = 0; i < count; i++) {
-		*APPEND(paths->items, paths->count) = intern_printf("%s%s%s", path,
-								    ends_with(path, "/") ? "" : "/",
-								    entries[i]->d_name);
+		name = entries[i]->d_name;
+		if (ends_with(name, raw_view.extension) ||
+		    ends_with(name, compressed_view.extension))
+			*APPEND(paths->items, paths->count) = intern_printf("%s%s%s", folder, slash,
+									    name);
+	}
+	has_own = paths->count > before;
+	for (i = 0; i < count; i++) {
+		if (depth && !has_own)
+			add_folder(paths,
+				   intern_printf("%s%s%s", folder, slash, entries[i]->d_name),
+				   depth - 1);
 		free(entries[i]);
 	}
-	free(entries);
-	return count ? 0 :
-		       fail("%s: the folder %s has no file named *%s", option, path,
-			    raw_view.extension);
+	if (count >= 0)
+		free(entries);
+	return count >= 0;
+}
+
+/*
+ * A folder without recordings may hold a folder for each host. What cannot be listed is taken for a file,
+ * and opening that says what is wrong.
+ */
+static int add_recordings(struct strings *paths, const char *option, const char *path)
+{
+	size_t before = paths->count;
+
+	if (!strcmp(path, "-") || !add_folder(paths, path, 1))
+		return add_string(option, path, paths);
+	return paths->count > before ? 0 :
+				       fail("%s: the folder %s has no file named *%s", option, path,
+					    raw_view.extension);
 }
 
 int set_input(struct options *options, const char *option, const char *value)

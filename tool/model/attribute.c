@@ -158,6 +158,11 @@ static struct value get_waker_user(struct profile *profile, const struct share *
 	return of_names(profile, waker_of(share) ? waker_of(share)->user : NULL);
 }
 
+static struct value get_host(struct profile *profile, const struct share *share)
+{
+	return of_string(share->event->host ?: profile->start.host);
+}
+
 static struct value get_chain(struct profile *profile, const struct share *share)
 {
 	return (struct value){ NULL, share->event->chain ? share->event->chain->id : 0 };
@@ -173,8 +178,8 @@ static struct value get_chain(struct profile *profile, const struct share *share
 const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_KERNEL] = { "kernel", GETTER(get_kernel), RULES },
 	[ATTRIBUTE_USER] = { "user", GETTER(get_user), RULES },
-	[ATTRIBUTE_COMM] = { "comm", MEMBER(task.comm), RULES, NULL, "thread" },
-	[ATTRIBUTE_PROGRAM] = { "program", MEMBER(process), BY, NULL, "process" },
+	[ATTRIBUTE_COMM] = { "comm", MEMBER(task.comm), RULES | OF_HOST, NULL, "thread" },
+	[ATTRIBUTE_PROGRAM] = { "program", MEMBER(process), BY | OF_HOST, NULL, "process" },
 	[ATTRIBUTE_STATE] = { "state", GETTER(get_state), RULES | BY, NULL, "state" },
 	[ATTRIBUTE_CAUSE] = { "cause", GETTER(get_cause), BY, "cause", "cause" },
 	[ATTRIBUTE_SYSCALL] = { "syscall", MEMBER(syscall), RULES | BY, "syscall" },
@@ -196,12 +201,12 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_MEMORY_LIMIT] = { "memory-limit", MEMBER(memory_limit), RECORDED | OF_SLEEP,
 				     "memory_limit" },
 	[ATTRIBUTE_CPU_LIMIT] = { "cpu-limit", MEMBER(cpu_limit), RECORDED, "cpu_limit" },
-	[ATTRIBUTE_HOLDER] = { "holder", GETTER(get_holder), BY | OF_SLEEP },
+	[ATTRIBUTE_HOLDER] = { "holder", GETTER(get_holder), BY | OF_SLEEP | OF_HOST },
 	[ATTRIBUTE_PART] = { "part", GETTER(get_part), RULES },
-	[ATTRIBUTE_PROCESS] = { "process", GETTER(get_process), BY },
-	[ATTRIBUTE_THREAD] = { "thread", GETTER(get_thread), BY },
-	[ATTRIBUTE_POOL] = { "pool", GETTER(get_pool), BY },
-	[ATTRIBUTE_CPU] = { "cpu", GETTER(get_cpu), BY },
+	[ATTRIBUTE_PROCESS] = { "process", GETTER(get_process), BY | OF_HOST },
+	[ATTRIBUTE_THREAD] = { "thread", GETTER(get_thread), BY | OF_HOST },
+	[ATTRIBUTE_POOL] = { "pool", GETTER(get_pool), BY | OF_HOST },
+	[ATTRIBUTE_CPU] = { "cpu", GETTER(get_cpu), BY | OF_HOST },
 	[ATTRIBUTE_PLACE] = { "place", GETTER(get_place), BY },
 	[ATTRIBUTE_WAKER] = { "waker", GETTER(get_waker), BY },
 	[ATTRIBUTE_WAKER_PROCESS] = { "waker-process", GETTER(get_waker_process) },
@@ -227,6 +232,8 @@ const struct attribute attributes[NR_ATTRIBUTES] = {
 	[ATTRIBUTE_IDLE_CPU] = { "idle-cpu", MEMBER(conditions.idle_cpu), RECORDED },
 	[ATTRIBUTE_POLICY] = { "policy", MEMBER(conditions.policy), RECORDED },
 	[ATTRIBUTE_STEAL] = { "steal", MEMBER(conditions.steal), RECORDED },
+	[ATTRIBUTE_NETWORK] = { "network", MEMBER(network), RECORDED | OF_SLEEP, "network" },
+	[ATTRIBUTE_HOST] = { "host", GETTER(get_host), BY },
 };
 
 int attribute_find(const char *name, size_t size, unsigned int use)

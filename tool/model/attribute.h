@@ -59,6 +59,8 @@ enum attribute_id {
 	ATTRIBUTE_IDLE_CPU,
 	ATTRIBUTE_POLICY,
 	ATTRIBUTE_STEAL,
+	ATTRIBUTE_NETWORK,
+	ATTRIBUTE_HOST,
 	NR_ATTRIBUTES
 };
 
@@ -82,6 +84,7 @@ static inline uint32_t value_tid(struct value value)
 #define USE_IN_RECORDINGS (1U << 1) /* kept under its name; for a member only */
 #define USE_IN_BY (1U << 2) /* a key of --by */
 #define OF_SLEEP (1U << 3) /* the run-queue wait after a sleep has none */
+#define OF_HOST (1U << 4) /* a name that is shown with its host: see on_host() */
 
 struct attribute {
 	const char *name;
@@ -103,12 +106,15 @@ static inline struct value attribute_get(enum attribute_id id, struct profile *p
 					 const struct share *share)
 {
 	const struct attribute *attribute = &attributes[id];
+	struct value value;
 
 	if (attribute->uses & OF_SLEEP && share->part != PART_SLEEP)
 		return (struct value){ NULL, 0 };
-	if (attribute->get)
-		return attribute->get(profile, share);
-	return (struct value){ ATTRIBUTE_MEMBER(attribute, share->event), 0 };
+	value = attribute->get ? attribute->get(profile, share) :
+				 (struct value){ ATTRIBUTE_MEMBER(attribute, share->event), 0 };
+	if (share->event->host && attribute->uses & OF_HOST)
+		value.string = on_host(share->event, value.string);
+	return value;
 }
 
 /* The attribute that has this name and this use, or -1. */

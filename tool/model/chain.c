@@ -17,6 +17,12 @@ static size_t count_entries(const struct explanation *explanation)
 	return explanation->links.count + explanation->chains.count;
 }
 
+/* Without its host. */
+static const char *pool_of(struct profile *profile, const struct event *event)
+{
+	return attributes[ATTRIBUTE_POOL].get(profile, &(struct share){ event }).string;
+}
+
 static const struct link *get_link(struct explanation *explanation, struct share share,
 				   const char *unknown)
 {
@@ -28,7 +34,7 @@ static const struct link *get_link(struct explanation *explanation, struct share
 	link = map_get(&explanation->links, &key, sizeof(void *), sizeof(*link), &added);
 	if (added) {
 		share.event = event_copy(share.event);
-		*link = (struct link){ share, attribute_get(ATTRIBUTE_POOL, profile, &share).string,
+		*link = (struct link){ share, pool_of(profile, share.event),
 				       attribute_get(ATTRIBUTE_PLACE, profile, &share).string,
 				       unknown };
 	}
@@ -65,10 +71,7 @@ const struct link *explanation_link(struct explanation *explanation, const struc
 	if (part != PART_RUNQ)
 		event.preemptor = (struct task){ 0 };
 	if (count_entries(explanation) >= MAX_WITH_THREADS) {
-		event.task = (struct task){ .comm = attribute_get(ATTRIBUTE_POOL,
-								  explanation->profile,
-								  &(struct share){ given })
-							    .string };
+		event.task = (struct task){ .comm = pool_of(explanation->profile, given) };
 		event.preemptor = (struct task){ .comm = event.preemptor.comm };
 	}
 	return get_link(explanation,
@@ -144,7 +147,7 @@ size_t chain_root(const struct chain *chain)
 	return chain->links[root]->share.event->kernel_thread ? chain->count - 1 : root;
 }
 
-const char *link_name(const struct link *link)
+static const char *name_without_host(const struct link *link)
 {
 	const struct event *event = link->share.event;
 
@@ -157,13 +160,19 @@ const char *link_name(const struct link *link)
 	return intern_name_printf("%s/%s", program_name(event), link->pool);
 }
 
+const char *link_name(const struct link *link)
+{
+	return on_host(link->share.event, name_without_host(link));
+}
+
 void explanation_init(struct explanation *explanation, struct profile *profile)
 {
 	*explanation = (struct explanation){ profile };
 	sums_init(&explanation->link_keys, profile, WEIGHT_TOTAL);
 	SUMS_ADD_KEYS(&explanation->link_keys, ATTRIBUTE_THREAD, ATTRIBUTE_PROGRAM, ATTRIBUTE_CAUSE,
 		      ATTRIBUTE_OBJECT, ATTRIBUTE_EVIDENCE, ATTRIBUTE_USER, ATTRIBUTE_KERNEL,
-		      ATTRIBUTE_RELATION, ATTRIBUTE_WAKER_PROCESS, ATTRIBUTE_PART);
+		      ATTRIBUTE_RELATION, ATTRIBUTE_NETWORK, ATTRIBUTE_WAKER_PROCESS,
+		      ATTRIBUTE_PART);
 }
 
 void explanation_deinit(struct explanation *explanation)

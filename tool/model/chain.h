@@ -88,6 +88,7 @@ struct explanation {
 	struct map chains; /* by their links */
 	struct chain **by_id; /* at index ID - 1 */
 	uint64_t weight_ns; /* of all chains */
+	struct exchanges *exchanges; /* the recent calls and requests; its analysis owns them */
 	struct map last_sleeps; /* by actor: struct main_chain, of its last long sleep */
 
 	/* These are complete at the end. */

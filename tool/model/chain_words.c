@@ -44,6 +44,8 @@ void add_link_reason(struct buffer *out, const struct link *link, bool place)
 	else
 		add_reason(out, link->share.cause, is_sleep ? event_object_name(event) : NULL,
 			   event->object.device);
+	if (is_sleep && network_parts[network_part_find(event->network)].words)
+		buffer_printf(out, " (%s)", network_parts[network_part_find(event->network)].words);
 	if (event->preemptor.comm)
 		buffer_printf(out, ", which %s has", event->preemptor.comm);
 	if (link->share.part == PART_THROTTLED && event->cpu_limit)

@@ -34,6 +34,22 @@ const char *intern_comm(const char *raw)
 	return slot->text;
 }
 
+/* Only recordings have several hosts, and no names are swept while those are read. */
+const char *name_at_host(const char *name, const char *host)
+{
+	static struct {
+		const char *name, *host, *both;
+	} recent[1021], *slot;
+
+	slot = &recent[((uintptr_t)name + 31 * (uintptr_t)host) % ARRAY_SIZE(recent)];
+	if (slot->name != name || slot->host != host) {
+		slot->name = name;
+		slot->host = host;
+		slot->both = intern_printf("%s@%s", name, host);
+	}
+	return slot->both;
+}
+
 void task_from_record(struct task *task, const struct offcpu_task *raw)
 {
 	task->pid = raw->pid;

@@ -6,6 +6,7 @@
 #include "model/actor.h"
 #include "model/cause.h"
 #include "model/conditions.h"
+#include "model/network.h"
 #include "model/object.h"
 #include "model/relation.h"
 #include "model/request.h"
@@ -96,6 +97,7 @@ struct event {
 	const struct actor *actor;
 	struct task task; /* the actor's IDs and name at that time */
 	const char *process; /* the name of the process's first thread */
+	const char *host; /* after the classifier, if the profile has several; else NULL */
 	const char *cgroup; /* or NULL */
 	/* Both are NULL outside a container. The first is "web-1 (3f2a9c1b7d4e)", or only that ID. */
 	const char *container, *inner_pid;
@@ -149,6 +151,7 @@ struct event {
 	const char *relation; /* a name of relations[], or NULL */
 	/* What the relation's words need besides, such as a mount point; or NULL. */
 	const char *note;
+	const char *network; /* a name of network_parts[], or NULL */
 	/* The limits of its cgroup that were hit during the wait, or NULL. */
 	const char *memory_limit;
 	const char *cpu_limit;
@@ -186,6 +189,25 @@ static inline uint64_t event_requests_end_ns(const struct event *event)
 	return event->time_ns - min_u64(event->time_ns, event->kind == KIND_TRAFFIC ?
 								event->traffic->ago_ns :
 								event->request->ago_ns);
+}
+
+static inline bool event_is_call(const struct event *event)
+{
+	return event->kind == KIND_REQUEST && event->request->listener.is_peer;
+}
+
+/* "nginx@web". Both strings are interned, and so is the result. */
+const char *name_at_host(const char *name, const char *host);
+
+/* A program's or a thread's name as views show it, so that those of two hosts stay apart. */
+static inline const char *on_host(const struct event *event, const char *name)
+{
+	return event->host && name ? name_at_host(name, event->host) : name;
+}
+
+static inline const char *event_program(const struct event *event)
+{
+	return on_host(event, event->process);
 }
 
 static inline bool event_is_proven_sum(const struct event *event)

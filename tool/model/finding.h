@@ -51,7 +51,7 @@ struct finding {
 	const char *program, *cause; /* of a wait: who waits, and for what; or NULL */
 	const struct hang *hang; /* or NULL; with chains it has one too */
 	uint64_t waited_ns[MAX_LINKS]; /* of a hang: how long each link of its chain has waited */
-	const struct service *service; /* whose requests suffer, or NULL; it has a chain too */
+	const struct service *service; /* whose requests suffer, or NULL */
 };
 
 /* Its first sentence and its root. */

@@ -89,7 +89,7 @@ void add_whereabouts(struct buffer *out, const struct event *event)
 
 void add_process(struct buffer *out, const struct event *event)
 {
-	buffer_add_string(out, program_name(event));
+	buffer_add_string(out, on_host(event, program_name(event)));
 	add_whereabouts(out, event);
 }
 
@@ -99,7 +99,8 @@ void add_thread(struct buffer *out, const struct task *task, const struct event 
 				       !starts_with(task->comm, event->process));
 
 	if (event)
-		buffer_printf(out, "%s%s", program_name(event), has_own_name ? "/" : "");
+		buffer_printf(out, "%s%s", on_host(event, program_name(event)),
+			      has_own_name ? "/" : "");
 	if (has_own_name)
 		buffer_add_string(out, *task->comm ? task->comm : "[unnamed]");
 	if (!task->pid)

@@ -73,6 +73,23 @@ struct span profile_window(const struct profile_start *start, const struct profi
 			      max_u64(min_u64(end_ns, start->to_ns ?: end_ns), begin_ns) };
 }
 
+void profile_add_stop(struct profile *profile, uint64_t time_ns)
+{
+	uint64_t *slot = APPEND(profile->stops, profile->nr_stops);
+
+	for (; slot > profile->stops && slot[-1] > time_ns; slot--)
+		*slot = slot[-1];
+	*slot = time_ns;
+}
+
+bool profile_stops_in(const struct profile *profile, struct span span)
+{
+	size_t before = count_up_to(profile->stops, profile->nr_stops, sizeof(uint64_t),
+				    span.end_ns - 1);
+
+	return before && profile->stops[before - 1] >= span.begin_ns;
+}
+
 void profile_add_gap(struct profile *profile, uint64_t begin_ns, uint64_t end_ns)
 {
 	if (begin_ns < end_ns)
@@ -126,6 +143,7 @@ void profile_deinit(struct profile *profile)
 		free(profile->findings[--profile->nr_findings].text);
 	free(profile->findings);
 	free(profile->gaps);
+	free(profile->stops);
 	map_clear(&profile->actors.by_key);
 	map_clear(&profile->object_names);
 	map_clear(&profile->descriptor_names);

@@ -23,6 +23,13 @@ struct labels {
 bool labels_set(struct labels *labels, const char *key, const char *value);
 bool label_key_is_valid(const char *key);
 
+/* One boot of one machine. */
+struct host {
+	const char *name; /* no other host of the profile has it */
+	bool is_aligned; /* its clock was set by calls that were matched */
+	int64_t ahead_ns; /* by this much, that clock was ahead of the first aligned host's */
+};
+
 struct profile_start {
 	uint64_t time_ns;
 	uint64_t realtime_ns; /* the same instant */
@@ -42,9 +49,18 @@ struct profile_start {
 	bool is_chosen; /* filters have chosen among its threads */
 	bool system_wide; /* each process is a job of its own */
 	struct labels labels;
+	/* By actors' numbers, if the recordings are of machines that ran at the same time. The source owns them. */
+	const struct host *hosts;
+	size_t nr_hosts;
 	uint64_t from_ns; /* --from and --to, or 0 */
 	uint64_t to_ns;
 };
+
+/* NULL unless there are several. */
+static inline const char *profile_host(const struct profile_start *start, const struct actor *actor)
+{
+	return actor->host < start->nr_hosts ? start->hosts[actor->host].name : NULL;
+}
 
 static inline uint64_t profile_realtime(const struct profile_start *start, uint64_t time_ns)
 {
@@ -111,6 +127,14 @@ static inline uint64_t span_overlap(struct span one, struct span other)
 	return end_ns - min_u64(max_u64(one.begin_ns, other.begin_ns), end_ns);
 }
 
+/* Of an event of KIND_REQUEST. */
+static inline struct span event_request_span(const struct event *event)
+{
+	uint64_t end_ns = event_requests_end_ns(event);
+
+	return (struct span){ end_ns - min_u64(event->request->duration_ns, end_ns), end_ns };
+}
+
 /* What lies between --from and --to. */
 struct span profile_window(const struct profile_start *start, const struct profile_end *end);
 
@@ -129,8 +153,8 @@ struct profile {
 	struct map descriptor_names; /* a cache of those, for a live source */
 	struct span *gaps; /* the times that no recording has, in order; complete at the end */
 	size_t nr_gaps;
-	/* The latest time so far at which a recording ended that no other continues. */
-	uint64_t stopped_ns;
+	uint64_t *stops; /* the times so far at which a recording ended that no other continues */
+	size_t nr_stops;
 
 	/* What the analyses have found. It is complete at the end. */
 	struct hang *hangs;
@@ -149,6 +173,9 @@ struct profile {
  * because a server can meet new files for ever. Past a limit, a new name becomes OTHER_OBJECTS.
  */
 const char *profile_object_name(struct profile *profile, const char *name);
+
+void profile_add_stop(struct profile *profile, uint64_t time_ns);
+bool profile_stops_in(const struct profile *profile, struct span span);
 
 /* Ignores an empty one. */
 void profile_add_gap(struct profile *profile, uint64_t begin_ns, uint64_t end_ns);

@@ -7,6 +7,9 @@
 
 #define MAX_TRAFFIC_LENGTHS 64
 
+/* The name of an accept queue that overflowed, if nothing shows which one it was. */
+#define SOME_LISTENER "some tcp listener"
+
 /* A listener, or the peer of calls. */
 struct endpoint {
 	const char *name; /* "tcp :80", "tcp 10.0.0.5:5432" or "unix /run/app.sock" */
@@ -25,6 +28,7 @@ struct traffic_counts {
 	uint64_t abandoned;
 	uint64_t open;
 	uint64_t missed;
+	uint64_t overflows; /* attempts to connect that a full accept queue dropped */
 };
 
 /* The requests or calls of one process and endpoint within about a second. */
@@ -44,7 +48,25 @@ enum request_outcome {
 	REQUEST_OVERDUE, /* only under --trigger: an early notice of a request, which comes again */
 };
 
-/* One request. The event's task has read it, unless that task's TID is 0. */
+/* What TCP showed of a request or a call. See struct offcpu_transport. */
+struct transport {
+	uint64_t key; /* the same for a call and its request on the other host; or 0 */
+	const char *address; /* of a request: its service as a peer's name; or NULL */
+	uint16_t local_port;
+	uint16_t retransmits;
+	uint32_t resent_us;
+	uint32_t blocked_us;
+	uint32_t sent_us;
+	uint32_t ack_us;
+	uint32_t least_rtt_us;
+	bool is_connect;
+	bool is_resending;
+};
+
+/*
+ * One request. The event's task has read it, unless that task's TID is 0. If its listener is a peer, it is
+ * a call, and the task has made it.
+ */
 struct request {
 	struct endpoint listener;
 	enum request_outcome outcome;
@@ -64,6 +86,7 @@ struct request {
 	uint32_t callee_pid; /* these three are as in struct offcpu_call */
 	uint32_t callee_tid;
 	bool is_callee_shared;
+	struct transport transport;
 };
 
 #endif

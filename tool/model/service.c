@@ -53,7 +53,8 @@ bool chains_share_root(const struct chain *one, const struct chain *other)
 {
 	const struct link *a = last_known(one), *b = last_known(other);
 
-	if (a->share.event->process != b->share.event->process)
+	if (event_program(a->share.event) != event_program(b->share.event) ||
+	    a->share.event->network != b->share.event->network)
 		return false;
 	if (chain_is_collection(one))
 		return chain_is_collection(other);
@@ -88,16 +89,16 @@ const struct explained_request **service_slow_requests(const struct service *ser
 	return slow;
 }
 
-const struct service *service_find_upstream(const struct explanation *explanation,
-					    const struct service *service, const char *name)
+const struct service *upstream_find(const struct explanation *explanation,
+				    const struct event *caller, const char *name)
 {
 	const struct service *other;
 	size_t i;
 
 	for (i = 0; i < explanation->nr_services; i++) {
 		other = explanation->services[i];
-		if (other->endpoint.is_peer && other->endpoint.name == name &&
-		    other->host == service->host && other->process.comm == service->process.comm)
+		if (other->endpoint.is_peer && other->endpoint.name == name && caller->actor &&
+		    other->host == caller->actor->host && other->process.comm == caller->process)
 			return other;
 	}
 	return NULL;
@@ -168,6 +169,7 @@ void service_destroy(struct service *service)
 	for (i = 0; i < service->over_time.count; i++)
 		histogram_deinit(&service->over_time.slots[i]);
 	free(service->over_time.slots);
+	free(service->network.recorded_ns);
 	map_clear(&service->workers);
 	map_clear(&service->helpers);
 	free(service);

@@ -90,6 +90,19 @@ struct lengths_over_time {
 	size_t count;
 };
 
+/* Whose time the calls to one peer are. */
+struct network_figures {
+	/* By sample_index() and part, of the recorded calls that have an answer; or NULL. */
+	uint64_t (*recorded_ns)[NR_NETWORK_PARTS];
+	uint64_t least_rtt_ns; /* 0 if it is not known */
+	uint64_t retransmits; /* of the recorded calls */
+	bool is_matched; /* some have their request in another host's recording */
+
+	/* These are complete at the end, and are of all answered calls. They are 0 if none was recorded. */
+	uint64_t by_side[NR_NETWORK_SIDES];
+	uint64_t round_trip_ns; /* a call's mean */
+};
+
 /* A program's requests on one listener, or its calls to one peer. */
 struct service {
 	struct endpoint endpoint;
@@ -103,6 +116,7 @@ struct service {
 	struct map workers; /* a set of the TIDs that have answered explained requests */
 	struct map helpers; /* the same, of those in STAGE_HELPED */
 	struct request_sample answered[NR_SAMPLES], abandoned, open;
+	struct network_figures network; /* only of calls */
 
 	/* These are complete at the end. */
 	uint64_t slow_ns; /* a request of at least this length is slow */
@@ -145,9 +159,9 @@ bool chains_share_root(const struct chain *one, const struct chain *other);
 /* The slow and unanswered requests that were explained, by their end, in an array to free. */
 const struct explained_request **service_slow_requests(const struct service *service,
 						       size_t *count);
-/* The calls of @service's program to the peer that has this name, or NULL. */
-const struct service *service_find_upstream(const struct explanation *explanation,
-					    const struct service *service, const char *name);
+/* The calls of @caller's program to the peer that has this name, or NULL. */
+const struct service *upstream_find(const struct explanation *explanation,
+				    const struct event *caller, const char *name);
 
 /* The slot of the time @ns after the window's start. There are never more than @most. */
 struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, size_t most);

@@ -34,10 +34,11 @@ static void drop_oldest(struct timelines *timelines, uint64_t key)
 
 void timelines_add(struct timelines *timelines, uint64_t key, const struct event *event)
 {
-	size_t slot = timelines->added++ % MAX_TIMELINE_EVENTS;
+	size_t room = MAX_TIMELINE_EVENTS * min_u64(timelines->nr_hosts ?: 1, MAX_TIMELINE_HOSTS);
+	size_t slot = timelines->added++ % room;
 	struct timeline *timeline;
 
-	if (timelines->added > MAX_TIMELINE_EVENTS)
+	if (timelines->added > room)
 		drop_oldest(timelines, timelines->keys[slot]);
 	else
 		timelines->keys = grow_array(timelines->keys, slot, sizeof(*timelines->keys));

@@ -8,11 +8,14 @@
 
 /* Of all threads together. An event takes about 400 bytes. */
 #define MAX_TIMELINE_EVENTS 131072
+/* Recordings of several hosts get that for each, up to this many. */
+#define MAX_TIMELINE_HOSTS 4
 
 /* A zeroed one is empty. */
 struct timelines {
 	struct map by_key;
 	uint64_t *keys; /* a ring: whose each event is, the oldest first */
+	size_t nr_hosts; /* set before the first event; 0 is as 1 */
 	uint64_t added;
 	uint64_t dropped_until_ns; /* events that ended up to this time may be gone */
 };

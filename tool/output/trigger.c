@@ -100,7 +100,7 @@ static void on_event(struct sink *sink, const struct event *event)
 {
 	struct trigger *trigger = (struct trigger *)sink;
 
-	if (event->kind == KIND_REQUEST)
+	if (event->kind == KIND_REQUEST && !event_is_call(event))
 		check_request(trigger, event);
 	if (event->kind != KIND_REQUEST || event->request->outcome != REQUEST_OVERDUE)
 		intervals_add_event(&trigger->intervals, event);

@@ -348,6 +348,7 @@ static void take_requests(struct pipeline *pipeline, const struct decoded *recor
 		traffic_from_record(&traffic, profile, record, event.time_ns);
 		event.kind = KIND_TRAFFIC;
 		event.traffic = &traffic;
+		overflows_note_traffic(&pipeline->surroundings.overflows, &event);
 	} else {
 		request_from_record(&request, profile, record, event.time_ns);
 		event.kind = KIND_REQUEST;
@@ -538,6 +539,9 @@ int pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 							  UNREPORTED_NS;
 	pipeline->cpu_starts = batch->status.cpu_starts;
 	pipeline->user.round++;
+	if (pipeline->time_ns > start->time_ns)
+		overflows_poll(&pipeline->surroundings.overflows, pipeline->objects.profile,
+			       pipeline->sink, pipeline->time_ns);
 	if (merge_add(&pipeline->merge, batch))
 		return -1;
 	if (pipeline->broken)

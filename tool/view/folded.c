@@ -91,7 +91,7 @@ static void add_task_lines(struct map *lines, const struct view *view)
 			continue;
 		line.size = 0;
 		add_name(&line, "[tasks]", false);
-		add_name(&line, place->event->process, false);
+		add_name(&line, event_program(place->event), false);
 		for (depth = place->event->user->count; depth--;)
 			add_name(&line, place->event->user->frames[depth].name, false);
 		((uint64_t *)map_get(lines, line.data, line.size, NR_SIDES * sizeof(uint64_t),

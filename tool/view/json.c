@@ -75,6 +75,17 @@ static void add_waker(struct view *view, const struct waker *waker)
 	close_object(out);
 }
 
+static void add_host(struct buffer *out, const struct host *host)
+{
+	open_line(out, "host");
+	add_string(out, "host", host->name);
+	if (host->is_aligned) {
+		add_key(out, "clock_ahead_ns");
+		buffer_printf(out, "%lld", (long long)host->ahead_ns);
+	}
+	buffer_add_string(out, "}\n");
+}
+
 static void json_start(struct view *view, const struct profile_start *start)
 {
 	struct buffer *out = &view->out;
@@ -93,6 +104,8 @@ static void json_start(struct view *view, const struct profile_start *start)
 		close_object(out);
 	}
 	buffer_add_string(out, "}\n");
+	for (i = 0; i < start->nr_hosts; i++)
+		add_host(out, &start->hosts[i]);
 }
 
 static void add_context(struct buffer *out, const char *key, const struct context *context)
@@ -208,6 +221,7 @@ static void json_event(struct view *view, const struct event *event)
 	open_line(out, event_is_on_cpu(event) ? "cpu" : "wait");
 	add_number(out, "time_ns", event->time_ns);
 	add_task(out, &event->task);
+	add_string(out, "host", event->host);
 	add_number(out, "cpu", event->cpu);
 	if (event_is_on_cpu(event))
 		add_number(out, "weight_ns", event->weight_ns);
@@ -230,6 +244,7 @@ static void json_thread(struct view *view, const struct thread_totals *thread)
 
 	open_line(out, "thread");
 	add_task(out, &thread->task);
+	add_string(out, "host", profile_host(&view->start, thread->actor));
 	add_number(out, "traced_ns", totals->traced_ns);
 	add_number(out, "oncpu_ns", totals->oncpu_ns);
 	add_number(out, "sleep_ns", totals->sleep_ns);
@@ -253,6 +268,7 @@ static void add_deadlock(struct view *view, const struct deadlock *deadlock)
 		wait = deadlock->waits[i];
 		buffer_add_string(out, i ? ",{" : "[{");
 		add_task(out, &wait->task);
+		add_string(out, "host", wait->host);
 		add_attributes(view, event_whole(wait), "object.");
 		add_stack(view, "kernel", wait->kernel);
 		add_stack(view, "user", wait->user);
@@ -261,8 +277,9 @@ static void add_deadlock(struct view *view, const struct deadlock *deadlock)
 	buffer_add_string(out, "]}\n");
 }
 
-static void add_container(struct buffer *out, const struct event *event)
+static void add_location(struct buffer *out, const struct event *event)
 {
+	add_string(out, "host", event->host);
 	add_string(out, "container", event->container);
 	if (event->inner_pid)
 		add_number(out, "container_pid", strtoul(event->inner_pid, NULL, 10));
@@ -275,7 +292,7 @@ static void add_link(struct view *view, const struct link *link)
 
 	add_task(out, &event->task);
 	add_string(out, "process", event->process != event->task.comm ? event->process : NULL);
-	add_container(out, event);
+	add_location(out, event);
 	add_flag(out, "kernel_thread", event->kernel_thread);
 	add_string(out, "lang", event->language);
 	add_string(out, "cause", link->share.cause);
@@ -283,6 +300,7 @@ static void add_link(struct view *view, const struct link *link)
 	add_attributes(view, link->share, "object.");
 	add_attributes(view, link->share, "relation");
 	add_attributes(view, link->share, "note");
+	add_attributes(view, link->share, "network");
 	add_other_task(out, "preempted_by", &event->preemptor);
 	add_json_contention(out, link->contention);
 	add_flag(out, "truncated", event->kernel->truncation || event->user->truncation);
@@ -342,7 +360,7 @@ static void add_service(struct buffer *out, const struct service *service)
 	add_string(out, is_peer ? "peer" : "listener", service->endpoint.name);
 	add_number(out, "pid", service->process.pid);
 	add_string(out, "comm", service->process.comm);
-	add_container(out, service->owner);
+	add_location(out, service->owner);
 	add_bool(out, "request_and_answer", is_timed);
 	add_number(out, "requests", counts->answered);
 	add_number(out, "unanswered", service_unanswered(service));
@@ -358,6 +376,15 @@ static void add_service(struct buffer *out, const struct service *service)
 		add_number(out, "total_ns", counts->total_ns);
 	if (is_timed && !service->endpoint.hides_queue)
 		add_number(out, "queued_ns", counts->queued_ns);
+	if (counts->overflows)
+		add_number(out, "overflows", counts->overflows);
+	if (is_timed && service->network.recorded_ns) {
+		add_number(out, "network_ns", service->network.by_side[SIDE_NETWORK]);
+		add_number(out, "peer_ns", service->network.by_side[SIDE_PEER]);
+		add_number(out, "unclear_ns", service->network.by_side[SIDE_UNCLEAR]);
+	}
+	if (service->network.least_rtt_ns)
+		add_number(out, "least_rtt_ns", service->network.least_rtt_ns);
 	if (is_timed && !is_peer) {
 		add_number(out, "slow_ns", service->slow_ns);
 		add_number(out, "slow", service->groups[GROUP_SLOW].count);
@@ -375,6 +402,7 @@ static void add_request(struct view *view, const struct service *service,
 	add_number(out, "time_ns", request->end_ns);
 	add_string(out, "listener", service->endpoint.name);
 	add_task(out, &request->task);
+	add_string(out, "host", service->owner->host);
 	add_number(out, "duration_ns", request->duration_ns);
 	add_number(out, "queued_ns", request->queued_ns);
 	add_bool(out, "open", request->outcome == REQUEST_OPEN);
@@ -431,6 +459,7 @@ static void add_task_place(struct view *view, const struct task_place *place)
 	open_line(out, "task");
 	add_number(out, "pid", event->task.pid);
 	add_string(out, "comm", event->process);
+	add_string(out, "host", event->host);
 	add_string(out, "lang", event->language);
 	add_number(out, "weight_ns", place->weight_ns);
 	add_number(out, "count", (uint64_t)(place->last.count + 0.5));

@@ -6,6 +6,7 @@
 #include "util/text.h"
 #include "view/protobuf.h"
 #include "view/slices.h"
+#include "view/task_ids.h"
 #include "view/view.h"
 
 /* The numbers of fields and values in Perfetto's .proto files. */
@@ -270,8 +271,9 @@ static void describe_share(struct perfetto *perfetto, const struct share *share)
 	add_string_argument(perfetto, "holder", event->holder.comm);
 }
 
-static void perfetto_event(struct view *view, const struct event *event)
+static void perfetto_event(struct view *view, const struct event *given)
 {
+	const struct event apart = event_apart(given), *event = &apart;
 	struct perfetto *perfetto = (struct perfetto *)view;
 	struct track *track = track_of(perfetto, &event->task, event->process);
 	struct slices slices;
@@ -314,8 +316,8 @@ static void perfetto_start(struct view *view, const struct profile_start *start)
 
 static void add_lane(struct perfetto *perfetto, const struct service *service)
 {
-	uint64_t parent =
-		named_track(perfetto, service->process.pid, 0, service->process.comm)->uuid;
+	struct task process = task_apart(service->owner, &service->process);
+	uint64_t parent = named_track(perfetto, process.pid, 0, process.comm)->uuid;
 	char *name = xasprintf("slow requests on %s", service->endpoint.name);
 	struct buffer descriptor = { 0 };
 

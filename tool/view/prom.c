@@ -161,7 +161,7 @@ static void add_causes(struct prom *prom)
 
 static void count_requests(struct prom *prom, const struct service *service)
 {
-	const char *name = service->endpoint.name;
+	const char *name = on_host(service->owner, service->endpoint.name);
 	struct listener *listener = map_find(&prom->listeners, name, strlen(name));
 	size_t i;
 

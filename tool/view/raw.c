@@ -140,6 +140,18 @@ static void bound_tables(struct writer *writer)
 		map_clear(&writer->serials);
 }
 
+static void put_hosts(struct writer *writer, const struct profile_start *start)
+{
+	const struct host *host;
+
+	PUT(&writer->body, start->nr_hosts);
+	for (host = start->hosts; host < start->hosts + start->nr_hosts; host++) {
+		put_string(writer, &writer->body, host->name);
+		PUT(&writer->body, host->is_aligned, host->ahead_ns > 0 ? host->ahead_ns : 0,
+		    host->ahead_ns < 0 ? -host->ahead_ns : 0);
+	}
+}
+
 static void raw_start(struct view *view, const struct profile_start *start)
 {
 	struct writer *writer = (struct writer *)view;
@@ -154,6 +166,7 @@ static void raw_start(struct view *view, const struct profile_start *start)
 		    (start->has_chains ? START_CHAINS : 0) |
 		    (start->job_is_running && start->job_pid ? START_JOB_IS_RUNNING : 0) |
 		    (start->is_chosen && !start->has_chains ? START_CHOSEN : 0) |
+		    (start->nr_hosts ? START_HOSTS : 0) |
 		    (start->system_wide ? START_SYSTEM_WIDE : 0),
 	    start->time_ns, start->realtime_ns, start->period_ns);
 	put_string(writer, body, start->host);
@@ -167,6 +180,8 @@ static void raw_start(struct view *view, const struct profile_start *start)
 	}
 	if (start->has_chains)
 		PUT(body, start->job_pid);
+	if (start->nr_hosts)
+		put_hosts(writer, start);
 	finish_record(writer, RECORD_START);
 	writer->plain_time_ns = start->time_ns;
 	writer->chain_time_ns = start->time_ns;
@@ -319,6 +334,30 @@ static void put_traffic(struct buffer *body, const struct traffic *traffic)
 		code = traffic->lengths[i];
 		PUT(body, code >= last ? 2 * (code - last) : 2 * (last - code) - 1);
 	}
+	if (counts->overflows)
+		PUT(body, counts->overflows);
+}
+
+/* Of a smooth request over loopback, TCP shows nothing that the analysis would use. */
+static uint64_t flags_of_request(const struct request *request)
+{
+	const struct transport *transport = &request->transport;
+
+	return (request->is_sent_alone ? REQUEST_SENT_ALONE : 0) |
+	       (request->listener.is_peer || transport->address || transport->retransmits ||
+				transport->blocked_us ?
+			REQUEST_TRANSPORT :
+			0) |
+	       (transport->is_connect ? REQUEST_CONNECT : 0) |
+	       (transport->is_resending ? REQUEST_RESENDING : 0);
+}
+
+static void put_transport(struct writer *writer, const struct transport *transport)
+{
+	put_string(writer, &writer->body, transport->address);
+	PUT(&writer->body, transport->key, transport->local_port, transport->retransmits,
+	    transport->resent_us, transport->blocked_us, transport->sent_us, transport->ack_us,
+	    transport->least_rtt_us);
 }
 
 static void put_request(struct writer *writer, const struct request *request)
@@ -331,6 +370,8 @@ static void put_request(struct writer *writer, const struct request *request)
 		PUT(&writer->body, request->call_begin_ns,
 		    request->duration_ns - request->call_end_ns, request->callee_pid,
 		    request->callee_tid, request->is_callee_shared);
+	if (flags_of_request(request) & REQUEST_TRANSPORT)
+		put_transport(writer, &request->transport);
 }
 
 static void put_requests(struct writer *writer, const struct event *event, uint64_t step)
@@ -342,7 +383,8 @@ static void put_requests(struct writer *writer, const struct event *event, uint6
 	PUT(body,
 	    (endpoint->is_peer ? ENDPOINT_PEER : 0) |
 		    (endpoint->hides_queue ? ENDPOINT_HIDES_QUEUE : 0) |
-		    (!is_traffic && event->request->is_sent_alone ? REQUEST_SENT_ALONE : 0),
+		    (is_traffic && event->traffic->counts.overflows ? TRAFFIC_OVERFLOWS : 0) |
+		    (is_traffic ? 0 : flags_of_request(event->request)),
 	    step, endpoint->network);
 	put_string(writer, body, endpoint->name);
 	put_task(writer, &event->task);

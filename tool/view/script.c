@@ -107,7 +107,7 @@ static void script_event(struct view *view, const struct event *event)
 	struct buffer *out = &view->out;
 	size_t frames_start;
 
-	add_comm(out, event->task.comm);
+	add_comm(out, on_host(event, event->task.comm));
 	add_after(out, " ", event->task.pid, 1);
 	add_after(out, "/", event->task.tid, 1);
 	add_after(out, " [", event->cpu, 3);

@@ -4,6 +4,7 @@
 #include "view/folded_key.h"
 #include "view/json_writer.h"
 #include "view/slices.h"
+#include "view/task_ids.h"
 
 struct trace {
 	struct view view;
@@ -160,8 +161,9 @@ static void add_arrow(struct trace *trace, const struct event *event, const stru
 	add_arrow_end(trace, "f", &event->task, end_ns - 1);
 }
 
-static void trace_event(struct view *view, const struct event *event)
+static void trace_event(struct view *view, const struct event *given)
 {
+	const struct event apart = event_apart(given), *event = &apart;
 	struct trace *trace = (struct trace *)view;
 	struct track *track = track_of(trace, &event->task, event->process);
 	struct slices slices;

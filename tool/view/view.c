@@ -129,7 +129,13 @@ void add_title(struct buffer *out, const struct view *view, const struct profile
 	uint64_t recorded_ns = profile_whole_ns(view->profile, end);
 	size_t i;
 
-	add_plain(out, start->host, "");
+	add_plain(out, start->nr_hosts ? start->hosts->name : start->host, "");
+	if (start->nr_hosts > 2) {
+		buffer_printf(out, " and %zu more hosts", start->nr_hosts - 1);
+	} else if (start->nr_hosts == 2) {
+		buffer_add_string(out, " and ");
+		add_plain(out, start->hosts[1].name, "");
+	}
 	buffer_add_string(out, ", ");
 	if (recorded_ns < end->duration_ns)
 		buffer_printf(out, "%s recorded in ", human_time(recorded_ns).text);

@@ -23,7 +23,7 @@ static void note_length(struct digest *digest, const struct share *share, const 
 		.ns = share->weights[WEIGHT_TOTAL],
 		.age_ns = is_sleep ? event->age_ns : 0,
 		.thread = attribute_get(ATTRIBUTE_THREAD, profile, share),
-		.program = event->process,
+		.program = event_program(event),
 		.cause = share->cause,
 		.object = is_sleep ? event->object.name : NULL,
 		.device = is_sleep ? event->object.device : NULL,

@@ -3,6 +3,7 @@
 #include "analysis/findings/delay.h"
 #include "model/chain_words.h"
 #include "model/contention_words.h"
+#include "model/network_words.h"
 #include "model/words.h"
 
 /* A longer chain keeps its start and its root. */
@@ -15,8 +16,8 @@ static void add_upstream(struct buffer *text, const struct explanation *explanat
 	size_t i;
 
 	for (i = 0; i < chain->count && !upstream; i++)
-		upstream = service_find_upstream(explanation, service,
-						 chain->links[i]->share.event->object.name);
+		upstream = upstream_find(explanation, service->owner,
+					 chain->links[i]->share.event->object.name);
 	if (upstream && upstream->counts.answered && service_is_request_and_answer(upstream))
 		buffer_printf(text, " Calls to %s take %s (p99 %s).", upstream->endpoint.name,
 			      human_time(service_percentile(upstream, 50)).text,
@@ -37,7 +38,8 @@ static void add_doing(struct buffer *text, const struct chain *chain, size_t ind
 /* The finding has named the service's own process already. */
 static void add_doer(struct buffer *text, const struct service *service, const struct link *link)
 {
-	if (link->share.event->task.pid == service->process.pid)
+	if (link->share.event->task.pid == service->process.pid &&
+	    link->share.event->host == service->owner->host)
 		buffer_add_string(text, link_name(link));
 	else
 		add_link_thread(text, link);
@@ -82,7 +84,7 @@ static const struct link *find_asker(const struct explanation *explanation, cons
 		chain = explanation->by_id[i];
 		first = chain->links[0]->share.event;
 		if (chain->weight_ns > (heaviest ? heaviest->weight_ns : 0) &&
-		    first->process == program &&
+		    event_program(first) == program &&
 		    stack_has_frame(first->user, "VMThread::execute") && chain_is_collection(chain))
 			heaviest = chain;
 	}
@@ -119,15 +121,16 @@ void describe_delay(struct buffer *text, const struct profile *profile,
 		    struct short_string share, const char *what)
 {
 	const struct chain *chain = cause->chain;
-	const char *program = chain->links[0]->share.event->process;
+	const char *program = event_program(chain->links[0]->share.event);
 
 	buffer_printf(text, " For %s of %s, ", share.text, what);
 	if (chain_is_collection(chain) &&
-	    chain->links[chain_root(chain)]->share.event->process == program)
+	    event_program(chain->links[chain_root(chain)]->share.event) == program)
 		add_collection(text, profile, program);
 	else
 		add_chain(text, service, chain, inferred_ns(cause->by_stage) > cause->ns / 2);
 	buffer_add_string(text, ".");
 	add_contention(text, chain);
 	add_upstream(text, profile->explanation, service, chain);
+	add_network(text, profile->explanation, chain);
 }

@@ -17,7 +17,7 @@ static const struct {
 } kinds[] = {
 	{ find_hangs, false },		{ find_suffering_requests, true },
 	{ find_longest_step, false },	{ find_waiting_tasks, false },
-	{ find_heaviest_waits, false },
+	{ find_heaviest_waits, false }, { find_overflows, true },
 };
 
 static int by_rank(const void *left, const void *right)
@@ -31,7 +31,7 @@ static int by_rank(const void *left, const void *right)
 
 static bool is_same_program(const struct event *one, const struct event *other)
 {
-	return one->process == other->process && one->cgroup == other->cgroup;
+	return event_program(one) == event_program(other) && one->cgroup == other->cgroup;
 }
 
 static bool has_program(const struct hang *hang, const struct event *event)
@@ -71,7 +71,8 @@ static bool wait_for_same_resource(const struct link *one, const struct link *ot
 {
 	const struct event *a = one->share.event, *b = other->share.event;
 
-	if (one->share.part != other->share.part || one->share.part == PART_ON_CPU)
+	if (a->host != b->host || one->share.part != other->share.part ||
+	    one->share.part == PART_ON_CPU)
 		return false;
 	if (one->share.part == PART_SLEEP)
 		return cause_has(one->share.cause, TRAIT_DISK) &&
@@ -162,6 +163,11 @@ void findings_make(struct profile *profile, const struct profile_end *end)
 
 enum certainty certainty_of(const struct chain *chain, uint64_t instants, bool is_inferred)
 {
+	size_t i;
+
+	for (i = 0; i < chain->count; i++)
+		is_inferred |= network_part_find(chain->links[i]->share.event->network) ==
+			       NETWORK_LIKELY;
 	return is_inferred || instants < SURE_INSTANTS || chain->links[chain_root(chain)]->unknown ?
 		       LIKELY :
 		       CERTAIN;

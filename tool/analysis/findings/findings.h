@@ -17,7 +17,7 @@ void findings_make(struct profile *profile, const struct profile_end *end);
 /* Adds the findings of one kind with findings_add(). */
 typedef void find_function(struct profile *profile, const struct profile_end *end);
 find_function find_hangs, find_suffering_requests, find_longest_step, find_waiting_tasks,
-	find_heaviest_waits;
+	find_heaviest_waits, find_overflows;
 
 /* Of a finding whose shares come from so many instants. */
 enum certainty certainty_of(const struct chain *chain, uint64_t instants, bool is_inferred);

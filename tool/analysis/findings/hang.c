@@ -4,6 +4,7 @@
 
 #include "analysis/findings/findings.h"
 #include "model/hang_words.h"
+#include "model/network_words.h"
 #include "model/place.h"
 
 #define MAX_PROGRAMS_NAMED 3
@@ -197,6 +198,20 @@ static const struct event *find_running(const struct profile *profile, const str
 	return last && event_is_on_cpu(last) ? last : NULL;
 }
 
+/* A question that TCP is not sending again has reached the peer. */
+static enum network_part network_part_of(const struct hang_wait *wait)
+{
+	const struct event *event = wait->wait;
+
+	if (event->network || event->holder.comm || event->relation)
+		return event->holder.comm ? NETWORK_NONE : network_part_find(event->network);
+	return event_has_evidence(event, EVIDENCE_ANSWER) && peer_is_tcp(event->object.name) &&
+			       !peer_is_loopback(event->object.name) && !wait->is_retried &&
+			       event->object.identity.kind == IDENTITY_ENDS ?
+		       NETWORK_PEER :
+		       NETWORK_NONE;
+}
+
 static void add_ending(struct buffer *text, struct profile *profile, const struct hang *hang,
 		       const struct path *path)
 {
@@ -220,6 +235,7 @@ static void add_ending(struct buffer *text, struct profile *profile, const struc
 	else if (!strcmp(last->wait->sleep_cause, CAUSE_IDLE) && i == 2 &&
 		 relation_find(path->waits[i - 2]->wait->relation) == RELATION_UNANSWERED)
 		buffer_add_string(text, " That may be a long poll.");
+	add_network_verdict(text, profile->explanation, last->wait, network_part_of(last));
 	while (i-- && !add_hang_remedy(text, path->waits[i]))
 		continue;
 }

@@ -15,7 +15,7 @@ static bool is_of_subject(const struct link *link, const void *context)
 	const struct event *event = link->share.event;
 
 	return link->share.cause == subject->cause &&
-	       (!subject->program || event->process == subject->program) &&
+	       (!subject->program || event_program(event) == subject->program) &&
 	       (!subject->cgroup || event->cgroup == subject->cgroup) &&
 	       (!subject->object || event->object.name == subject->object) &&
 	       (!subject->place || link->place == subject->place);
@@ -47,15 +47,20 @@ void add_root(struct buffer *out, const struct chain_group *root, const struct s
 {
 	uint64_t whole_ns = max_u64(subject->ns, root->weight_ns);
 	const struct link *link;
+	const char *words;
 	size_t index;
 
 	if (!root->chain)
 		return;
 	index = chain_root(root->chain);
 	link = root->chain->links[index];
+	words = network_parts[network_part_find(link->share.event->network)].words;
 	if (!index) {
-		/* Its contention says more. */
-		if (link->share.event->preemptor.comm && !link->contention)
+		if (link->share.part == PART_SLEEP && words)
+			buffer_printf(out, " %s of the wait is for one reason: %s.",
+				      percent(root->weight_ns, whole_ns).text, words);
+		else if (link->share.event->preemptor.comm &&
+			 !link->contention) /* that says more */
 			buffer_printf(out, " For %s of the wait, %s had the CPU.",
 				      percent(root->weight_ns, whole_ns).text,
 				      link->share.event->preemptor.comm);

@@ -216,7 +216,7 @@ static bool is_mostly_parked(const struct breakdown *group)
 	return group->by_stage[STAGE_PARKED] > unparked_ns(group);
 }
 
-/* Whether most of the time is lost to a disk, a lock or a lack of CPU. */
+/* Whether most of the time is lost to a disk, a lock, a lack of CPU or lost packets. */
 static bool is_held_back(const struct breakdown *group)
 {
 	const struct chain *chain = group->causes->chain;
@@ -225,6 +225,7 @@ static bool is_held_back(const struct breakdown *group)
 	return group->causes->ns > group->total_ns / 2 && !root->unknown &&
 	       (root->share.part == PART_RUNQ ||
 		cause_has(root->share.cause, TRAIT_DISK | TRAIT_QUOTA) ||
+		network_is_trouble(root->share.event->network) ||
 		!strcmp(chain->links[0]->share.cause, CAUSE_LOCK));
 }
 

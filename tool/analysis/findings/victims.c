@@ -26,7 +26,7 @@ bool is_server(const struct profile *profile, const struct event *event)
 		service = explanation->services[i];
 		if (!service->endpoint.is_peer && service->counts.answered &&
 		    service_is_request_and_answer(service) &&
-		    service->process.comm == event->process &&
+		    event_program(service->owner) == event_program(event) &&
 		    service->owner->cgroup == event->cgroup)
 			return true;
 	}
@@ -89,6 +89,8 @@ static enum harm judge_call(const struct profile *profile, const struct event *w
 {
 	const struct link *root = chain ? chain->links[chain_root(chain)] : NULL;
 
+	if (root && network_is_trouble(root->share.event->network))
+		return HARM_DONE;
 	if (has_listener(profile, wait))
 		return HARM_NONE;
 	if (!root || !chain_root(chain) || root->unknown)

@@ -8,6 +8,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/victims.h"
 #include "model/contention_words.h"
+#include "model/network_words.h"
 #include "model/process_words.h"
 
 /* An unclear sleep ranks above a wait for a CPU if it is this many times longer. */
@@ -149,6 +150,7 @@ static void add_finding(struct profile *profile, struct buffer *text, const stru
 
 	add_root(text, root, subject);
 	add_contention(text, root->chain);
+	add_network(text, profile->explanation, root->chain);
 	if (root->chain)
 		finding.certainty = certainty_of(root->chain,
 						 chain_root(root->chain) ? root->instants :
@@ -165,7 +167,8 @@ static bool polls_for_tasks(const struct explanation *explanation, const struct 
 	size_t i;
 
 	for (i = 0; explanation && wait && wait->sleep_ns && i < explanation->nr_task_places; i++)
-		if (explanation->task_places[i].event->task.pid == wait->task.pid)
+		if (explanation->task_places[i].event->task.pid == wait->task.pid &&
+		    explanation->task_places[i].event->host == wait->host)
 			return event_is_in_loop(wait) && wait->state == OFFCPU_STATE_S;
 	return false;
 }
@@ -187,7 +190,8 @@ static void find_in_group(struct profile *profile, const struct levels *levels,
 /* The unclear sleeps at the place where @first slept. */
 static struct subject unclear_subject(const struct digest *digest, const struct link *first)
 {
-	struct subject subject = { first->share.event->process, digest->idle, NULL, first->place };
+	struct subject subject = { event_program(first->share.event), digest->idle, NULL,
+				   first->place };
 	const struct sums *unclear = &digest->lists[LIST_UNCLEAR];
 	const struct sum *sum;
 	size_t position = 0;
@@ -242,11 +246,14 @@ static void find_heaviest(struct profile *profile, const struct levels *levels,
 		find_in_group(profile, levels, group, duration_ns);
 }
 
-static void note_doubt(struct digest *digest, const struct levels *levels, const struct sum *group)
+static void note_doubt(struct profile *profile, const struct levels *levels,
+		       const struct sum *group, const struct chain *chain)
 {
+	struct digest *digest = profile->digest;
 	struct buffer text = { 0 };
 
 	add_waiter(&text, digest, levels, group);
+	add_network(&text, profile->explanation, chain);
 	digest->doubt = buffer_string(&text);
 }
 
@@ -274,7 +281,7 @@ static void find_all_victims(struct profile *profile, const struct levels *level
 			find_in_group(profile, levels, sorted[i], duration_ns);
 		else if (harm == HARM_UNKNOWN && !profile->digest->doubt &&
 			 !suspect.example->is_stuck)
-			note_doubt(profile->digest, levels, sorted[i]);
+			note_doubt(profile, levels, sorted[i], root.chain);
 	}
 	free(sorted);
 }

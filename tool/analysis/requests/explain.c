@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 
+#include "analysis/network/crossing.h"
 #include "analysis/requests/explain.h"
 #include "analysis/tasks/task_chains.h"
 #include "analysis/why/follow.h"
@@ -99,18 +100,20 @@ static void find_free_instants(struct explainer *explainer, struct chosen chosen
 
 /* A part that no thread's wait stands for. */
 static struct request_part made_up(const struct explainer *explainer, enum stage stage,
-				   const char *cause, const char *object)
+				   const char *cause, const char *object, enum network_part network)
 {
 	const struct event *event = explainer->event;
 	struct event wait = { .actor = event->actor,
 			      .task = { event->task.pid, 0, event->process },
 			      .process = event->process,
+			      .host = event->host,
 			      .cgroup = event->cgroup,
 			      .container = event->container,
 			      .inner_pid = event->inner_pid,
 			      .kernel = &empty_stack,
 			      .user = &empty_stack,
 			      .object = { object, object ? intern("socket") : NULL },
+			      .network = network_part_name(network),
 			      .sleep_cause = intern(cause) };
 
 	return (struct request_part){
@@ -120,12 +123,30 @@ static struct request_part made_up(const struct explainer *explainer, enum stage
 
 static struct request_part parked(const struct explainer *explainer)
 {
-	return made_up(explainer, STAGE_PARKED, CAUSE_PARKED, NULL);
+	return made_up(explainer, STAGE_PARKED, CAUSE_PARKED, NULL, NETWORK_NONE);
 }
 
-static struct request_part with_client(const struct explainer *explainer)
+/* TCP shows how long the answer was held up, but not when. */
+static enum network_part client_part(const struct request *request, uint64_t offset_ns)
 {
-	return made_up(explainer, STAGE_CLIENT, CAUSE_CLIENT, explainer->request->listener.name);
+	const struct transport *transport = &request->transport;
+	uint64_t blocked_ns = transport->blocked_us * NS_PER_US;
+	uint64_t resent_ns = transport->retransmits ? transport->resent_us * NS_PER_US : 0;
+
+	if (offset_ns <= request->answer_ns)
+		return request->outcome == REQUEST_ANSWERED ? NETWORK_SLOW_SEND : NETWORK_NONE;
+	offset_ns -= request->answer_ns;
+	return offset_ns <= blocked_ns		   ? NETWORK_SLOW_READ :
+	       offset_ns <= blocked_ns + resent_ns ? NETWORK_RETRANSMITS :
+						     NETWORK_NONE;
+}
+
+static struct request_part with_client(const struct explainer *explainer, uint64_t time_ns)
+{
+	const struct request *request = explainer->request;
+
+	return made_up(explainer, STAGE_CLIENT, CAUSE_CLIENT, request->listener.name,
+		       client_part(request, time_ns - explainer->begin_ns));
 }
 
 static struct request_part unknown(const struct explainer *explainer, enum stage stage,
@@ -208,32 +229,42 @@ static struct request_part by_task(const struct explainer *explainer, uint64_t t
 				      STAGE_TASK };
 }
 
-static struct request_part by_call(const struct explainer *explainer, uint64_t time_ns)
+static struct request_part by_call(const struct explainer *explainer, uint64_t time_ns,
+				   enum network_part network)
 {
 	const struct event *sample = find_task(explainer, time_ns, explainer->request->peer);
 	struct event call;
 
 	if (!sample || sample->holder.comm)
-		return made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, explainer->request->peer);
+		return made_up(explainer, STAGE_CALLED, CAUSE_NETWORK, explainer->request->peer,
+			       network);
 	call = *sample;
 	call.object = (struct object){ explainer->request->peer, intern("socket") };
+	call.network = network_part_name(network);
 	return (struct request_part){ task_follow(explainer->explanation, &call), STAGE_CALLED };
 }
 
-/* A callee that polls while it serves others could be waiting for any of them, so the chain ends at the peer. */
-static struct request_part while_calling(const struct explainer *explainer, uint64_t time_ns)
+/* A callee that polls while it serves others could be waiting for any of them, so it has no chain. */
+static const struct chain *chain_of_callee(const struct explainer *explainer, uint64_t time_ns)
 {
 	const struct request *request = explainer->request;
-	struct request_part part = by_call(explainer, time_ns);
 	const struct task callee = { request->callee_pid, request->callee_tid, request->peer };
 	const struct event *state = callee.tid ? state_of(explainer, &callee, time_ns) : NULL;
-	const struct link *links[MAX_LINKS] = { part.chain->links[0] };
-	const struct chain *rest;
 
 	if (!state || (is_free_at(state, time_ns) &&
 		       (request->is_callee_shared || event_is_in_go_runtime(state))))
-		return part;
-	rest = without_idle_start(explainer->explanation, chain_of(explainer, &callee, time_ns));
+		return NULL;
+	return without_idle_start(explainer->explanation, chain_of(explainer, &callee, time_ns));
+}
+
+static struct request_part while_calling(const struct explainer *explainer, uint64_t time_ns)
+{
+	struct crossing crossing = cross_call(explainer->explanation, explainer->event, time_ns);
+	struct request_part part = by_call(explainer, time_ns, crossing.part);
+	const struct link *links[MAX_LINKS] = { part.chain->links[0] };
+	const struct chain *rest = crossing.goes_on_here ? chain_of_callee(explainer, time_ns) :
+							   crossing.rest;
+
 	if (rest && rest->count < MAX_LINKS) {
 		memcpy(links + 1, rest->links, rest->count * sizeof(void *));
 		part.chain = explanation_chain(explainer->explanation, links, rest->count + 1);
@@ -289,7 +320,7 @@ static struct request_part while_in_hand(const struct explainer *explainer,
 		return by_thread(explainer, STAGE_SERVED, &explainer->writer, time_ns);
 	if (event_has_evidence(state, EVIDENCE_REQUEST) &&
 	    (!event_is_in_loop(state) || state->waker.kind == OFFCPU_WAKER_SOFTIRQ))
-		return with_client(explainer);
+		return with_client(explainer, time_ns);
 	if (event_is_in_loop(state))
 		return by_thread(explainer, STAGE_SERVED, &explainer->writer, time_ns);
 	wait = *state;
@@ -311,7 +342,7 @@ static struct request_part after_read(struct explainer *explainer, uint64_t time
 	if (offset_ns > request->answer_ns &&
 	    (!request->is_sent_alone ||
 	     (is_asleep_at(state, time_ns) && event_has_evidence(state, EVIDENCE_ROOM))))
-		return with_client(explainer);
+		return with_client(explainer, time_ns);
 	if (request->peer && offset_ns > request->call_begin_ns &&
 	    offset_ns <= request->call_end_ns &&
 	    (explainer->first_free_ns ||

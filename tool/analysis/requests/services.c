@@ -2,6 +2,7 @@
 /* Every request is counted. Of those that have a record, a bounded and even choice is explained. */
 #include <stdlib.h>
 
+#include "analysis/network/division.h"
 #include "analysis/requests/explain.h"
 #include "analysis/requests/services.h"
 
@@ -20,6 +21,12 @@ struct service_key {
 	const char *name, *program;
 	uint32_t host, network;
 	uint64_t is_peer;
+};
+
+struct overflowed {
+	uint64_t order; /* first, for map_by_first_u64() */
+	struct event *event; /* a copy of the first */
+	uint64_t count;
 };
 
 static struct service *find_or_add(struct services *services, struct explanation *explanation,
@@ -153,6 +160,36 @@ static bool is_open(const struct event *event)
 					     event->request->outcome == REQUEST_OPEN;
 }
 
+/* The listener's program may not be known yet, so these wait for the end. */
+static void note_overflows(struct services *services, const struct event *event)
+{
+	const struct endpoint *listener = &event->traffic->endpoint;
+	struct service_key key = { listener->name, NULL, event->actor->host, listener->network };
+	struct overflowed *queue = map_find(&services->overflowed, &key, sizeof(key));
+
+	if (!queue && services->overflowed.count == MAX_SERVICES)
+		return;
+	queue = map_get(&services->overflowed, &key, sizeof(key), sizeof(*queue), NULL);
+	if (!queue->event)
+		*queue = (struct overflowed){ services->overflowed.count, event_copy(event) };
+	queue->count += event->traffic->counts.overflows;
+}
+
+static void add_overflows(struct services *services, struct explanation *explanation)
+{
+	struct overflowed **queues = map_sorted(&services->overflowed, map_by_first_u64);
+	struct service *service;
+	size_t i;
+
+	for (i = 0; i < services->overflowed.count; i++) {
+		service = service_of(services, explanation, event_endpoint(queues[i]->event),
+				     queues[i]->event);
+		if (service)
+			service->counts.overflows += queues[i]->count;
+	}
+	free(queues);
+}
+
 void services_add(struct services *services, struct explanation *explanation,
 		  const struct instants *instants, const struct event *event)
 {
@@ -160,6 +197,16 @@ void services_add(struct services *services, struct explanation *explanation,
 
 	if (event->kind == KIND_REQUEST && event->request->outcome == REQUEST_OVERDUE)
 		return;
+	if (event->kind == KIND_TRAFFIC && event->traffic->counts.overflows) {
+		note_overflows(services, event);
+		return;
+	}
+	if (event_is_call(event)) {
+		service = service_of(services, explanation, event_endpoint(event), event);
+		if (service)
+			upstream_add_call(service, explanation->exchanges, event);
+		return;
+	}
 	if (is_open(event))
 		*APPEND(services->open,
 			services->nr_open) = (struct open_request){ event_copy(event), instants };
@@ -203,7 +250,7 @@ void services_pass_time(struct services *services, struct explanation *explanati
 
 	if (time_ns <= open_ns)
 		return;
-	if (explanation->profile->stopped_ns >= open_ns)
+	if (profile_stops_in(explanation->profile, (struct span){ open_ns, time_ns }))
 		count_open(services, explanation);
 	else
 		forget_open(services);
@@ -260,7 +307,8 @@ static bool has_listener(const struct explanation *explanation, const struct ser
 
 	for (i = 0; i < explanation->nr_services; i++) {
 		service = explanation->services[i];
-		if (!service->endpoint.is_peer && service->process.comm == upstream->process.comm)
+		if (!service->endpoint.is_peer && service->host == upstream->host &&
+		    service->process.comm == upstream->process.comm)
 			return true;
 	}
 	return false;
@@ -288,7 +336,9 @@ void services_end(struct services *services, struct explanation *explanation,
 
 	if (services->nr_open)
 		count_open(services, explanation);
+	add_overflows(services, explanation);
 	for (i = 0; i < explanation->nr_services; i++) {
+		upstream_divide(explanation->services[i]);
 		service_break_down(explanation->services[i], selection->slow_ns);
 		judge_turns(explanation, explanation->services[i]);
 	}
@@ -300,6 +350,12 @@ void services_end(struct services *services, struct explanation *explanation,
 
 void services_deinit(struct services *services)
 {
+	struct overflowed *queue;
+	size_t position = 0;
+
+	while ((queue = map_next(&services->overflowed, &position)))
+		event_destroy(queue->event);
+	map_clear(&services->overflowed);
 	forget_open(services);
 	free(services->open);
 	map_clear(&services->by_key);

@@ -20,6 +20,7 @@ struct services {
 	struct open_request *open;
 	size_t nr_open;
 	size_t nr_explained;
+	struct map overflowed; /* the accept queues that have */
 };
 
 /* @event is traffic or a request. @instants are those of its host, and last until services_end(). */

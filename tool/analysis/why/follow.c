@@ -3,6 +3,7 @@
  * A thread that sleeps at the instant leads to the task that will wake it, at that same instant.
  * Every state needs a record as its proof: a thread with none is unknown, and never taken to be running.
  */
+#include "analysis/network/crossing.h"
 #include "analysis/resolve/resolver.h"
 #include "analysis/why/follow.h"
 
@@ -90,19 +91,37 @@ static bool only_passes_on(const struct event *sleep)
 	       sleep->has_waker && !event_waking_task(sleep);
 }
 
+static void add_crossing(struct walk *walk, const struct event *sleep,
+			 const struct crossing *crossing)
+{
+	struct event labelled = *sleep;
+	size_t i;
+
+	labelled.network = network_part_name(crossing->part);
+	add_link(walk, explanation_link(walk->explanation, &labelled, PART_SLEEP), sleep->actor);
+	for (i = 0; crossing->rest && i < crossing->rest->count; i++)
+		add_link(walk, crossing->rest->links[i], NULL);
+}
+
 /* Returns the task to go on with, or NULL. */
 static const struct task *add_sleep(struct walk *walk, const struct event *sleep)
 {
+	struct crossing crossing = cross_sleep(walk->explanation, sleep, walk->time_ns);
 	const struct task *next;
 
-	walk->until_ns = min_u64(walk->until_ns, event_sleep_end_ns(sleep));
+	walk->until_ns = crossing.may_change ? walk->time_ns :
+					       min_u64(walk->until_ns, event_sleep_end_ns(sleep));
 	if (walk->count && only_passes_on(sleep))
 		return NULL;
-	if (!is_in_same_queue(walk->last_sleep, sleep))
+	if (crossing.part)
+		add_crossing(walk, sleep, &crossing);
+	else if (!is_in_same_queue(walk->last_sleep, sleep))
 		add_link(walk, explanation_link(walk->explanation, sleep, PART_SLEEP),
 			 sleep->actor);
 	walk->last_sleep = sleep;
-	if (!resolve(sleep, walk->time_ns, &next))
+	if (!crossing.goes_on_here)
+		return NULL;
+	if (!resolve(sleep, walk->time_ns, &next) && !crossing.part)
 		add_unknown(walk, NULL,
 			    sleep->open_end && !sleep->has_waker ? UNKNOWN_OPEN : UNKNOWN_NO_WAKER);
 	return next;

@@ -8,7 +8,7 @@
 #define UNCLEAR_PART 10
 
 struct link_key {
-	const char *name, *cause, *detail;
+	const char *name, *cause, *detail, *network;
 };
 
 static struct link_key key_of(const struct link *link)
@@ -20,7 +20,8 @@ static struct link_key key_of(const struct link *link)
 	/* A sleep under a lock is not the harmless one of the same program. */
 	if (!detail && !strcmp(link->share.cause, CAUSE_SLEEP))
 		detail = link->place;
-	return (struct link_key){ link_name(link), link->share.cause, link->unknown ?: detail };
+	return (struct link_key){ link_name(link), link->share.cause, link->unknown ?: detail,
+				  link->share.part == PART_SLEEP ? event->network : NULL };
 }
 
 static void add_part(struct map *groups, const void *key, size_t size,

@@ -28,10 +28,15 @@ const char *wait_graph_resource(const struct link *root)
 	if (root->share.part == PART_ON_CPU)
 		return NULL;
 	if (root->share.part != PART_SLEEP)
-		return intern(root->share.part == PART_RUNQ ? "[CPU]" : "[CPU quota]");
+		return on_host(event,
+			       intern(root->share.part == PART_RUNQ ? "[CPU]" : "[CPU quota]"));
 	if (event->state == OFFCPU_STATE_IO || cause_has(cause, TRAIT_DISK))
-		return event->object.device ? intern_printf("[disk %s]", event->object.device) :
-					      intern("[disk]");
+		return on_host(event, event->object.device ?
+					      intern_printf("[disk %s]", event->object.device) :
+					      intern("[disk]"));
+	if (event->network && event->object.name &&
+	    network_parts[network_part_find(event->network)].side == SIDE_NETWORK)
+		return intern_printf("[network to %s]", event->object.name);
 	if (!strcmp(cause, "network") && event->object.name)
 		return intern_printf("[%s]", event->object.name);
 	return !strcmp(cause, CAUSE_SLEEP) ? intern("[timer]") : intern_printf("[%s]", cause);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A waker's own wait ends before it wakes anyone. So when a wait's event comes, the timelines hold all
- * that its chains need, and one pass does. Only the waits that are open at the end must all be in first.
+ * that its chains need, and one pass does. Only the waits that are open at the end must all be in first,
+ * and a wait on a connection needs the record of its call.
  */
 #include <stdlib.h>
 
@@ -88,17 +89,34 @@ static void add_tasks(struct why *why, const struct event *event)
 {
 	struct event kept = *event;
 
-	if (event->in_request || strcmp(event_cause(event), CAUSE_IDLE) != 0 || event->holder.comm)
-		timelines_add(&why->step.profile->timelines, TIMELINE_OF_TASKS(event->actor),
-			      event);
 	if (selector_wants_tasks(why->selector, &kept))
 		task_places_add(&why->task_places, why->step.profile, &kept);
 }
 
-static void why_event(struct sink *sink, const struct event *event)
+/* Keeps what chains look up. This runs ahead of take_event() by what the lookahead holds. */
+static void remember(struct why *why, const struct event *event)
 {
-	struct why *why = (struct why *)sink;
 	struct instants *instants = &host_of(why, event->actor->host)->instants;
+	struct profile *profile = why->step.profile;
+
+	if (event->kind == KIND_REQUEST) {
+		exchanges_add(&why->exchanges, event, instants);
+	} else if (event->kind == KIND_TASKS) {
+		if (event->in_request || strcmp(event_cause(event), CAUSE_IDLE) != 0 ||
+		    event->holder.comm)
+			timelines_add(&profile->timelines, TIMELINE_OF_TASKS(event->actor), event);
+	} else if (event->kind != KIND_TRAFFIC && event->kind != KIND_DISK) {
+		instants_replace_lost(instants, event->time_ns);
+		if (event->kind == KIND_INSTANT)
+			instants_add(instants, event->time_ns, event->weight_ns);
+		else
+			add_to_timelines(profile, event);
+	}
+}
+
+static void take_event(struct step *step, const struct event *event)
+{
+	struct why *why = (struct why *)step;
 
 	if (backlog_is_complete(&why->backlog, event))
 		backlog_drain(&why->backlog, &why->step, explain_and_pass);
@@ -106,7 +124,8 @@ static void why_event(struct sink *sink, const struct event *event)
 	if (event_is_of_requests(event)) {
 		why->views->unfiltered_event(why->views, event);
 		if (selector_wants_requests(why->selector, event) && !why->only_records)
-			services_add(&why->services, &why->explanation, instants, event);
+			services_add(&why->services, &why->explanation,
+				     &host_of(why, event->actor->host)->instants, event);
 		return;
 	}
 	if (event->kind == KIND_TASKS) {
@@ -126,23 +145,29 @@ static void why_event(struct sink *sink, const struct event *event)
 			neighbours_add_disk(&why->neighbours, event);
 		return;
 	}
-	instants_replace_lost(instants, event->time_ns);
-	if (event->kind == KIND_INSTANT && !why->only_records) {
-		instants_add(instants, event->time_ns, event->weight_ns);
-	} else if (!why->only_records) {
-		add_to_timelines(why->step.profile, event);
-		if (!event_is_cut(event))
-			explain(why, event);
-	}
+	if (event->kind != KIND_INSTANT && !why->only_records && !event_is_cut(event))
+		explain(why, event);
 	/* Last, because the critical path ends a step under the old command line. */
 	if (event->kind == KIND_BIRTH || event->kind == KIND_EXEC)
 		describe_actor(&why->step.profile->actors, event);
 	backlog_add_event(&why->backlog, &why->step, event);
 }
 
-static void why_thread(struct sink *sink, const struct thread_totals *thread)
+static void why_event(struct sink *sink, const struct event *event)
 {
 	struct why *why = (struct why *)sink;
+
+	if (why->only_records) {
+		take_event(&why->step, event);
+		return;
+	}
+	remember(why, event);
+	lookahead_add_event(&why->lookahead, event);
+}
+
+static void take_thread(struct step *step, const struct thread_totals *thread)
+{
+	struct why *why = (struct why *)step;
 
 	if (!why->backlog.count)
 		explanation_forget_thread(&why->explanation, thread->actor);
@@ -150,6 +175,11 @@ static void why_thread(struct sink *sink, const struct thread_totals *thread)
 		critical_path_add_thread(&why->path, thread);
 	why->views->unfiltered_thread(why->views, thread);
 	backlog_add_thread(&why->backlog, &why->step, thread);
+}
+
+static void why_thread(struct sink *sink, const struct thread_totals *thread)
+{
+	lookahead_add_thread(&((struct why *)sink)->lookahead, thread);
 }
 
 static void why_start(struct sink *sink, struct profile *profile)
@@ -162,7 +192,10 @@ static void why_start(struct sink *sink, struct profile *profile)
 	why->explanation.no_user_stacks = selection->no_user_stacks;
 	why->explanation.is_only_of_services = selection->listeners.count;
 	why->explanation.explains_all_services = selection->listeners.count || selection->slow_ns;
+	why->explanation.exchanges = &why->exchanges;
+	why->lookahead = (struct lookahead){ &why->step, take_event, take_thread };
 	profile->explanation = &why->explanation;
+	profile->timelines.nr_hosts = profile->start.nr_hosts;
 	why->neighbours.profile = profile;
 	why->services.wants_unowned = !selection_is_narrow(selection, &profile->start);
 	/* The job is that of the first recording. */
@@ -175,7 +208,9 @@ static void forget_profile(struct why *why)
 	struct why_host *host;
 	size_t position = 0;
 
+	backlog_clear(&why->lookahead.held);
 	backlog_clear(&why->backlog);
+	exchanges_deinit(&why->exchanges);
 	services_deinit(&why->services);
 	task_places_end(&why->task_places, &why->explanation);
 	neighbours_deinit(&why->neighbours);
@@ -193,6 +228,7 @@ static void why_end(struct sink *sink, const struct profile_end *end)
 	struct why_host **hosts;
 	size_t i;
 
+	lookahead_drain(&why->lookahead);
 	backlog_drain(&why->backlog, &why->step, explain_and_pass);
 	hosts = map_sorted(&why->hosts, map_by_first_u64);
 	for (i = 0; i < why->hosts.count; i++)

@@ -5,11 +5,13 @@
 
 #include "analysis/backlog.h"
 #include "analysis/neighbours/neighbours.h"
+#include "analysis/network/exchanges.h"
 #include "analysis/requests/services.h"
 #include "analysis/select.h"
 #include "analysis/tasks/places.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/divide.h"
+#include "analysis/why/lookahead.h"
 
 struct why {
 	struct step step;
@@ -17,6 +19,8 @@ struct why {
 	struct sink *views;
 	bool follows_idle;
 	bool only_records; /* no view shows chains */
+	struct lookahead lookahead;
+	struct exchanges exchanges;
 	struct backlog backlog;
 	struct map hosts; /* by number: struct why_host */
 	struct explanation explanation;

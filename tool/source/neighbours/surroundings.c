@@ -15,6 +15,9 @@ void surroundings_init(struct surroundings *surroundings, struct cgroups *cgroup
 	cpus_init(&surroundings->cpus);
 	memory_init(&surroundings->memory, is_restricted);
 	surroundings->disks.is_live = true;
+	/* The count does not say whose listener it was. */
+	if (!is_restricted)
+		overflows_init(&surroundings->overflows);
 }
 
 void surroundings_deinit(struct surroundings *surroundings)
@@ -22,6 +25,7 @@ void surroundings_deinit(struct surroundings *surroundings)
 	cpus_deinit(&surroundings->cpus);
 	disks_deinit(&surroundings->disks);
 	memory_deinit(&surroundings->memory);
+	overflows_deinit(&surroundings->overflows);
 	throttles_deinit(&surroundings->throttles);
 }
 

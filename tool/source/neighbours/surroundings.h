@@ -7,6 +7,7 @@
 #include "source/neighbours/cpus.h"
 #include "source/neighbours/disks.h"
 #include "source/neighbours/memory.h"
+#include "source/neighbours/overflows.h"
 #include "source/neighbours/throttles.h"
 
 /* A zeroed one gives no conditions. */
@@ -15,6 +16,7 @@ struct surroundings {
 	struct cpus cpus;
 	struct disks disks;
 	struct memory memory;
+	struct overflows overflows;
 	struct throttles throttles;
 };
 

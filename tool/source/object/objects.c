@@ -115,6 +115,15 @@ static const char *describe_descriptors(struct objects *objects, struct event *e
 	if (event->open_start && event->open_end && event_has_evidence(event, EVIDENCE_ANSWER) &&
 	    !(chosen->info->flags & (OFFCPU_FD_SENT_LAST | OFFCPU_FD_CONNECTING)))
 		event->evidence = EVIDENCE_DATA;
+	/* A server that waits for requests is not held up by one client that has gone. */
+	if (!event_has_evidence(event, EVIDENCE_REQUEST))
+		event->network = network_part_name(socket_stall(chosen->info));
+	/* The other end may be on this machine, but the question has not reached it. */
+	if (socket_stall(chosen->info) == NETWORK_GONE) {
+		event->holder = (struct task){ 0 };
+		event->needs_holder = false;
+		event->relation = event->note = NULL;
+	}
 	event->object.identity = descriptor_identity(chosen->info);
 	return name_descriptor(objects, event, record, chosen);
 }

@@ -5,6 +5,9 @@
 #include "model/histogram.h"
 #include "source/object/requests.h"
 #include "source/object/socket.h"
+#include "util/siphash.h"
+
+#define KEY_BITS 48
 
 /* An endpoint has the name that a wait on its socket has. */
 static struct endpoint endpoint_of(struct profile *profile, const struct offcpu_endpoint *raw)
@@ -50,6 +53,36 @@ void traffic_from_record(struct traffic *traffic, struct profile *profile,
 							<< OFFCPU_LENGTH_SHIFT);
 }
 
+/* The two sequence numbers go no further than this. Their key has fewer bits than they have. */
+static struct transport transport_of(struct profile *profile, const struct offcpu_request *raw)
+{
+	const struct offcpu_transport *shown = &raw->transport;
+	struct offcpu_endpoint as_peer = raw->endpoint;
+	struct transport transport = {
+		.local_port = shown->local_port,
+		.retransmits = shown->retransmits,
+		.resent_us = shown->resent_us,
+		.blocked_us = shown->blocked_us,
+		.sent_us = shown->sent_us,
+		.ack_us = shown->ack_us,
+		.least_rtt_us = shown->least_rtt_us,
+		.is_connect = raw->flags & OFFCPU_REQUEST_CONNECT,
+		.is_resending = raw->flags & OFFCPU_REQUEST_RESENDING,
+	};
+
+	if (!shown->local_port)
+		return (struct transport){ 0 };
+	as_peer.flags = OFFCPU_ENDPOINT_PEER;
+	transport.address = endpoint_of(profile, &as_peer).name;
+	/* No other host has the other end of a connection over loopback. */
+	if ((shown->question_seq || shown->answer_seq) && !peer_is_loopback(transport.address))
+		transport.key = siphash_of_key(shown->question_seq, shown->answer_seq) >>
+				(64 - KEY_BITS);
+	if (raw->endpoint.flags & OFFCPU_ENDPOINT_PEER || peer_is_loopback(transport.address))
+		transport.address = NULL;
+	return transport;
+}
+
 static uint64_t offset_within(uint64_t time_ns, uint64_t begin_ns, uint64_t least, uint64_t most)
 {
 	return min_u64(max_u64(time_ns, begin_ns + least) - begin_ns, most);
@@ -74,6 +107,7 @@ void request_from_record(struct request *request, struct profile *profile,
 		.writer_pid = raw->writer_pid,
 		.writer_tid = raw->writer_tid,
 		.is_sent_alone = raw->flags & OFFCPU_REQUEST_SENT_ALONE,
+		.transport = transport_of(profile, raw),
 	};
 	request->shared_ns = offset_within(raw->shared_ns, begin_ns, request->read_ns, ns);
 	request->answer_ns = offset_within(raw->answer_ns, begin_ns, request->shared_ns, ns);

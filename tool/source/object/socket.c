@@ -112,6 +112,15 @@ static const char *evidence_of(const struct offcpu_descriptor *info)
 	return NULL;
 }
 
+enum network_part socket_stall(const struct offcpu_descriptor *info)
+{
+	if (info->flags & OFFCPU_FD_NO_WINDOW)
+		return info->flags & OFFCPU_FD_ACCEPTED ? NETWORK_SLOW_READ : NETWORK_NOT_READ;
+	if (info->flags & OFFCPU_FD_RESENDING)
+		return info->flags & OFFCPU_FD_CONNECTING ? NETWORK_CONNECT : NETWORK_GONE;
+	return NETWORK_NONE;
+}
+
 /* Which member of a set says most about the wait: a higher one wins. */
 enum rank {
 	RANK_SILENT_CONNECTION, /* opened over TCP, with no request under way */

@@ -3,6 +3,7 @@
 #ifndef SOURCE_OBJECT_SOCKET_H
 #define SOURCE_OBJECT_SOCKET_H
 
+#include "model/network.h"
 #include "model/object.h"
 #include "model/record.h"
 #include "model/stack.h"
@@ -18,5 +19,8 @@ struct identity descriptor_identity(const struct offcpu_descriptor *info);
  */
 const struct descriptor *choose_descriptor(const struct decoded *record, const struct stack *kernel,
 					   const char **evidence);
+
+/* What TCP shows to hold an open wait up. */
+enum network_part socket_stall(const struct offcpu_descriptor *info);
 
 #endif

@@ -11,7 +11,7 @@
 /* Less is the usual slewing. */
 #define STEP_NS (2 * NS_PER_S)
 
-static void place(struct source *sources, size_t count, struct profile_start *start)
+void clocks_place(struct source *sources, size_t count, struct profile_start *start)
 {
 	struct source *source, *earliest = NULL, **first;
 	struct map boots = { 0 };
@@ -36,6 +36,7 @@ static void place(struct source *sources, size_t count, struct profile_start *st
 		source->begin_ns = source->time_ns + source->shift_ns;
 	}
 	map_clear(&boots);
+	qsort(sources, count, sizeof(*sources), by_first_u64);
 }
 
 /* By the clock that @source had, and no earlier than its start. */
@@ -76,8 +77,7 @@ void clocks_align(struct source *sources, size_t count, struct window window,
 	uint64_t step_ns;
 	bool is_back;
 
-	place(sources, count, start);
-	qsort(sources, count, sizeof(*sources), by_first_u64);
+	clocks_place(sources, count, start);
 	if (window.is_known)
 		shown = place_window(sources, count, window, start);
 	start->realtime_ns = shown->realtime_ns -

@@ -21,7 +21,8 @@ struct source {
 	enum record_type next;
 };
 
-/* Sorts @sources, and gives @start its times and those of the window. */
+/* Sorts @sources, and gives @start its times. The second also gives it those of the window. */
+void clocks_place(struct source *sources, size_t count, struct profile_start *start);
 void clocks_align(struct source *sources, size_t count, struct window window,
 		  struct profile_start *start);
 

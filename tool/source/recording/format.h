@@ -39,6 +39,7 @@ enum record_type {
 #define START_CHAINS (1U << 4)
 #define START_JOB_IS_RUNNING (1U << 5)
 #define START_CHOSEN (1U << 6)
+#define START_HOSTS (1U << 7)
 
 #define FRAME_HAS_SYMBOL (1U << 0)
 #define FRAME_INLINED (1U << 1)
@@ -80,6 +81,10 @@ enum record_type {
 #define ENDPOINT_PEER (1U << 0)
 #define ENDPOINT_HIDES_QUEUE (1U << 1)
 #define REQUEST_SENT_ALONE (1U << 2)
+#define TRAFFIC_OVERFLOWS (1U << 3)
+#define REQUEST_TRANSPORT (1U << 4)
+#define REQUEST_CONNECT (1U << 5)
+#define REQUEST_RESENDING (1U << 6)
 
 /* What an event for chains is. */
 enum chain_role {

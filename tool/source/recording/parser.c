@@ -75,6 +75,22 @@ static void take_task(const struct parser *parser, struct bytes *in, struct task
 	task->comm = take_string(parser, in);
 }
 
+static void take_hosts(struct parser *parser, struct bytes *in)
+{
+	struct profile_start *start = &parser->start;
+	uint64_t count = take_up_to(in, MAX_BOOTS);
+	struct host *host;
+
+	while (count--) {
+		host = APPEND(parser->hosts, start->nr_hosts);
+		host->name = take_string(parser, in);
+		host->is_aligned = take_up_to(in, 1);
+		host->ahead_ns = (int64_t)take_ns(in);
+		host->ahead_ns -= (int64_t)take_ns(in);
+	}
+	start->hosts = parser->hosts;
+}
+
 static void take_start(struct parser *parser, struct bytes *in)
 {
 	struct profile_start *start = &parser->start;
@@ -101,6 +117,8 @@ static void take_start(struct parser *parser, struct bytes *in)
 		labels_set(&start->labels, key, take_string(parser, in));
 	}
 	start->job_pid = start->has_chains ? take_u32(in) : 0;
+	if (flags & START_HOSTS)
+		take_hosts(parser, in);
 	parser->time_ns = start->time_ns;
 	parser->chain_time_ns = start->time_ns;
 	parser->plain_time_ns = start->time_ns;
@@ -400,6 +418,23 @@ static void take_request(struct parser *parser, struct bytes *in)
 	}
 }
 
+static void take_transport(struct parser *parser, struct bytes *in, uint64_t flags)
+{
+	struct transport *transport = &parser->request.transport;
+
+	transport->is_connect = flags & REQUEST_CONNECT;
+	transport->is_resending = flags & REQUEST_RESENDING;
+	transport->address = take_string_or_null(parser, in);
+	transport->key = bytes_uleb(in);
+	transport->local_port = take_up_to(in, UINT16_MAX);
+	transport->retransmits = take_up_to(in, UINT16_MAX);
+	transport->resent_us = take_u32(in);
+	transport->blocked_us = take_u32(in);
+	transport->sent_us = take_u32(in);
+	transport->ack_us = take_u32(in);
+	transport->least_rtt_us = take_u32(in);
+}
+
 static void take_requests(struct parser *parser, struct bytes *in, enum event_kind kind)
 {
 	uint64_t flags = bytes_uleb(in), step = take_up_to(in, MAX_NS - parser->time_ns);
@@ -420,11 +455,14 @@ static void take_requests(struct parser *parser, struct bytes *in, enum event_ki
 	if (kind == KIND_TRAFFIC) {
 		parser->traffic = (struct traffic){ endpoint };
 		take_traffic(&parser->traffic, in);
+		parser->traffic.counts.overflows = flags & TRAFFIC_OVERFLOWS ? take_u32(in) : 0;
 		event->traffic = &parser->traffic;
 	} else {
 		parser->request = (struct request){ endpoint,
 						    .is_sent_alone = flags & REQUEST_SENT_ALONE };
 		take_request(parser, in);
+		if (flags & REQUEST_TRANSPORT)
+			take_transport(parser, in, flags);
 		event->request = &parser->request;
 	}
 	if (in->left)
@@ -579,6 +617,7 @@ void parser_deinit(struct parser *parser)
 {
 	forget_tables(parser);
 	free(parser->gaps);
+	free(parser->hosts);
 	free(parser->stacks);
 	free(parser->strings);
 }

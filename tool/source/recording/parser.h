@@ -20,6 +20,7 @@ struct parser {
 	uint32_t boot; /* of the events and threads that follow, as the file numbers them */
 	struct span *gaps; /* in order, as offsets from the start */
 	size_t nr_gaps;
+	struct host *hosts; /* those of the start */
 
 	/* The last of each type. An event lasts until the next record. */
 	struct profile_start start;

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/recording/clocks.h"
+#include "source/recording/open_sources.h"
 #include "source/recording/replay.h"
+#include "source/recording/skew.h"
 #include "util/stamp.h"
 #include "util/terminal.h"
 #include "util/text.h"
@@ -12,25 +13,18 @@
 #define FLUSH_EVERY 4096
 #define PROGRESS_AFTER_NS (500 * NS_PER_MS)
 
-/* What gives a PID its meaning. Containers of one boot have PIDs and host names of their own. */
-struct boot_key {
-	const char *host;
-	const char *boot;
-	uint64_t number; /* inside a file that was made of several */
-};
-
 struct replay {
 	const struct replay_options *options;
 	struct sink *sink;
 	struct source *sources;
 	size_t count;
 	size_t nr_started;
-	size_t nr_ended; /* the first so many are over */
+	struct open_sources open;
 	struct profile profile;
 	struct profile_end end;
 	uint64_t time_ns; /* of the last event */
 	uint64_t end_ns;
-	struct map boots; /* by struct boot_key: their numbers in the profile */
+	struct host_list *hosts;
 	struct boot_key last_boot;
 	uint32_t host; /* the number of that one */
 	struct span *recorded; /* what the files that have ended cover */
@@ -85,6 +79,8 @@ static void merge_start(struct profile_start *all, const struct profile_start *o
 	merged.has_chains = all->has_chains && one->has_chains;
 	merged.is_chosen = all->is_chosen && one->is_chosen;
 	merged.system_wide = all->system_wide || one->system_wide;
+	merged.hosts = NULL;
+	merged.nr_hosts = 0;
 	merged.labels.count = 0;
 	for (label = all->labels.items; label < all->labels.items + all->labels.count; label++)
 		for (i = 0; i < one->labels.count; i++)
@@ -128,16 +124,11 @@ static int read_start(struct replay *replay, size_t index)
 	if (!replay->count++)
 		replay->profile.start = *start;
 	merge_start(&replay->profile.start, start);
+	host_list_add(replay->hosts, start);
 	replay->size += source->input->size;
 	if (source->input->size && strcmp(source->path, "-") != 0)
 		close_source(source);
 	return 0;
-}
-
-/* A thread's totals and the end keep their places after the last event. */
-static uint64_t next_time(const struct source *source)
-{
-	return source->input->parser.time_ns + source->shift_ns;
 }
 
 static void advance(struct replay *replay, struct source *source)
@@ -151,7 +142,7 @@ static void advance(struct replay *replay, struct source *source)
 
 static void begin_source(struct replay *replay, struct source *source)
 {
-	const struct source *other;
+	size_t i;
 
 	if (!source->input && open_source(source)) {
 		/* --keep may have deleted it meanwhile. */
@@ -160,31 +151,27 @@ static void begin_source(struct replay *replay, struct source *source)
 		close_source(source);
 		return;
 	}
-	for (other = replay->sources + replay->nr_ended; other < source; other++)
-		if (other->input && other->boot == source->boot)
+	for (i = 0; i < replay->open.count; i++)
+		if (replay->open.items[i]->boot == source->boot)
 			warn_later(
 				"some recordings overlap in time; a wait that is in two of them counts twice");
 	advance(replay, source);
+	open_sources_add(&replay->open, source);
 }
 
 /* Whose turn it is, or NULL at the end. */
 static struct source *earliest(struct replay *replay)
 {
-	struct source *best, *source;
+	struct source *best, *next;
 
 	for (;;) {
-		while (replay->nr_ended < replay->nr_started &&
-		       !replay->sources[replay->nr_ended].input)
-			replay->nr_ended++;
-		best = NULL;
-		for (source = replay->sources + replay->nr_ended;
-		     source < replay->sources + replay->nr_started; source++)
-			if (source->input && (!best || next_time(source) < next_time(best)))
-				best = source;
+		best = replay->open.count ? replay->open.items[0] : NULL;
+		next = replay->sources + replay->nr_started;
 		if (replay->nr_started == replay->count ||
-		    (best && next_time(best) <= source->begin_ns))
+		    (best && source_next_ns(best) <= next->begin_ns))
 			return best;
-		begin_source(replay, &replay->sources[replay->nr_started++]);
+		replay->nr_started++;
+		begin_source(replay, next);
 	}
 }
 
@@ -201,19 +188,14 @@ static bool fits_at(const struct event *event, uint64_t time_ns)
 static void enter_boot(struct replay *replay, const struct profile_start *start, uint32_t inner)
 {
 	struct boot_key key = { start->host, start->boot, inner };
-	uint32_t *number;
-	bool added;
 
 	if (!memcmp(&key, &replay->last_boot, sizeof(key)))
 		return;
 	replay->last_boot = key;
-	number = map_get(&replay->boots, &key, sizeof(key), sizeof(*number), &added);
-	if (added)
-		*number = replay->boots.count - 1;
-	if (added && *number)
+	replay->host = host_list_number(replay->hosts, &key);
+	if (replay->host && replay->host >= replay->profile.start.nr_hosts)
 		warn_later(
-			"the recordings come from different hosts or boots; chains and locks stay within each, but tables count equal process IDs as one");
-	replay->host = *number;
+			"the recordings come from different boots; chains and locks stay within each, but tables count equal process IDs as one");
 }
 
 static void note_recorded(struct replay *replay, const struct source *source)
@@ -242,7 +224,7 @@ static void note_stop(struct replay *replay, const struct source *source)
 	for (later = source + 1; later <= last && later->begin_ns <= end_ns; later++)
 		if (later->begin_ns == end_ns && later->boot == source->boot)
 			return;
-	replay->profile.stopped_ns = end_ns;
+	profile_add_stop(&replay->profile, end_ns);
 }
 
 /* The time that --to asks for after the last recording is a gap too. */
@@ -268,7 +250,7 @@ static void play(struct replay *replay, struct source *source)
 {
 	struct parser *parser = &source->input->parser;
 	/* The time of day may have been set between two files. */
-	uint64_t time_ns = max_u64(replay->time_ns, next_time(source));
+	uint64_t time_ns = max_u64(replay->time_ns, source_next_ns(source));
 
 	if (source->next == RECORD_EVENT && !fits_at(&parser->event, time_ns)) {
 		replay->result = fail(
@@ -333,6 +315,7 @@ static void play_all(struct replay *replay)
 	sink->start(sink, &replay->profile);
 	while (wanted && (source = earliest(replay))) {
 		play(replay, source);
+		open_sources_update(&replay->open);
 		if (++steps % FLUSH_EVERY)
 			continue;
 		wanted = sink->flush(sink);
@@ -346,12 +329,83 @@ static void play_all(struct replay *replay)
 		sink->end(sink, &replay->end);
 }
 
+static void end_replay(struct replay *replay)
+{
+	while (replay->count)
+		close_source(&replay->sources[--replay->count]);
+	profile_deinit(&replay->profile);
+	free(replay->open.items);
+	free(replay->recorded);
+	free(replay->sources);
+}
+
+/* A pipe cannot be read twice, so it takes no part. What is wrong with a file shows in the second pass. */
+static void survey(const struct replay *replay, struct skew *skew)
+{
+	struct replay first = { replay->options,
+				&skew->sink,
+				xzalloc(replay->count * sizeof(struct source)),
+				.profile.start = replay->profile.start,
+				.hosts = replay->hosts,
+				.size = replay->size,
+				.line = replay->line };
+	size_t i;
+
+	for (i = 0; i < replay->count; i++)
+		if (!replay->sources[i].input)
+			first.sources[first.count++] = replay->sources[i];
+	if (first.count > 1) {
+		clocks_place(first.sources, first.count, &first.profile.start);
+		play_all(&first);
+		free(failure_take());
+	}
+	end_replay(&first);
+}
+
+/* Gives all hosts the time of day of the one that was named first. */
+static void correct_clocks(struct replay *replay)
+{
+	struct host_list *list = replay->hosts;
+	struct source *source;
+	const int64_t *ahead_ns;
+	struct skew skew;
+	size_t i;
+
+	skew_init(&skew, list);
+	survey(replay, &skew);
+	skew_solve(&skew, replay->sources->boot);
+	for (source = replay->sources; source < replay->sources + replay->count; source++) {
+		ahead_ns = skew_of(&skew, source->boot);
+		if (ahead_ns && source->realtime_ns - (uint64_t)*ahead_ns <= MAX_NS)
+			source->realtime_ns -= (uint64_t)*ahead_ns;
+	}
+	for (i = 0; i < list->count; i++) {
+		ahead_ns = skew_of(&skew, list->boots[i]);
+		if (ahead_ns)
+			list->hosts[i] = (struct host){ list->hosts[i].name, true, *ahead_ns };
+	}
+	skew_deinit(&skew);
+}
+
+static void join_hosts(struct replay *replay)
+{
+	struct profile_start *start = &replay->profile.start;
+
+	host_list_lead_with(replay->hosts, start);
+	if (!replay->hosts->are_concurrent)
+		return;
+	start->hosts = replay->hosts->hosts;
+	start->nr_hosts = min_u64(replay->hosts->count, MAX_BOOTS);
+	if (start->has_chains)
+		correct_clocks(replay);
+}
+
 int replay(const struct replay_options *options, struct sink *sink)
 {
 	const struct strings *paths = options->paths;
-	struct replay replay = { .options = options,
-				 .sink = sink,
-				 .sources = xzalloc(paths->count * sizeof(struct source)) };
+	struct host_list hosts = { { 0 } };
+	struct replay replay = { options, sink, xzalloc(paths->count * sizeof(struct source)),
+				 .hosts = &hosts };
 	bool *wanted = xzalloc(paths->count * sizeof(*wanted));
 	struct window window = choose_recordings(options, wanted);
 	size_t i;
@@ -364,14 +418,11 @@ int replay(const struct replay_options *options, struct sink *sink)
 		replay.result = fail("none of the recordings%s can be read",
 				     window.is_known ? " of that time" : "");
 	if (!replay.result) {
+		join_hosts(&replay);
 		clocks_align(replay.sources, replay.count, window, &replay.profile.start);
 		play_all(&replay);
 	}
-	while (replay.count)
-		close_source(&replay.sources[--replay.count]);
-	profile_deinit(&replay.profile);
-	map_clear(&replay.boots);
-	free(replay.recorded);
-	free(replay.sources);
+	end_replay(&replay);
+	host_list_deinit(&hosts);
 	return replay.result;
 }

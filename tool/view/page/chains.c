@@ -32,7 +32,7 @@ static size_t stack_number(struct page_chains *chains, const struct event *event
 	struct frame_visitor visitor = page_begin_stack(chains->names);
 	struct stack_store *store = &chains->profile->stacks;
 
-	folded_key_visit(&(struct folded_key){ event->process, names_in(store, event->user),
+	folded_key_visit(&(struct folded_key){ event_program(event), names_in(store, event->user),
 					       names_in(store, event->kernel) },
 			 &visitor);
 	return chains->names->node->number;

@@ -289,7 +289,7 @@ static void write_long_waits(struct writer *writer, const struct page_contents *
 		add_number(out, "ns", contents->long_waits[i]->ns);
 		add_number(out, "thread",
 			   page_name_of_value(&writer->names,
-					      (struct value){ task->comm,
+					      (struct value){ on_host(share->event, task->comm),
 							      (uint64_t)task->pid << 32 |
 								      task->tid }));
 		add_flag(out, "openStart", share->event->open_start);

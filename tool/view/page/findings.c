@@ -57,11 +57,11 @@ static void write_cycle(struct buffer *out, struct page_chains *chains,
 static const char *victim_of(const struct finding *finding)
 {
 	if (finding->service)
-		return finding->service->process.comm;
+		return event_program(finding->service->owner);
 	if (finding->deadlock)
-		return finding->deadlock->waits[0]->process;
+		return event_program(finding->deadlock->waits[0]);
 	return finding->program	      ?:
-		       finding->chain ? finding->chain->links[0]->share.event->process :
+		       finding->chain ? event_program(finding->chain->links[0]->share.event) :
 					NULL;
 }
 

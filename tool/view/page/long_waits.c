@@ -63,7 +63,7 @@ static struct list *slot_of(struct long_waits *waits, const struct share *share)
 
 static struct list *program_of(struct long_waits *waits, const struct share *share)
 {
-	const void *key[] = { share->cause, share->event->process };
+	const void *key[] = { share->cause, event_program(share->event) };
 
 	if (waits->by_program.count >= MOST_PROGRAM_LISTS)
 		return map_find(&waits->by_program, key, sizeof(key));

@@ -10,6 +10,7 @@
 #include "util/list.h"
 #include "util/text.h"
 #include "view/perf/symbol_file.h"
+#include "view/task_ids.h"
 #include "view/view.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
@@ -248,8 +249,9 @@ static void add_stack(struct perf_data *perf, uint32_t pid, const struct stack *
 		add_mark(perf, pid, "[truncated]");
 }
 
-static void perf_event(struct view *view, const struct event *event)
+static void perf_event(struct view *view, const struct event *given)
 {
+	const struct event apart = event_apart(given), *event = &apart;
 	struct perf_data *perf = (struct perf_data *)view;
 	struct buffer *record = &perf->record, *chain = &perf->chain;
 	uint32_t pid = event->task.pid;

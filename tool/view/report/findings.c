@@ -21,10 +21,10 @@ bool report_findings_name(const struct report *report, const char *program)
 	size_t left = report_count_findings(report), i;
 
 	for (; left--; finding++) {
-		if (finding->victim && finding->victim->process == program)
+		if (finding->victim && event_program(finding->victim) == program)
 			return true;
 		for (i = 0; finding->chain && i < finding->chain->count; i++)
-			if (finding->chain->links[i]->share.event->process == program)
+			if (event_program(finding->chain->links[i]->share.event) == program)
 				return true;
 	}
 	return false;

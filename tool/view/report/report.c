@@ -56,6 +56,7 @@ static void print_totals(struct report *report, const struct profile_end *end)
 		    human_count(threads).text, plural(threads, "s"), human_count(processes).text,
 		    plural(processes, "es"), buffer_string(&title));
 	buffer_deinit(&title);
+	report_print_clocks(report);
 	if (!end->cut_short)
 		layout_line(&report->view, STYLE_PLAIN, 2,
 			    "on-CPU %s (%s), asleep %s (%s), in the run queue %s (%s)",

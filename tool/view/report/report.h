@@ -31,6 +31,7 @@ void report_print_tree(struct report *report);
 
 /* These print only with chains. */
 void report_compare_services(struct report *report);
+void report_print_clocks(struct report *report);
 void report_print_services(struct report *report);
 void report_print_tasks(struct report *report, uint64_t duration_ns, bool only_of_findings);
 void report_print_upstreams(struct report *report);

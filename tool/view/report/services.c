@@ -20,6 +20,25 @@ static void print_note(struct report *report, uint64_t count, const char *text)
 			    text);
 }
 
+static void print_sides(struct report *report, const struct service *calls)
+{
+	static const char *const names[NR_NETWORK_SIDES] = { "the network's", "the peer's",
+							     "unclear" };
+	struct buffer text = { 0 };
+	size_t side;
+
+	for (side = 0; side < NR_NETWORK_SIDES; side++)
+		if (calls->network.by_side[side] > calls->counts.total_ns / 100)
+			buffer_printf(
+				&text, "%s%s %s", text.size ? ", " : "",
+				percent(calls->network.by_side[side], calls->counts.total_ns).text,
+				names[side]);
+	if (text.size)
+		layout_line(&report->view, STYLE_FAINT, 10, "%10sTheir time is %s.", "",
+			    buffer_string(&text));
+	buffer_deinit(&text);
+}
+
 static void print_row(struct report *report, const struct service *service)
 {
 	const struct traffic_counts *counts = &service->counts;
@@ -54,6 +73,8 @@ static void print_row(struct report *report, const struct service *service)
 	buffer_deinit(&name);
 	if (!service_is_request_and_answer(service))
 		return;
+	print_sides(report, service);
+	print_note(report, counts->overflows, "attempts to connect met a full accept queue");
 	print_note(report, counts->open, "more had no answer yet at the end");
 	print_note(report, counts->abandoned, "more were closed without an answer");
 	print_note(report, counts->irregular, "overlapped, or went on after a long pause");
@@ -128,7 +149,7 @@ static bool has_finding(const struct profile *profile, const struct service *ser
 /* A logger's connections get no answers, and so are no service. */
 static bool is_listed(const struct profile *profile, const struct service *service)
 {
-	return service->counts.answered || service->counts.missed ||
+	return service->counts.answered || service->counts.missed || service->counts.overflows ||
 	       (service->endpoint.is_peer ? starts_with(service->endpoint.name, "tcp") :
 					    has_finding(profile, service));
 }

@@ -125,7 +125,7 @@ static void add_machines_doubts(struct buffer *out, const struct report *report,
 	if (report->digest->doubt)
 		buffer_printf(
 			out,
-			" Could not be judged: %s Nothing shows whether anyone waits for that.",
+			" Could not be judged, as nothing shows whether anyone waits for it: %s",
 			report->digest->doubt);
 	if (end->lost_ns)
 		buffer_printf(out, " The records of %s of waiting were lost.",

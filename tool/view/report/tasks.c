@@ -38,7 +38,7 @@ void report_print_tasks(struct report *report, uint64_t duration_ns, bool only_o
 
 	for (i = 0; explanation && duration_ns && i < explanation->nr_task_places; i++) {
 		place = &explanation->task_places[i];
-		if (only_of_findings && !report_findings_name(report, place->event->process))
+		if (only_of_findings && !report_findings_name(report, event_program(place->event)))
 			continue;
 		if (!count++)
 			layout_line(&report->view, STYLE_HEADING, INDENT,
