@@ -20,13 +20,20 @@ static const struct {
 	{ find_heaviest_waits, false }, { find_overflows, true },
 };
 
+static size_t count_links(const struct finding *finding)
+{
+	return finding->chain ? finding->chain->count : 0;
+}
+
+/* Tiers that pass a request along can seem to lose the same, and the first tier says most. */
 static int by_rank(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
-	return compare_u64(a->rank, b->rank)		   ?:
-		       compare_u64(b->lost_ns, a->lost_ns) ?:
-							     strcmp(a->text, b->text);
+	return compare_u64(a->rank, b->rank)			   ?:
+		       compare_u64(b->lost_ns, a->lost_ns)	   ?:
+		       compare_u64(count_links(b), count_links(a)) ?:
+								     strcmp(a->text, b->text);
 }
 
 static bool is_same_program(const struct event *one, const struct event *other)
