@@ -89,7 +89,7 @@ def test_chain_leads_from_nginx_to_the_fsync_on_the_other_host(hosts):
     )
     ahead = {line["host"]: line["clock_ahead_ns"] for line in profile.lines("host")}
     assert ahead == pytest.approx({"web": 0, "db": AHEAD_S * SECOND}, abs=SECOND / 2)
-    assert re.search(r"CLOCKS: .* db was [23]\.\d+ s ahead", report)
+    assert re.search(r"CLOCKS, now corrected: db was [23]\.\d+ s ahead", report)
 
 
 def test_each_host_gets_its_share_and_no_match_is_wrong(hosts):

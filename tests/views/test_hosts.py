@@ -65,10 +65,10 @@ def test_report_has_one_finding_with_the_root_on_the_other_host():
     two_hosts()
     report = reader.output(f"{BOTH} --format report", COLUMNS="80")
     assert re.match(
-        r"app@web \(10\) on tcp :80 takes 2\d\d ms .* held up by app@db \(10\), which waits for"
+        r"1\. app@web \(10\) on tcp :80 takes 2\d\d ms .* held up by app@db \(10\), which waits for"
         r" fsync of /data/log", first_screen(report)
     )
-    assert "\n2. " not in report and "CLOCKS: Corrected by calls: db was 3.00 s ahead." in report
+    assert "\n2. " not in report and "CLOCKS, now corrected: db was 3.00 s ahead." in report
 
 
 def test_no_match_is_wrong_among_many_like_connections():
@@ -146,6 +146,15 @@ def test_folder_of_folders_is_read_between_two_times():
     assert {line["host"]: line["requests"] for line in reader.profile(span).lines("service")} == {
         "web": 8, "db": 8
     }
+
+
+def test_span_that_each_host_has_cut_out_keeps_its_matches():
+    two_hosts(names=(
+        "a/trace-20260301T140000.000Z.offcpu", "b/trace-20260301T140003.000Z.offcpu"
+    ))
+    for folder, name in ("a", "web"), ("b", "db"):
+        reader.run(f"-i {folder} --from 13:59 --to 14:01 --why -o {name}.offcpu")
+    assert shares(chains_of_web())["matched", "db"] == pytest.approx(90.9, abs=1)
 
 
 def test_file_made_of_several_hosts_gives_the_same_answer():

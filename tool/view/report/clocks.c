@@ -26,7 +26,7 @@ void report_print_clocks(struct report *report)
 			continue;
 		if (nr_moved++ < MAX_NAMED)
 			buffer_printf(&text, "%s %s was %s %s",
-				      text.size ? "," : " Corrected by calls:", host->name,
+				      text.size ? "," : ", now corrected:", host->name,
 				      human_time(size_of(host)).text,
 				      host->ahead_ns > 0 ? "ahead" : "behind");
 		else
@@ -35,10 +35,10 @@ void report_print_clocks(struct report *report)
 	if (nr_moved > MAX_NAMED)
 		buffer_printf(&text, ", and %zu more were off by up to %s", nr_moved - MAX_NAMED,
 			      human_time(most_ns).text);
-	buffer_add_string(&text, text.size ? "." : nr_unknown ? "" : " They agree.");
+	buffer_add_string(&text, text.size ? "." : nr_unknown ? ":" : ": they agree.");
 	if (nr_unknown)
 		buffer_printf(&text, " %zu of the %zu hosts had no call to check their clocks by.",
 			      nr_unknown, start->nr_hosts);
-	layout_line(&report->view, STYLE_PLAIN, 2, "CLOCKS:%s", buffer_string(&text));
+	layout_line(&report->view, STYLE_PLAIN, 2, "CLOCKS%s", buffer_string(&text));
 	buffer_deinit(&text);
 }
