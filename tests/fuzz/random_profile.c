@@ -19,6 +19,8 @@ struct generator {
 	struct disk_turn disk;
 };
 
+#define PEER "tcp 10.0.0.5:80"
+
 static bool flip(struct generator *generator)
 {
 	return chance(&generator->state, 2);
@@ -259,6 +261,7 @@ static void random_traffic(struct generator *generator, struct endpoint endpoint
 		.open = number(generator, 4),
 		.missed = number(generator, 4),
 	};
+	traffic->counts.overflows = chance(&generator->state, 8) ? 0 : number(generator, 8);
 	traffic->max_ns = traffic->counts.total_ns / 2;
 	for (i = 0; i < traffic->counts.answered; i++)
 		traffic->lengths[i] = histogram_code_of(number(generator, 34));
@@ -278,7 +281,7 @@ static void random_request(struct generator *generator, struct endpoint listener
 	request->writer_pid = writer->pid;
 	request->writer_tid = writer->tid;
 	request->is_sent_alone = flip(generator);
-	request->peer = text_or_null(generator);
+	request->peer = flip(generator) ? intern(PEER) : text_or_null(generator);
 	request->call_begin_ns = request->peer ? ns / 3 : 0;
 	request->call_end_ns = request->peer ? ns / 2 : 0;
 	if (request->peer) {
@@ -288,6 +291,33 @@ static void random_request(struct generator *generator, struct endpoint listener
 	}
 }
 
+/* Few keys and ports, so that calls meet their waits and their requests. */
+static struct transport random_transport(struct generator *generator, bool is_call)
+{
+	struct transport transport = { .address = is_call ? NULL : intern(PEER) };
+
+	transport.key = number(generator, 2);
+	transport.local_port = number(generator, 1);
+	transport.retransmits = number(generator, 2);
+	transport.resent_us = number(generator, 24);
+	transport.blocked_us = number(generator, 24);
+	transport.sent_us = number(generator, 24);
+	transport.ack_us = number(generator, 24);
+	transport.least_rtt_us = number(generator, 24);
+	transport.is_connect = !chance(&generator->state, 4);
+	transport.is_resending = !chance(&generator->state, 4);
+	return transport;
+}
+
+static void make_wait_for_peer(struct generator *generator, struct event *event)
+{
+	event->object = (struct object){ intern(PEER), intern("socket"), NULL, { IDENTITY_ENDS } };
+	event->object.identity.ends[0].port = number(generator, 1);
+	event->evidence = intern(EVIDENCE_ANSWER);
+	if (event->open_end)
+		event->network = network_part_name(chance(&generator->state, NR_NETWORK_PARTS));
+}
+
 /* Few services, so that their traffic and their requests meet. */
 static void make_requests(struct generator *generator, struct event *event)
 {
@@ -295,6 +325,8 @@ static void make_requests(struct generator *generator, struct event *event)
 				     .is_peer = !chance(&generator->state, 4),
 				     .hides_queue = flip(generator) };
 
+	if (flip(generator))
+		endpoint = (struct endpoint){ intern(PEER), .is_peer = true };
 	*event = (struct event){ .kind = flip(generator) ? KIND_TRAFFIC : KIND_REQUEST,
 				 .time_ns = event->time_ns,
 				 .actor = event->actor,
@@ -309,6 +341,9 @@ static void make_requests(struct generator *generator, struct event *event)
 	} else {
 		random_request(generator, endpoint,
 			       event->time_ns - generator->profile.start.time_ns);
+		if (flip(generator))
+			generator->request.transport = random_transport(generator,
+									endpoint.is_peer);
 		event->request = &generator->request;
 	}
 }
@@ -341,6 +376,8 @@ static void add_for_chains(struct generator *generator, struct event *event)
 		event->waker.sender = any_thread(generator)->task;
 	event->serves = flip(generator);
 	event->in_request = event->serves && flip(generator);
+	if (event->kind == KIND_WAIT && flip(generator))
+		make_wait_for_peer(generator, event);
 	if (!chance(&generator->state, 4))
 		make_requests(generator, event);
 	else if (!chance(&generator->state, 8))

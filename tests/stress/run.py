@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Loads and unloads the module, and then runs eight traces at once, while processes and CPUs
-come and go.
+"""Loads and unloads the module, and then runs eight traces at once, while processes, CPUs,
+connections, disk requests and hangs come and go.
 
 It fails on a kernel warning, a leak, or a profile whose time does not add up.
 """
@@ -20,7 +20,7 @@ from vm import host, initramfs, kernels
 from vm.guest import Guest, Job, boot
 from vm.qemu import Machine
 
-MACHINE = Machine(cpus=4, memory_mb=4096)
+MACHINE = Machine(cpus=4, memory_mb=4096, disk_iops=2000)
 TRACES = 8
 ROUNDS_AT_ONCE = 50
 # Long enough for the debug kernel on a busy host. Reaching it means a hang.
@@ -30,6 +30,7 @@ OPTIONS = (
     "", "--wall", "--wakers", "--threshold 0 --buffer-size 64K", "--unwind fp --threshold 1ms",
     "--context load,freq,idle", "--weight latency", "--comm churn", "-C 1,3", "--max-threads 64",
     "-k --state S,D,I", "--interval 2s", "--why", "--why --interval 2s --max-rate 100",
+    "--why --max-threads 512", "--why --wall",
 )
 HOTPLUG = """trap 'stop=1' TERM; n=0
     until [ "$stop" ]; do
@@ -37,6 +38,25 @@ HOTPLUG = """trap 'stop=1' TERM; n=0
         echo 0 >$online && sleep 1 && echo 1 >$online && sleep $rest || exit 1
         n=$((n + 1))
     done; echo $n"""
+
+# Each is repeated. The second network loses packets, and its clients are killed in mid-call.
+ROUNDS = {
+    "rounds of requests": "for server in 'tcp pool 4 close' 'unix loop 1 keep' 'tcp6 forks 0 close'"
+    "; do web $server d:4:10:0 a:2:50:0 h:1:1:0 >/dev/null; done",
+    "rounds of lossy calls": """unshare -n sh -c '
+        ifconfig lo up; /usr/sbin/tc qdisc add dev lo root netem delay 1ms loss 10%
+        tier serve 1 2 big 0 & tier serve 2 1 closed 0 & tier serve 3 8 deaf 0 &
+        tier serve 4 8 work 1 & sleep 2
+        tier ask 127.0.0.1 1 4 99 slow-read & tier ask 127.0.0.1 2 4 1 keep &
+        tier ask 127.0.0.1 3 1 1 flood & tier ask 127.0.0.1 4 4 999 close &
+        sleep 6; kill -9 $(jobs -p) $(pidof tier); wait' >/dev/null 2>&1""",
+    "rounds of disk writes": "dd if=/dev/zero of=/mnt/a bs=64k count=32 2>/dev/null"
+    "; direct_writes 50 /mnt/a >/dev/null; sync; rm /mnt/a; sleep 1",
+    "hangs": "deadlock 2 >/dev/null & first=$!; flock /tmp/held sleep 5 & flock /tmp/held true &"
+    " fsfreeze --freeze /mnt; mkdir -p /mnt/b$n & touch /mnt/c & sleep 5"
+    "; fsfreeze --unfreeze /mnt; kill -9 $first; wait",
+}
+REPEAT = """trap 'stop=1' TERM; n=0; until [ "$stop" ]; do ({0}); n=$((n + 1)); done; echo $n"""
 
 # Two looks show whether a reader is stuck, or only gets too little CPU time.
 THREAD_STATES = """for look in 1 2; do
@@ -52,6 +72,7 @@ def background_load(guest: Guest, counts: Counter[str], pause_ms: int) -> Iterat
         ("processes", guest.start(f"exec churn {pause_ms}")),
         ("processes", guest.start("exec " + as_user("user", f"churn {pause_ms}"))),
         ("CPUs taken down and up", guest.start(f"rest={5 + pause_ms // 20}; {HOTPLUG}")),
+        *((name, guest.start(REPEAT.format(command))) for name, command in ROUNDS.items()),
     ]
     yield
     for _, job in jobs:
@@ -141,6 +162,8 @@ class Readers:
 
 def stress(guest: Guest, args: argparse.Namespace) -> Counter[str]:
     counts, began = Counter[str](), time.monotonic()
+    guest.install("iproute2")
+    guest.load_drivers("sch_netem")
     # Short grace periods hide fewer races, and let the rounds end in time. So does less load.
     guest.run("echo 1 >/sys/kernel/rcu_expedited; echo 0 >/sys/kernel/rcu_normal")
     with background_load(guest, counts, pause_ms=300):

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Profiles' stacks, timelines and sums. */
+/* Profiles' stacks, timelines, sums and keys. */
 #include <stdlib.h>
 
 #include "fixture.h"
 #include "model/sums.h"
+#include "util/siphash.h"
 
 static struct stack *stack_of(const char *name, uint64_t address, uint64_t offset)
 {
@@ -99,6 +100,13 @@ static void sums_add_up_by_any_keys(void **state)
 	sums_deinit(&sums);
 }
 
+/* Every release must give a turn the same key. This is the first of SipHash's published vectors. */
+static void keys_are_made_by_siphash(void **state)
+{
+	assert_int_equal(siphash_of_key(0x0706050403020100, 0x0f0e0d0c0b0a0908),
+			 0x726fdb47dd0e0e31);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +114,7 @@ int main(void)
 		cmocka_unit_test(names_ignore_offsets_and_frames_ignore_addresses),
 		cmocka_unit_test(timelines_find_by_time_and_drop_the_oldest),
 		cmocka_unit_test(sums_add_up_by_any_keys),
+		cmocka_unit_test(keys_are_made_by_siphash),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
