@@ -59,7 +59,8 @@ struct profile_start {
 /* NULL unless there are several. */
 static inline const char *profile_host(const struct profile_start *start, const struct actor *actor)
 {
-	return actor->host < start->nr_hosts ? start->hosts[actor->host].name : NULL;
+	return start->nr_hosts && actor->host < start->nr_hosts ? start->hosts[actor->host].name :
+								  NULL;
 }
 
 static inline uint64_t profile_realtime(const struct profile_start *start, uint64_t time_ns)
