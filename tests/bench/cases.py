@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from guest.workloads import Measured
 from vm.host import HarnessError
@@ -22,6 +22,8 @@ class Work:
     # Each run has so many threads that it needs a new offcputime.
     is_idle: bool = False
     shows_throughput: bool = False
+    packages: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()  # of tests/stacks.mk, which the guest gets in /opt
 
     def amounts(self, profiler: "Profiler") -> tuple[int, int]:
         return int(self.short * profiler.scale), int(self.long * profiler.scale)
@@ -40,21 +42,62 @@ PGBENCH = Work(
         su user -c '{POSTGRES}/pg_ctl -D /run/db/data -o "-k /tmp -h 127.0.0.1" start' >/dev/null
         {POSTGRES}/pgbench -i -q {LOGIN} 2>/dev/null""",
     after=f"su user -c '{POSTGRES}/pg_ctl -D /run/db/data stop'",
-    shows_throughput=True,
+    shows_throughput=True, packages=("postgresql-15",),
 )
+# More would fill offcputime's table, which keeps the threads that have exited.
+FORK_STORM = Work("fork storm", "fork_storm {}", 300, 2400)
+ROUND_TRIPS = Work("round trips", "round_trips {}", 2500, 10000)
+# `spawn 0` is linked with the C library, and does nothing.
+SHELL = Work("shell", "for i in $(seq {}); do spawn 0; done", 150, 650)
+REDIS = Work(
+    "redis", "redis-benchmark -q -c 1 -t set,get -n {}", 1000, 5000,
+    before="redis-server --save '' --bind 127.0.0.1 >/dev/null & server=$!; sleep 2",
+    after="kill $server", packages=("redis-server",),
+)
+
+
+def _web(name: str, server: str, options: str, short: int, long: int, **needs) -> Work:
+    """A web server under ab. It is warmed up first, so that a JIT has mostly finished."""
+    load = f"ab -q -c 8 {options} -n {{}} http://127.0.0.1:8080/"
+    return Work(
+        name, load, short, long,
+        before=f"""{server} >/dev/null & server=$!
+            until wget -q -O /dev/null http://127.0.0.1:8080/; do kill -0 $server; sleep 1; done
+            {load.format(long)} >/dev/null""",
+        after="kill $server", packages=("apache2-utils", *needs.get("packages", ())),
+        programs=needs.get("programs", ()),
+    )
+
+
+NGINX_CONF = """daemon off; user user; pid /tmp/nginx.pid; events {}
+    http { access_log /tmp/access.log; server { listen 127.0.0.1:8080; root /tmp; } }"""
+SERVERS = (
+    _web(
+        "nginx", f"head -c 4096 /dev/zero >index.html; echo '{NGINX_CONF}' >nginx.conf;"
+        " nginx -c /tmp/nginx.conf", "-k", 2000, 8000, packages=("nginx-light",),
+    ),
+    replace(
+        REDIS, name="busy redis", command="redis-benchmark -q -c 8 -t set,get -n {}",
+        short=2000, long=8000,
+    ),
+    # The second compiler would go on for minutes, and its work differs from run to run.
+    _web(
+        "java", "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:TieredStopAtLevel=1 -cp /opt"
+        " Server", "", 250, 1000, packages=("openjdk-17-jre-headless",), programs=("Server.class",),
+    ),
+    _web("go", "/opt/server-go", "", 250, 1250, programs=("server-go",)),
+)
+# These are measured only under the report and perf's --off-cpu.
+FOR_THE_REPORT = (ROUND_TRIPS, SHELL, *SERVERS)
 WORKS = (
     PING_PONG,
     Work("token ring", "token_ring {}", 40, 140),
     Work("1,000 stacks", "pingpong_stacks {}", 4000, 24000),
-    Work(
-        "redis", "redis-benchmark -q -c 1 -t set,get -n {}", 1000, 5000,
-        before="redis-server --save '' --bind 127.0.0.1 >/dev/null & server=$!; sleep 2",
-        after="kill $server",
-    ),
-    # More would fill offcputime's table, which keeps the threads that have exited.
-    Work("fork storm", "fork_storm {}", 300, 2400),
+    REDIS,
+    FORK_STORM,
     SLEEPERS,
     PGBENCH,
+    *FOR_THE_REPORT,
 )
 
 
@@ -189,8 +232,11 @@ class LongWaits(Profiler):
 NONE = Profiler("none")
 DEFAULTS = Offcpu("offcpu", "")
 WHY = Offcpu("--why", "--why")
+# What `offcpu-read 10` does on a terminal.
+REPORT = Offcpu("report", "--format report")
+PERF_OFF_CPU = PerfOffCpu()
 PEERS = (
-    PerfOffCpu(), LongWaits(), Offcputime(), Perf("perf -g", "-g", 1),
+    PERF_OFF_CPU, LongWaits(), Offcputime(), Perf("perf -g", "-g", 1),
     Perf("perf dwarf", "--call-graph dwarf", 0.25),
 )
 AS_PERF = "--threshold 0 --unwind fp -U --state S,D -f"
@@ -199,10 +245,12 @@ MODES: dict[Work, Sequence[Profiler]] = {
         Profiler("loaded, no trace", start="insmod /offcpu.ko"),
         Offcpu("outside the filter", "-p $idle"),
         WHY,
+        REPORT,
         Offcpu(AS_PERF, AS_PERF, 1),
         Offcpu("--threshold 0 -f", "--threshold 0 -f", 1),
     ),
-    PGBENCH: (WHY,),
+    PGBENCH: (WHY, REPORT),
+    REDIS: (REPORT,),
     SLEEPERS: [
         Offcpu(mode, mode)
         for mode in ("--format raw", "--format report --no-why", "--format flame --no-why", "-f")
@@ -211,4 +259,6 @@ MODES: dict[Work, Sequence[Profiler]] = {
 
 
 def profilers(work: Work) -> list[Profiler]:
+    if work in FOR_THE_REPORT:
+        return [REPORT, PERF_OFF_CPU]
     return [DEFAULTS, *MODES.get(work, ()), *PEERS]

@@ -18,7 +18,7 @@ COUNTING = Machine(cpus=1, memory_mb=3072, count_instructions=True)
 SETTLE_S = 8
 PACKAGES = {
     "sbin/offcputime ": "libbpf-tools", "offcputime-bpfcc": "bpfcc-tools",
-    "perf record": "linux-perf", "redis": "redis-server", "pgbench": "postgresql-15",
+    "perf record": "linux-perf",
 }
 
 Plan = dict[cases.Work, list[cases.Profiler]]
@@ -41,11 +41,11 @@ def settled(kernel: Kernel, machine: Machine, *packages: str) -> Iterator[Guest]
 @contextlib.contextmanager
 def with_peers(kernel: Kernel, machine: Machine, plan: Plan) -> Iterator[Guest]:
     """A guest with the programs that these cases need."""
-    scripts = "".join(
-        work.command + profiler.start for work, profilers in plan.items() for profiler in profilers
-    )
+    scripts = "".join(profiler.start for profilers in plan.values() for profiler in profilers)
     packages = [package for program, package in PACKAGES.items() if program in scripts]
     with settled(kernel, machine, *packages) as guest:
+        for work in plan:
+            switches.provide(guest, work)
         if "bpfcc" in scripts:
             start.give_headers(guest)
         if "perf-off-cpu" in scripts:
@@ -73,7 +73,7 @@ def show_profiles(kernel: Kernel, plan: Plan) -> None:
 
 
 def show_lines(kernel: Kernel) -> None:
-    profilers = [cases.DEFAULTS, cases.WHY, cases.PEERS[0]]
+    profilers = [cases.DEFAULTS, cases.WHY, cases.PERF_OFF_CPU]
     with host.scratch() as folder:
         counts = profile.Counts(folder, with_lines=True)
         machine = replace(COUNTING, plugin=counts.plugin)

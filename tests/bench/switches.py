@@ -9,6 +9,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
+from guest.programs import put
 from guest.workloads import measurements
 from vm.guest import Guest
 
@@ -51,6 +52,12 @@ class Cost:
     reader_ns: float  # of busy_ns
 
 
+def provide(guest: Guest, work: Work) -> None:
+    guest.install(*work.packages)
+    for name in work.programs:
+        put(guest, name, f"/opt/{name}")
+
+
 def runs(guest: Guest, work: Work, profiler: Profiler, *amounts: int) -> list[list[int]]:
     """The fields of Cost for each run, all under one start of the profiler."""
     guest.reset()
@@ -83,7 +90,10 @@ def measure(guest: Guest, work: Work, profiler: Profiler, repeats: int = 1) -> C
 
 def compare(guest: Guest, work: Work, profilers: list[Profiler]) -> None:
     base = measure(guest, work, cases.NONE)
-    print(f"{work.name}: a switch takes {base.busy_ns / base.switches:,.0f}", flush=True)
+    print(
+        f"{work.name}: a switch takes {base.busy_ns / base.switches:,.0f}, and the CPU is"
+        f" {base.busy_ns / base.elapsed_ns:.0%} busy", flush=True,
+    )
     for profiler in profilers:
         try:
             cost = measure(guest, work, profiler)
@@ -93,6 +103,9 @@ def compare(guest: Guest, work: Work, profilers: list[Profiler]) -> None:
             print(f"  {profiler.name:45}{' '.join(str(error).split())}", flush=True)
             continue
         line = f"  {profiler.name:45}{round((cost.busy_ns - base.busy_ns) / base.switches):+10,}"
+        line += f"{cost.busy_ns / base.busy_ns - 1:+9.1%}"
+        if isinstance(profiler, cases.Offcpu):
+            line += f"{cost.reader_ns / base.switches:8,.0f} in the reader"
         if work.is_idle and cost.written and profiler not in cases.PEERS:
             line += f"{cost.written / cost.elapsed_ns * 3.6e6:12,.0f} MB an hour"
         if work.shows_throughput:
