@@ -51,7 +51,11 @@ class Symbols:
 
 @functools.cache
 def _program(path: Path) -> tuple[bytes, Symbols]:
-    listing = host.run("nm", "--defined-only", *["--dynamic"] * (path != READER), path)
+    # Without its debug file, a library's inner functions get the names of exported ones.
+    build_id = re.search(r"Build ID: (..)(\w+)", host.run("readelf", "-n", path))
+    debug = Path("/usr/lib/debug/.build-id/{}/{}.debug".format(*build_id.groups()))
+    source = [debug] if debug.exists() else [path] if path == READER else ["--dynamic", path]
+    listing = host.run("nm", "--defined-only", *source)
     return path.read_bytes(), Symbols(listing)
 
 
