@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A bad ELF file or unwind table costs its own names and one warning, and nothing else. */
+#include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,6 +11,7 @@
 
 #include "fixture.h"
 #include "symbolize/name/demangle.h"
+#include "symbolize/unwind/dwarf.h"
 
 #define WORDS 64
 
@@ -241,6 +244,68 @@ static void stack_seen_before_is_not_unwound_again(void **state)
 	buffer_deinit(&file);
 }
 
+static void expect_same_step(const struct snapshot *given, const struct fde *fde, uint64_t address,
+			     const struct simple_step *simple)
+{
+	struct snapshot slow = *given, quick = *given;
+	struct frame_state one = { address, FIXTURE_STACK }, other;
+	bool stepped;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(one.locations); i++)
+		one.locations[i] = (address + i) % 2 ? i : FIXTURE_STACK + 8 * i;
+	other = one;
+	stepped = dwarf_step(&slow, &one, fde, address);
+	assert_int_equal(dwarf_step_simply(&quick, &other, simple), stepped);
+	assert_int_equal(quick.logged, slow.logged);
+	assert_memory_equal(quick.log, slow.log, slow.logged * sizeof(*slow.log));
+	assert_int_equal(other.pc, one.pc);
+	if (stepped && one.pc)
+		assert_memory_equal(&other, &one, sizeof(one));
+	free(slow.log);
+	free(quick.log);
+}
+
+/* In the C library of this machine. Large frames end beyond the copy, so failures are compared too. */
+static void simple_steps_do_what_libunwind_does(void **state)
+{
+	struct offcpu_regs regs = { .valid = UINT64_MAX };
+	struct image_source source = { .root = -1 };
+	size_t nr_simple = 0, nr_framed = 0, nr_other = 0, i;
+	uint64_t words[WORDS], address;
+	struct simple_step simple;
+	const char *problem = NULL;
+	struct image *image;
+	struct fde fde;
+	Dl_info libc;
+
+	assert_true(dladdr(gnu_get_libc_version, &libc));
+	source.path = (char *)libc.dli_fname;
+	source.fd = open(source.path, O_RDONLY);
+	image = image_create(&source, &problem);
+	for (i = 0; i < WORDS; i++)
+		words[i] = i % 11 ? FIXTURE_STACK + 8 * fixture_random(*state, WORDS) : 0;
+	memcpy(regs.reg, words + 1, sizeof(regs.reg));
+	for (address = 0; address < 2 << 20; address += 37) {
+		if (!image_find_fde(image, address, &fde))
+			continue;
+		if (!dwarf_simplify(&simple, &fde, address)) {
+			nr_other++;
+			continue;
+		}
+		nr_simple++;
+		nr_framed += simple.base != USER_SP;
+		expect_same_step(&(struct snapshot){ &regs,
+						     { FIXTURE_STACK, (void *)words,
+						       sizeof(words) },
+						     sizeof(*words) },
+				 &fde, address, &simple);
+	}
+	assert_true(nr_framed && nr_other && nr_simple > 20 * nr_other);
+	image_destroy(image);
+	close(source.fd);
+}
+
 /* Frames that their frame pointers link, of which the second is one of two. */
 static const char *linked_caller(struct fixture *fixture, uint64_t link)
 {
@@ -405,6 +470,7 @@ int main(void)
 		fixture_test(huge_sections_are_not_read),
 		fixture_test(hostile_rules_end_the_stack),
 		fixture_test(stack_seen_before_is_not_unwound_again),
+		fixture_test(simple_steps_do_what_libunwind_does),
 		fixture_test(threads_share_an_unwind_only_where_it_would_go_alike),
 		fixture_test(program_swapped_for_a_fifo_or_a_link),
 		fixture_test(debuglink_leads_only_to_its_own_regular_file),

@@ -14,6 +14,8 @@
 
 #define MAX_IDLE_NS (20 * NS_PER_S)
 #define MAX_VDSO_SIZE (1U << 20)
+#define MAX_KEPT_READ_SIZE 16
+#define MAX_KEPT_READS 8192 /* of one file */
 #define DEBUGINFOD_TIMEOUT_MS 100000
 
 struct job {
@@ -116,13 +118,11 @@ static void read_job_destroy(void *data)
 	free(data);
 }
 
-bool binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
+static bool read_afresh(struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
 	struct read_job *job;
 	bool whole;
 
-	if (binary->fd < 0 || binary->problem)
-		return false;
 	job = xzalloc(sizeof(*job) + size);
 	job->fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
 	job->offset = offset;
@@ -135,6 +135,27 @@ bool binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t siz
 	memcpy(bytes, job->bytes, size);
 	read_job_destroy(job);
 	return whole;
+}
+
+/* A read costs two switches. An unwind asks for the same calls again and again, so those are kept. */
+bool binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
+{
+	const uint64_t key[] = { offset, size };
+	const void *kept = map_find(&binary->reads, key, sizeof(key));
+
+	if (binary->fd < 0 || binary->problem)
+		return false;
+	if (kept) {
+		memcpy(bytes, kept, size);
+		return true;
+	}
+	if (!read_afresh(binary, offset, bytes, size))
+		return false;
+	if (binary->reads.count == MAX_KEPT_READS)
+		map_clear(&binary->reads);
+	if (size <= MAX_KEPT_READ_SIZE)
+		memcpy(map_get(&binary->reads, key, sizeof(key), size, NULL), bytes, size);
+	return true;
 }
 
 bool binary_read_at(struct binary *binary, uint64_t address, void *bytes, size_t size)
@@ -167,7 +188,10 @@ void binaries_put(struct binaries *binaries, struct binary *binary)
 	entry = map_find(&binaries->by_id, &binary->id, sizeof(binary->id));
 	if (entry && *entry == binary)
 		map_remove(&binaries->by_id, entry);
+	map_clear(&binary->reads);
 	map_clear(&binary->rules);
+	map_clear(&binary->steps);
+	map_clear(&binary->frames);
 	image_destroy(binary->image);
 	close_fd(binary->fd);
 	root_put(binary->root);
@@ -269,17 +293,17 @@ static bool is_file(const struct map_line *line)
 
 struct mapped_file *binaries_get_file(struct binaries *binaries, const struct map_line *line)
 {
-	struct buffer key = { 0 };
+	struct buffer *key = &binaries->key;
 	struct mapped_file *file;
 
 	if (!is_file(line))
 		return NULL;
-	buffer_add(&key, &line->id, sizeof(line->id));
-	buffer_add_string(&key, line->path);
-	file = map_get(&binaries->files, key.data, key.size, sizeof(*file), NULL);
+	key->size = 0;
+	buffer_add(key, &line->id, sizeof(line->id));
+	buffer_add_string(key, line->path);
+	file = map_get(&binaries->files, key->data, key->size, sizeof(*file), NULL);
 	*file = (struct mapped_file){ (const char *)map_key(file) + sizeof(line->id), line->id,
 				      file->users + 1 };
-	buffer_deinit(&key);
 	return file;
 }
 
@@ -324,4 +348,5 @@ void binaries_deinit(struct binaries *binaries)
 		binaries_put(binaries, binaries->vdso[i]);
 	map_clear(&binaries->by_id);
 	map_clear(&binaries->files);
+	buffer_deinit(&binaries->key);
 }

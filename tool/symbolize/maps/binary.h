@@ -18,8 +18,12 @@ struct binary {
 	struct image *image;
 	const char *problem; /* why there is no image */
 	bool tried;
-	/* These three are later stages', and start as 0. */
+	struct map reads; /* short ones, by offset and size */
+	/* These are later stages', and start as 0. */
 	struct map rules; /* for its code without tables */
+	struct map steps; /* by a call's offset in the file: how to unwind it */
+	struct map frames; /* by the same key: its name */
+	unsigned int frames_sweeps; /* names_sweeps, when those were named */
 	bool is_likely_runtime;
 	uint8_t runtime;
 	unsigned int users;
@@ -37,6 +41,7 @@ struct mapped_file {
 struct binaries {
 	struct map by_id;
 	struct map files; /* of struct mapped_file, by ID and path */
+	struct buffer key; /* room for one of theirs */
 	/* Each holds a reference, so that a program that runs often is read once. */
 	struct binary *recent[MAX_IDLE_BINARIES];
 	size_t next_recent;

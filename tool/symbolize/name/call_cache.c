@@ -157,8 +157,12 @@ static struct named_calls *find_snapshot(struct user_stacks *stacks, struct proc
 		unwind(stacks, process, &snapshot);
 	named = find_call_list(stacks, process);
 	nodes = cache->unwinds.nodes.count;
-	/* What a runtime lacked now, it may have in the next round. */
-	if (stacks->list.truncation != TRUNCATED_RUNTIME)
+	/*
+	 * What a runtime lacked now, it may have in the next round. Most stacks of a running thread
+	 * never come again, so those are added at their second time, when they have a name.
+	 */
+	if (stacks->list.truncation != TRUNCATED_RUNTIME &&
+	    (named->stack || !(record->running || record->sample)))
 		unwind_cache_add(&cache->unwinds, &snapshot,
 				 is_relocatable(stacks, process, &snapshot), named);
 	count_held(cache, (cache->unwinds.nodes.count - nodes) * UNWIND_NODE_SIZE);

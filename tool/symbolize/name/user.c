@@ -8,6 +8,7 @@
 #include "symbolize/runtime/jit.h"
 
 #define MAX_INLINED 32
+#define MAX_KEPT_FRAMES 8192 /* of one file */
 
 /* Some JITs keep their code in a file of their own. */
 static bool is_generated(struct binaries *binaries, const struct mapping *mapping)
@@ -90,35 +91,58 @@ static void name_in_file(struct frames *frames, struct frame *frame, const struc
 	add_lines(frames, frame, image->lines, address);
 }
 
+/* Returns NULL for a file with lines, where one call can have several frames. */
+static struct frame *get_kept_frame(const struct mapping *mapping, uint64_t call)
+{
+	uint64_t key = call - mapping->start + mapping->offset;
+	struct binary *binary = mapping->binary;
+
+	if (!binary || !binary->image || binary->image->lines)
+		return NULL;
+	if (binary->frames_sweeps != names_sweeps || binary->frames.count == MAX_KEPT_FRAMES)
+		map_clear(&binary->frames);
+	binary->frames_sweeps = names_sweeps;
+	return map_get(&binary->frames, &key, sizeof(key), sizeof(struct frame), NULL);
+}
+
+static void name_call(struct frames *frames, uint64_t call, struct binaries *binaries,
+		      const struct process *process, struct perfmap *perfmap)
+{
+	uint64_t site = call_site(call), start;
+	const struct mapping *mapping = process_mapping(process, site);
+	struct frame *kept = mapping ? get_kept_frame(mapping, call) : NULL, frame;
+	const char *generated;
+
+	if (kept && kept->name) {
+		kept->address = call & ~CALL_EXACT;
+		*APPEND(frames->items, frames->count) = *kept;
+		return;
+	}
+	frame = (struct frame){ .address = call & ~CALL_EXACT,
+				.name = intern_constant(DSO_UNKNOWN),
+				.dso = intern_constant(mapping ? DSO_JIT : DSO_UNKNOWN) };
+	generated = is_generated(binaries, mapping) ? perfmap_find(perfmap, site, &start) : NULL;
+	if (generated)
+		set_symbol(&frame, demangle(generated), frame.address - start);
+	else if (mapping && mapping->binary)
+		name_in_file(frames, &frame, binary_image(binaries, mapping->binary), mapping,
+			     site);
+	if (kept)
+		*kept = frame;
+	*APPEND(frames->items, frames->count) = frame;
+}
+
 struct stack *name_calls(const struct call_list *list, struct binaries *binaries,
 			 const struct process *process, struct perfmap *perfmap,
 			 struct runtime *jit_runtime)
 {
-	const struct mapping *mapping;
 	struct frames frames = { 0 };
-	const char *generated;
-	uint64_t site, start;
 	struct stack *stack;
-	struct frame frame;
 	size_t i;
 
-	for (i = 0; i < list->count; i++) {
-		if (jit_name_call(jit_runtime, list->calls[i], &frames))
-			continue;
-		site = call_site(list->calls[i]);
-		mapping = process_mapping(process, site);
-		frame = (struct frame){ .address = list->calls[i] & ~CALL_EXACT,
-					.name = intern(DSO_UNKNOWN),
-					.dso = intern(mapping ? DSO_JIT : DSO_UNKNOWN) };
-		generated = is_generated(binaries, mapping) ? perfmap_find(perfmap, site, &start) :
-							      NULL;
-		if (generated)
-			set_symbol(&frame, demangle(generated), frame.address - start);
-		else if (mapping && mapping->binary)
-			name_in_file(&frames, &frame, binary_image(binaries, mapping->binary),
-				     mapping, site);
-		*APPEND(frames.items, frames.count) = frame;
-	}
+	for (i = 0; i < list->count; i++)
+		if (!jit_name_call(jit_runtime, list->calls[i], &frames))
+			name_call(&frames, list->calls[i], binaries, process, perfmap);
 	stack = stack_create(frames.items, frames.count, list->truncation);
 	free(frames.items);
 	return stack;

@@ -14,6 +14,8 @@
 
 /* Not a canonical address, so that no stack can lie there. */
 #define RULES_BASE 0x4000000000000000ULL
+/* A stack pointer from which no offset leads to the rules, or to a register's number. */
+#define TRIAL_SP (1ULL << 40)
 
 /* Exported, but declared in no public header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -22,10 +24,13 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 
 struct step {
 	struct snapshot *snapshot;
-	const struct frame_state *frame;
+	struct frame_state callee;
 	const struct buffer *rules;
 	bool has_failed; /* a read */
+	bool has_expression;
 	uint64_t *asked; /* if set, it gets the location of a read, which is not made */
+	uint64_t reads[2]; /* the locations of the first ones */
+	size_t nr_reads;
 };
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
@@ -57,8 +62,10 @@ static int read_location(struct step *step, uint64_t location, unw_word_t *value
 {
 	if (step->asked)
 		*step->asked = location;
+	else if (step->nr_reads++ < ARRAY_SIZE(step->reads))
+		step->reads[step->nr_reads - 1] = location;
 	if (!step->snapshot || step->asked) {
-		*value = step->frame->sp;
+		*value = step->callee.sp;
 		return 0;
 	}
 	if (snapshot_read(step->snapshot, location, value))
@@ -100,11 +107,11 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 		return -UNW_EINVAL;
 	/* The rules of a PLT look at the low bits. */
 	if (number == USER_PC)
-		*value = RULES_BASE + RULES_CODE_OFFSET + step->frame->pc % RULES_CODE_SIZE;
+		*value = RULES_BASE + RULES_CODE_OFFSET + step->callee.pc % RULES_CODE_SIZE;
 	else if (number == USER_SP)
-		*value = step->frame->sp;
+		*value = step->callee.sp;
 	else
-		return read_location(step, step->frame->locations[number], value);
+		return read_location(step, step->callee.locations[number], value);
 	return 0;
 }
 
@@ -162,7 +169,7 @@ static uint64_t location_in_caller(unw_cursor_t *cursor, struct step *step, int 
 
 	/* On arm64 this is x30, which unw_get_reg() gives without a read. */
 	if (number == UNW_REG_IP)
-		return saved_location(cursor, step->frame, number);
+		return saved_location(cursor, &step->callee, number);
 	step->asked = &location;
 	if (number != USER_SP)
 		unw_get_reg(cursor, number, &unused);
@@ -183,25 +190,26 @@ static bool find_return_address(unw_cursor_t *cursor, struct step *step, int res
 	       (location == LOCATION_NONE || !read_location(step, location, pc));
 }
 
-bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const struct fde *fde,
-		uint64_t address)
+static bool apply_rules(struct step *step, struct frame_state *frame, const struct fde *fde,
+			uint64_t address)
 {
 	static struct buffer rules;
-	struct frame_state callee = *frame;
-	struct step step = { snapshot, &callee, &rules };
+	struct snapshot *snapshot = step->snapshot;
 	bool is_32bit = snapshot && snapshot->word_size == 4;
 	unw_cursor_t cursor;
 	int number, result;
 
+	step->callee = *frame;
+	step->rules = &rules;
 	if (is_32bit)
-		callee.locations[RULES_32BIT_SP] = LOCATION_NONE;
-	if (!rules_rewrite(&rules, RULES_BASE, fde, address, is_32bit) || !address_space() ||
-	    unw_init_remote(&cursor, address_space(), &step) < 0)
+		step->callee.locations[RULES_32BIT_SP] = LOCATION_NONE;
+	if (!rules_rewrite(&rules, RULES_BASE, fde, address, is_32bit, &step->has_expression) ||
+	    !address_space() || unw_init_remote(&cursor, address_space(), step) < 0)
 		return false;
 	result = unw_step(&cursor);
 	/* After a failure, what libunwind gives on arm64 is a guess. */
-	if (!find_return_address(&cursor, &step, result, &frame->pc) ||
-	    (IS_ARM64 && step.has_failed))
+	if (!find_return_address(&cursor, step, result, &frame->pc) ||
+	    (IS_ARM64 && step->has_failed))
 		return false;
 	if (!frame->pc)
 		return true;
@@ -209,7 +217,89 @@ bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const stru
 		return false;
 	frame->pc = strip_pac(frame->pc);
 	for (number = 0; number < (int)ARRAY_SIZE(frame->locations); number++)
-		frame->locations[number] = location_in_caller(&cursor, &step, number);
+		frame->locations[number] = location_in_caller(&cursor, step, number);
 	return !is_32bit || frame->locations[RULES_32BIT_SP] == LOCATION_NONE ||
 	       snapshot_read(snapshot, frame->locations[RULES_32BIT_SP], &frame->sp);
+}
+
+bool dwarf_step(struct snapshot *snapshot, struct frame_state *frame, const struct fde *fde,
+		uint64_t address)
+{
+	return apply_rules(&(struct step){ snapshot }, frame, fde, address);
+}
+
+static bool find_slot(const struct frame_state *caller, uint64_t location, int16_t *slot)
+{
+	*slot = (int16_t)(location - caller->sp);
+	return caller->sp + *slot == location;
+}
+
+static bool find_slots(struct simple_step *simple, const struct frame_state *caller)
+{
+	unsigned int number;
+
+	for (number = 0; number < ARRAY_SIZE(caller->locations); number++) {
+		if (caller->locations[number] == LOCATION_NONE)
+			simple->lost |= 1U << number;
+		else if (find_slot(caller, caller->locations[number], &simple->slots[number]))
+			simple->saved |= 1U << number;
+		else if (caller->locations[number] != number)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Rules without an expression only add constants. So one trial by libunwind, on a frame whose
+ * registers are all in place, shows what they do to any frame.
+ */
+bool dwarf_simplify(struct simple_step *simple, const struct fde *fde, uint64_t address)
+{
+	struct frame_state frame = { .sp = TRIAL_SP };
+	struct step step = { NULL };
+	size_t number;
+
+	for (number = 0; number < ARRAY_SIZE(frame.locations); number++)
+		frame.locations[number] = number;
+	if (IS_ARM64 || fde->signal_frame || !apply_rules(&step, &frame, fde, address) ||
+	    step.has_expression)
+		return false;
+	*simple = (struct simple_step){ (int32_t)(frame.sp - TRIAL_SP), USER_SP, !frame.pc };
+	if (simple->is_outermost)
+		return !step.nr_reads;
+	/* The return address is read last. Only a frame pointer may be read before it. */
+	if (step.nr_reads == 2 && step.reads[0] < ARRAY_SIZE(frame.locations))
+		simple->base = step.reads[0];
+	else if (step.nr_reads != 1)
+		return false;
+	return TRIAL_SP + simple->offset == frame.sp &&
+	       find_slot(&frame, step.reads[step.nr_reads - 1], &simple->pc_slot) &&
+	       find_slots(simple, &frame);
+}
+
+bool dwarf_step_simply(struct snapshot *snapshot, struct frame_state *frame,
+		       const struct simple_step *simple)
+{
+	uint64_t sp = frame->sp, pc;
+	uint32_t left;
+	int number;
+
+	frame->pc = 0;
+	if (simple->is_outermost)
+		return true;
+	if (simple->base != USER_SP &&
+	    !snapshot_read(snapshot, frame->locations[simple->base], &sp))
+		return false;
+	sp += simple->offset;
+	if (!snapshot_read(snapshot, stack_location(sp + simple->pc_slot), &pc))
+		return false;
+	frame->pc = pc;
+	frame->sp = sp;
+	for (left = simple->saved | simple->lost; left; left &= left - 1) {
+		number = __builtin_ctz(left);
+		frame->locations[number] = simple->saved >> number & 1 ?
+						   stack_location(sp + simple->slots[number]) :
+						   LOCATION_NONE;
+	}
+	return true;
 }

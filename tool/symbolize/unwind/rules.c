@@ -89,6 +89,7 @@ struct rewriter {
 	struct buffer *out;
 	struct bytes in;
 	bool is_32bit;
+	bool has_expression;
 	unsigned int remembered;
 };
 
@@ -124,6 +125,7 @@ static bool copy_expression(struct rewriter *rewriter)
 	struct buffer *out = rewriter->out;
 	unsigned int op, number;
 
+	rewriter->has_expression = true;
 	buffer_add_uleb(out, in.left);
 	while (in.left && !in.broken) {
 		op = bytes_unsigned(&in, 1);
@@ -237,7 +239,7 @@ static void close_entry(struct buffer *out, size_t start)
 }
 
 bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uint64_t address,
-		   bool is_32bit)
+		   bool is_32bit, bool *has_expression)
 {
 	/* Version 1, no augmentation, a code alignment of 1. */
 	static const unsigned char version[] = { 1, 0, 1 };
@@ -272,5 +274,6 @@ bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uin
 	if (!copy_rules(&rewriter, fde->rules, fde->code_align, address - fde->start))
 		return false;
 	close_entry(out, entry);
+	*has_expression = rewriter.has_expression;
 	return true;
 }

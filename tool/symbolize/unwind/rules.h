@@ -15,7 +15,7 @@
  * rules that are damaged, or that no compiler writes.
  */
 bool rules_rewrite(struct buffer *out, uint64_t base, const struct fde *fde, uint64_t address,
-		   bool is_32bit);
+		   bool is_32bit, bool *has_expression);
 
 /* Where the rules for a 32-bit process expect its si and di, which it saves across calls. */
 #define RULES_32BIT_SI 12

@@ -14,6 +14,7 @@
 #define LARGE_FRAME (16U << 10)
 #define NEAREST_WORDS 4
 #define MAX_FRAMELESS_WORDS 256
+#define MAX_SIMPLE_STEPS 8192 /* of one file */
 
 /* Returns to the address in @slot. Nothing says where the registers went. */
 static bool step_to_slot(struct walk *walk, uint64_t slot)
@@ -195,8 +196,42 @@ static bool is_in_trampoline(const struct walk *walk, const struct image *image,
 	       arm64_is_trampoline(walk, walk->frame.pc);
 }
 
-/* Moves to the caller of *@call, or sets frame.pc to 0 at the thread's entry. */
-static bool step(struct walk *walk, uint64_t *call)
+/*
+ * Running threads and short programs have ever new stacks, but mostly of the same calls. So each file
+ * remembers the steps from its calls. Returns NULL where that is not done.
+ */
+static struct map *simple_steps(const struct walk *walk, const struct mapping *mapping)
+{
+	return !IS_ARM64 && walk->use_tables && walk->snapshot->word_size == 8 && mapping->binary ?
+		       &mapping->binary->steps :
+		       NULL;
+}
+
+static bool step_by_table(struct walk *walk, const struct mapping *mapping, uint64_t call,
+			  const struct fde *fde, uint64_t address)
+{
+	uint64_t key = call - mapping->start + mapping->offset;
+	struct map *steps = simple_steps(walk, mapping);
+	struct simple_step simple;
+
+	if (IS_ARM64)
+		return arm64_step_by_table(walk, fde, address);
+	if (!steps || !dwarf_simplify(&simple, fde, address))
+		return dwarf_step(walk->snapshot, &walk->frame, fde, address);
+	if (steps->count == MAX_SIMPLE_STEPS)
+		map_clear(steps);
+	*(struct simple_step *)map_get(steps, &key, sizeof(key), sizeof(simple), NULL) = simple;
+	return dwarf_step_simply(walk->snapshot, &walk->frame, &simple);
+}
+
+/* Whether the step from @call, whose frame was at @sp, has led up the stack. */
+static bool has_risen(const struct walk *walk, uint64_t call, uint64_t sp)
+{
+	/* Only vfork(), in the leaf, keeps its return address off the stack. */
+	return walk->frame.sp > sp || (walk->frame.sp == sp && call & CALL_EXACT);
+}
+
+static bool step_afresh(struct walk *walk, const struct mapping *mapping, uint64_t *call)
 {
 	uint64_t sp = walk->frame.sp, address = 0;
 	const struct image *image = NULL;
@@ -231,8 +266,7 @@ static bool step(struct walk *walk, uint64_t *call)
 		stepped = true;
 	} else if (image && image_find_fde(image, address, &fde)) {
 		walk->had_table = true;
-		stepped = IS_ARM64 ? arm64_step_by_table(walk, &fde, address) :
-				     dwarf_step(walk->snapshot, &walk->frame, &fde, address);
+		stepped = step_by_table(walk, mapping, *call, &fde, address);
 	} else {
 		walk->in_trampoline = false;
 		stepped = step_without_table(walk, image, address);
@@ -245,10 +279,22 @@ static bool step(struct walk *walk, uint64_t *call)
 	if (!stepped || !walk->frame.pc)
 		return stepped;
 	/* A handler may have a stack of its own. */
-	if (fde.signal_frame)
-		return walk->frame.sp != sp;
-	/* Only vfork(), in the leaf, keeps its return address off the stack. */
-	return walk->frame.sp > sp || (walk->frame.sp == sp && *call & CALL_EXACT);
+	return fde.signal_frame ? walk->frame.sp != sp : has_risen(walk, *call, sp);
+}
+
+/* Moves to the caller of *@call, which lies in @mapping, or sets frame.pc to 0 at the thread's entry. */
+static bool step(struct walk *walk, const struct mapping *mapping, uint64_t *call)
+{
+	uint64_t key = *call - mapping->start + mapping->offset, sp = walk->frame.sp;
+	const struct map *steps = simple_steps(walk, mapping);
+	const struct simple_step *simple = steps ? map_find(steps, &key, sizeof(key)) : NULL;
+
+	if (!simple)
+		return step_afresh(walk, mapping, call);
+	walk->had_table = true;
+	walk->exact = false;
+	return dwarf_step_simply(walk->snapshot, &walk->frame, simple) &&
+	       (!walk->frame.pc || has_risen(walk, *call, sp));
 }
 
 /* Whether the read that failed would succeed with the largest --stack-size. */
@@ -306,6 +352,7 @@ void unwind_snapshot(struct call_list *list, struct binaries *binaries,
 	struct walk walk = { binaries,	    process,
 			     snapshot,	    use_tables ? jit_runtime : NULL,
 			     .exact = true, .use_tables = use_tables };
+	const struct mapping *mapping;
 	uint64_t *call;
 
 	list->count = 0;
@@ -319,7 +366,8 @@ void unwind_snapshot(struct call_list *list, struct binaries *binaries,
 		}
 		call = &list->calls[list->count];
 		*call = walk.frame.pc | (walk.exact ? CALL_EXACT : 0);
-		if (!process_mapping(process, call_site(*call))) {
+		mapping = process_mapping(process, call_site(*call));
+		if (!mapping) {
 			/* The leaf is real wherever it lies. */
 			list->truncation = use_tables || !list->count ? TRUNCATED_UNMAPPED :
 									NOT_TRUNCATED;
@@ -328,7 +376,7 @@ void unwind_snapshot(struct call_list *list, struct binaries *binaries,
 		}
 		list->count++;
 		snapshot->last_failure = 0;
-		if (!step(&walk, call)) {
+		if (!step(&walk, mapping, call)) {
 			list->truncation = truncation_reason(&walk);
 			break;
 		}
