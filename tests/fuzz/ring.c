@@ -327,9 +327,10 @@ static void check_thread(struct sink *sink, const struct thread_totals *thread)
 }
 
 /* Of the exact size, so that the sanitizer sees a read past the last record. */
-static struct buffer copy_of(const char *bytes, size_t size)
+static void replace(struct buffer *buffer, const char *bytes, size_t size)
 {
-	return (struct buffer){ xcopy(bytes, size), size, size };
+	buffer_deinit(buffer);
+	*buffer = (struct buffer){ xcopy(bytes, size), size, size };
 }
 
 static bool feed(struct pipeline *pipeline, const struct plan *plan, const char *input, size_t size)
@@ -337,8 +338,8 @@ static bool feed(struct pipeline *pipeline, const struct plan *plan, const char 
 	size_t sideband = min_u64(plan->sideband_words * 8UL, size);
 	struct batch *batch = batch_create();
 
-	batch->sideband = copy_of(input, sideband);
-	batch->records = copy_of(input + sideband, size - sideband);
+	replace(&batch->sideband, input, sideband);
+	replace(&batch->records, input + sideband, size - sideband);
 	batch->complete_ns = plan->first_round_ns;
 	confine_sideband(&batch->sideband);
 	confine_records(&batch->records);

@@ -36,11 +36,23 @@ uint64_t histogram_length_of(unsigned int code)
 	return ((uint64_t)(code - (shift << (KEPT_BITS - 1))) << shift) + (1ULL << shift) / 2;
 }
 
+/* How many buckets are at most @least_ns. Where lengths are common, no bucket between them is missing. */
+static size_t find_bucket(struct histogram *histogram, uint64_t least_ns)
+{
+	uint32_t code = histogram_code_of(least_ns), index = code - histogram->hint;
+
+	if (index < histogram->nr_buckets && histogram->buckets[index].least_ns == least_ns)
+		return index + 1;
+	index = count_up_to(histogram->buckets, histogram->nr_buckets, sizeof(struct bucket),
+			    least_ns);
+	histogram->hint = code - (index - 1);
+	return index;
+}
+
 static void add_length(struct histogram *histogram, uint64_t ns, double count)
 {
 	uint64_t least_ns = histogram_bucket_of(ns);
-	size_t i = count_up_to(histogram->buckets, histogram->nr_buckets, sizeof(struct bucket),
-			       least_ns);
+	size_t i = find_bucket(histogram, least_ns);
 
 	histogram->min_ns = histogram->nr_buckets ? min_u64(histogram->min_ns, ns) : ns;
 	histogram->max_ns = max_u64(histogram->max_ns, ns);

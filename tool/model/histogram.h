@@ -11,7 +11,8 @@ struct histogram {
 	uint64_t min_ns;
 	uint64_t max_ns;
 	struct bucket *buckets; /* only those in use, in order */
-	size_t nr_buckets;
+	uint32_t nr_buckets;
+	uint32_t hint; /* the code of the bucket that was used last, less its index */
 };
 
 /* The least length that a histogram does not tell from @ns. */

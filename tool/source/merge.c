@@ -8,6 +8,8 @@
 
 #include "source/merge.h"
 
+#define MAX_SPARE_SIZE (16U << 20)
+
 struct run {
 	uint64_t time_ns; /* of the next record */
 	uint64_t sequence;
@@ -17,13 +19,33 @@ struct run {
 	bool sideband;
 };
 
+/*
+ * An empty batch that has kept its buffers, or NULL. A new buffer would cost a page fault for each
+ * page, and a copy each time it grows. One thread makes batches, and another destroys them.
+ */
+static struct batch *spare;
+
 struct batch *batch_create(void)
 {
-	return xzalloc(sizeof(struct batch));
+	return __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL) ?: xzalloc(sizeof(struct batch));
+}
+
+/* A buffer that was mostly empty is freed, so that the memory of a burst is given back. */
+static struct buffer emptied(struct buffer buffer)
+{
+	if (buffer.room > MAX_SPARE_SIZE || buffer.size < buffer.room / 8)
+		buffer_deinit(&buffer);
+	buffer.size = 0;
+	return buffer;
 }
 
 void batch_destroy(struct batch *batch)
 {
+	*batch = (struct batch){ .records = emptied(batch->records),
+				 .sideband = emptied(batch->sideband) };
+	batch = __atomic_exchange_n(&spare, batch, __ATOMIC_ACQ_REL);
+	if (!batch)
+		return;
 	buffer_deinit(&batch->records);
 	buffer_deinit(&batch->sideband);
 	free(batch);

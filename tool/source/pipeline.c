@@ -401,7 +401,19 @@ static void take_totals(struct pipeline *pipeline, const struct decoded *record)
 	}
 	templates_forget_thread(&pipeline->templates, thread.task.tid, record->header->time_ns);
 	objects_forget_thread(&pipeline->objects, thread.task.tid);
+	if (pipeline->outer_tids.count)
+		map_clear(&pipeline->outer_tids);
 	pipeline->sink->thread(pipeline->sink, &thread);
+}
+
+/* Asking /proc is dear. The answer holds until a thread exits, whose ID another could get. */
+static uint32_t outer_tid_of(struct pipeline *pipeline, uint32_t pid, uint32_t inner_tid)
+{
+	const uint32_t key[] = { pid, inner_tid };
+	uint32_t *tid = map_get(&pipeline->outer_tids, key, sizeof(key), sizeof(*tid), NULL);
+
+	*tid = *tid ?: procfs_find_thread(pid, inner_tid);
+	return *tid;
 }
 
 static void take_task_sample(struct pipeline *pipeline, const struct task_sample *sample)
@@ -434,7 +446,7 @@ static void take_task_sample(struct pipeline *pipeline, const struct task_sample
 						intern(like->object.kind) };
 	if (like->state == TASK_IN_THREAD)
 		event.holder = (struct task){ sample->pid,
-					      procfs_find_thread(sample->pid, like->inner_tid),
+					      outer_tid_of(pipeline, sample->pid, like->inner_tid),
 					      event.process };
 	cgroups_describe(&pipeline->cgroups, &event, 0);
 	pipeline->sink->event(pipeline->sink, &event);
@@ -515,6 +527,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 		release_wakeup(wakeup);
 	map_clear(&pipeline->wakeups);
 	map_clear(&pipeline->dropped_ns);
+	map_clear(&pipeline->outer_tids);
 	templates_deinit(&pipeline->templates);
 	task_sampler_deinit(&pipeline->tasks);
 	objects_deinit(&pipeline->objects);

@@ -30,6 +30,7 @@ struct pipeline {
 	struct map wakeups; /* by the sleeper's TID: stacks whose wait is still to come */
 	struct templates templates;
 	struct task_sampler tasks;
+	struct map outer_tids; /* of threads that run tasks, by PID and TID in their namespace */
 	struct sink *sink;
 	uint64_t time_ns; /* of the last event */
 	uint64_t kernel_named_ns;

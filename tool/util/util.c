@@ -127,9 +127,12 @@ void buffer_deinit(struct buffer *buffer)
 	*buffer = (struct buffer){ 0 };
 }
 
+/* Most texts differ in their first bytes, so this is quicker than two calls. */
 bool starts_with(const char *text, const char *prefix)
 {
-	return !strncmp(text, prefix, strlen(prefix));
+	for (; *prefix && *prefix == *text; prefix++)
+		text++;
+	return !*prefix;
 }
 
 bool ends_with(const char *text, const char *suffix)

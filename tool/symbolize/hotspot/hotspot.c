@@ -23,6 +23,7 @@ struct hotspot {
 	} state;
 	uint64_t tried_round;
 	unsigned int early_tries;
+	uint64_t lockless[64]; /* the serials of recent stacks that wait for no lock */
 };
 
 static bool is_likely(const char *name)
@@ -199,10 +200,13 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 			     const struct decoded *record)
 {
 	const struct frame *frame = event->user->frames, *end = frame + event->user->count;
+	struct hotspot *hotspot = (struct hotspot *)runtime;
+	uint64_t *lockless =
+		&hotspot->lockless[event->user->serial % ARRAY_SIZE(hotspot->lockless)];
 	struct buffer text = { 0 };
 	const char *kind = NULL, *name;
 
-	if (!event->futex || event->state != OFFCPU_STATE_S)
+	if (!event->futex || event->state != OFFCPU_STATE_S || *lockless == event->user->serial)
 		return NULL;
 	if (waits_for_class(event->user)) {
 		kind = CLASS_LOCK;
@@ -211,7 +215,9 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 	for (; frame < end && !kind && (!frame->language || frame_is_system(frame)); frame++)
 		kind = kind_of_lock(frame);
 	if (kind)
-		find_owner((struct hotspot *)runtime, kind, event, record);
+		find_owner(hotspot, kind, event, record);
+	else
+		*lockless = event->user->serial;
 	while (kind && frame < end &&
 	       (!frame->language || strstr(frame->name, ".concurrent.locks.")))
 		frame++;

@@ -4,6 +4,14 @@
 
 #include "symbolize/maps/mappings.h"
 
+/* The array grows by so many items, because a program that starts makes dozens of mappings. */
+#define GROWTH 16
+
+static size_t room_for(size_t count)
+{
+	return (count + GROWTH - 1) / GROWTH * GROWTH;
+}
+
 /* The index of the first mapping that ends after @address. */
 static size_t first_after(const struct mappings *mappings, uint64_t address)
 {
@@ -62,7 +70,7 @@ static struct mapping *own_items(struct mappings *mappings)
 
 	if (!stop_sharing(mappings))
 		return mappings->items;
-	items = xzalloc(mappings->count * sizeof(*items));
+	items = xrealloc(NULL, room_for(mappings->count) * sizeof(*items));
 	for (i = 0; i < mappings->count; i++)
 		items[i] = get_references(mappings->items[i]);
 	return items;
@@ -94,7 +102,8 @@ void mappings_insert(struct mappings *mappings, struct binaries *binaries, struc
 	for (i = first; i < last; i++)
 		put_references(&old[i], binaries);
 	total = mappings->count - (last - first) + count;
-	old = xrealloc(old, max_u64(total, mappings->count) * sizeof(*old));
+	if (total > room_for(mappings->count))
+		old = xrealloc(old, room_for(total) * sizeof(*old));
 	memmove(old + first + count, old + last, (mappings->count - last) * sizeof(*old));
 	memcpy(old + first, parts, count * sizeof(*old));
 	*mappings = (struct mappings){ old, total };
