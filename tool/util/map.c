@@ -6,6 +6,8 @@
 #include "util/map.h"
 
 #define GOLDEN 0x9e3779b97f4a7c15ULL
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 
 /* Followed by the value, and then the key. */
 struct entry {
@@ -34,11 +36,13 @@ static inline uint64_t load(const char *bytes, size_t size)
 }
 
 /* The seed depends on address randomisation, so that nobody can prepare keys that collide. */
-static inline uint64_t hash_bytes(const char *bytes, size_t size)
+static ALWAYS_INLINE uint64_t hash_bytes(const char *bytes, size_t size)
 {
 	uint64_t seed = (uintptr_t)&mix * GOLDEN, hash = seed + size, first = 0, last = 0;
 	const char *end = size ? bytes + size : bytes;
 
+	if (size == 4 || size == 8)
+		return mix((size == 4 ? load(bytes, 4) : load(bytes, 8)) ^ seed, GOLDEN);
 	for (; end - bytes > 16; bytes += 16)
 		hash = mix(load(bytes, 8) ^ seed, load(bytes + 8, 8) ^ hash);
 	/* The last bytes are taken in two parts, which may overlap. */
@@ -76,8 +80,8 @@ static inline bool are_equal(const char *one, const char *other, size_t size)
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static inline struct map_slot *probe(const struct map *map, uint64_t hash, const void *key,
-				     size_t size)
+static ALWAYS_INLINE struct map_slot *probe(const struct map *map, uint64_t hash, const void *key,
+					    size_t size)
 {
 	struct map_slot *slot;
 	size_t i;
@@ -90,14 +94,26 @@ static inline struct map_slot *probe(const struct map *map, uint64_t hash, const
 	}
 }
 
+static ALWAYS_INLINE void *find(const struct map *map, const void *key, size_t key_size)
+{
+	struct entry *entry = probe(map, hash_bytes(key, key_size), key, key_size)->entry;
+
+	return entry ? entry + 1 : NULL;
+}
+
+static NOINLINE void *find_any(const struct map *map, const void *key, size_t key_size)
+{
+	return find(map, key, key_size);
+}
+
+/* An ID and an address each get their own copy of the code, which makes no call. */
 void *map_find(const struct map *map, const void *key, size_t key_size)
 {
-	struct entry *entry;
-
 	if (!map->count)
 		return NULL;
-	entry = probe(map, hash_bytes(key, key_size), key, key_size)->entry;
-	return entry ? entry + 1 : NULL;
+	if (key_size == 8)
+		return find(map, key, 8);
+	return key_size == 4 ? find(map, key, 4) : find_any(map, key, key_size);
 }
 
 static void enlarge(struct map *map)
@@ -131,7 +147,8 @@ static struct entry *create_entry(const void *key, size_t key_size, size_t value
 	return entry;
 }
 
-void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added)
+static NOINLINE void *get_any(struct map *map, const void *key, size_t key_size, size_t value_size,
+			      bool *added)
 {
 	uint64_t hash = hash_bytes(key, key_size);
 	struct map_slot *slot;
@@ -147,6 +164,19 @@ void *map_get(struct map *map, const void *key, size_t key_size, size_t value_si
 		map->count++;
 	}
 	return slot->entry + 1;
+}
+
+void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added)
+{
+	void *value = NULL;
+
+	if (map->count && (key_size == 8 || key_size == 4))
+		value = key_size == 8 ? find(map, key, 8) : find(map, key, 4);
+	if (!value)
+		return get_any(map, key, key_size, value_size, added);
+	if (added)
+		*added = false;
+	return value;
 }
 
 void map_remove(struct map *map, void *value)

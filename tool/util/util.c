@@ -8,6 +8,8 @@
 
 #include "util/util.h"
 
+#define RECENT 7
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };
@@ -72,13 +74,21 @@ void *grow_array(void *array, size_t count, size_t element_size)
 	return xrealloc(array, (count ? 2 * count : 1) * element_size);
 }
 
+static uint64_t key_at(const void *array, size_t index, size_t element_size)
+{
+	return *(const uint64_t *)((const char *)array + index * element_size);
+}
+
 size_t count_up_to(const void *array, size_t count, size_t element_size, uint64_t key)
 {
 	size_t low = 0, middle;
 
+	/* The longest arrays are of times, and are mostly asked about their last ones. */
+	if (count > 8 * RECENT && key_at(array, count - RECENT - 1, element_size) <= key)
+		low = count - RECENT;
 	while (low < count) {
 		middle = (low + count) / 2;
-		if (*(const uint64_t *)((const char *)array + middle * element_size) > key)
+		if (key_at(array, middle, element_size) > key)
 			count = middle;
 		else
 			low = middle + 1;
