@@ -140,6 +140,21 @@ static const char *find_cpuset(const struct hierarchy *cpusets, uint32_t tid, co
 	return is_same ? path : NULL;
 }
 
+/* The system call is far cheaper than /proc, and gives no CPU that /proc would not. */
+static bool may_use_all_idle(const struct cpus *cpus, uint32_t tid)
+{
+	cpu_set_t allowed;
+	size_t cpu;
+
+	if (cpus->count > CPU_SETSIZE || sched_getaffinity((pid_t)tid, sizeof(allowed), &allowed))
+		return false;
+	for (cpu = 0; cpu < cpus->count; cpu++)
+		if (cpus->times[cpu].idle_percent >= LEAST_IDLE_PERCENT &&
+		    !CPU_ISSET(cpu, &allowed))
+			return false;
+	return true;
+}
+
 static void read_affinity(const struct cpus *cpus, const struct hierarchy *cpusets, uint32_t tid,
 			  struct conditions *conditions)
 {
@@ -197,7 +212,7 @@ void cpus_describe(struct cpus *cpus, const struct hierarchy *cpusets, struct ev
 		thread->has_policy = true;
 		conditions->policy = thread->conditions.policy;
 	} else if (thread && !event->kernel_thread) {
-		if (!thread->has_affinity)
+		if (!thread->has_affinity && !may_use_all_idle(cpus, event->task.tid))
 			read_affinity(cpus, cpusets, event->task.tid, &thread->conditions);
 		thread->has_affinity = true;
 		conditions->affinity = thread->conditions.affinity;
