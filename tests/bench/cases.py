@@ -54,9 +54,16 @@ REDIS = Work(
     before="redis-server --save '' --bind 127.0.0.1 >/dev/null & server=$!; sleep 2",
     after="kill $server", packages=("redis-server",),
 )
+BUSY_REDIS = replace(
+    REDIS, name="busy redis", command="redis-benchmark -q -c 8 -t set,get -n {}", short=2000,
+    long=8000,
+)
 
 
-def _web(name: str, server: str, options: str, short: int, long: int, **needs) -> Work:
+def _web(
+    name: str, server: str, options: str, short: int, long: int,
+    packages: tuple[str, ...] = (), programs: tuple[str, ...] = (),
+) -> Work:
     """A web server under ab. It is warmed up first, so that a JIT has mostly finished."""
     load = f"ab -q -c 8 {options} -n {{}} http://127.0.0.1:8080/"
     return Work(
@@ -64,8 +71,7 @@ def _web(name: str, server: str, options: str, short: int, long: int, **needs) -
         before=f"""{server} >/dev/null & server=$!
             until wget -q -O /dev/null http://127.0.0.1:8080/; do kill -0 $server; sleep 1; done
             {load.format(long)} >/dev/null""",
-        after="kill $server", packages=("apache2-utils", *needs.get("packages", ())),
-        programs=needs.get("programs", ()),
+        after="kill $server", packages=("apache2-utils", *packages), programs=programs,
     )
 
 
@@ -76,10 +82,7 @@ SERVERS = (
         "nginx", f"head -c 4096 /dev/zero >index.html; echo '{NGINX_CONF}' >nginx.conf;"
         " nginx -c /tmp/nginx.conf", "-k", 2000, 8000, packages=("nginx-light",),
     ),
-    replace(
-        REDIS, name="busy redis", command="redis-benchmark -q -c 8 -t set,get -n {}",
-        short=2000, long=8000,
-    ),
+    BUSY_REDIS,
     # The second compiler would go on for minutes, and its work differs from run to run.
     _web(
         "java", "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:TieredStopAtLevel=1 -cp /opt"

@@ -13,6 +13,10 @@ MOST_WITH_WHY = 400
 # Chains, a request and a call: both ends of the connection are in the guest.
 MOST_FOR_A_ROUND_TRIP = 3200
 MOST_FOR_A_BLOCK_REQUEST = 400
+# Under the default report, as parts of the work's own instructions.
+MOST_WITH_THE_REPORT = {cases.ROUND_TRIPS: 0.095, cases.PGBENCH: 0.115, cases.BUSY_REDIS: 0.13}
+# Of the reader alone, because what the kernel takes for a fork moves by as much as all the rest.
+MOST_FOR_A_SHELL = 0.06
 
 pytestmark = [pytest.mark.only_on("6.12"), pytest.mark.icount]
 
@@ -38,6 +42,29 @@ def test_module_at_the_defaults_adds_few_instructions_to_a_switch(guest: Guest) 
 @pytest.mark.slow
 def test_why_adds_few_instructions_to_a_switch(guest: Guest) -> None:
     assert 100 < added_by(guest, cases.WHY)[0] <= MOST_WITH_WHY
+
+
+def under_the_report(guest: Guest, work: cases.Work) -> tuple[float, float]:
+    """The parts of the work's instructions that are added: in all, and in the reader."""
+    switches.provide(guest, work)
+    guest.run("sleep 8")
+    untraced, traced = (switches.measure(guest, work, p) for p in (cases.NONE, cases.REPORT))
+    added, in_reader = traced.busy_ns / untraced.busy_ns - 1, traced.reader_ns / untraced.busy_ns
+    print(f"{added:.1%} are added, {in_reader:.1%} by the reader")
+    return added, in_reader
+
+
+@pytest.mark.slow
+@pytest.mark.machine(memory_mb=3072)
+@pytest.mark.parametrize("work", MOST_WITH_THE_REPORT, ids=lambda work: work.name)
+def test_report_adds_few_instructions_to_a_server(guest: Guest, work: cases.Work) -> None:
+    # Following each request takes more than this.
+    assert 0.02 < under_the_report(guest, work)[0] <= MOST_WITH_THE_REPORT[work]
+
+
+@pytest.mark.slow
+def test_report_adds_few_instructions_to_a_shell(guest: Guest) -> None:
+    assert 0.01 < under_the_report(guest, cases.SHELL)[1] <= MOST_FOR_A_SHELL
 
 
 def test_requests_add_few_instructions_to_a_round_trip(guest: Guest) -> None:
