@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "output/reduce.h"
 #include "random_profile.h"
 #include "source/recording/format.h"
 #include "source/recording/replay.h"
@@ -28,6 +29,10 @@ static char *lines[][12] = {
 	{ "", "--why", "--comm", "a", "--from", "1ms", "--to", "2s", "--cause", "idle,cpu" },
 };
 
+/* The options of this line have no filter, and so take reduced recordings. */
+#define UNFILTERED_LINE 8
+#define NR_REDUCED_SEEDS 4
+
 static const struct options *options_of(size_t index)
 {
 	static struct options all[ARRAY_SIZE(lines)];
@@ -40,6 +45,7 @@ static const struct options *options_of(size_t index)
 	/* Every view is run, whatever the options name. */
 	all[index].analysis.digest.is_wanted = true;
 	all[index].analysis.replays = true;
+	all[index].analysis.reads_results = index == UNFILTERED_LINE;
 	return &all[index];
 }
 
@@ -58,13 +64,36 @@ static void add_recording(struct buffer *input, uint64_t seed, bool has_chains)
 	view_set_deinit(&view_set);
 }
 
+static void add_reduced(struct buffer *input, uint64_t seed)
+{
+	struct buffer whole = { 0 };
+
+	add_recording(&whole, seed, true);
+	write_file("whole", whole.data, whole.size);
+	expect(succeeded(reduce_in_memory("whole", input)));
+	buffer_deinit(&whole);
+}
+
+static bool seed_reduced(size_t index, struct buffer *input)
+{
+	if (index >= NR_REDUCED_SEEDS)
+		return false;
+	buffer_printf(input, "%c", UNFILTERED_LINE);
+	add_reduced(input, 200 + index);
+	if (index == 0)
+		add_reduced(input, 300);
+	else if (index == 1)
+		add_recording(input, 301, true);
+	return true;
+}
+
 static bool seed(size_t index, struct buffer *input)
 {
 	bool has_chains = options_of(index % ARRAY_SIZE(lines))->analysis.why;
 	struct buffer plain = { 0 };
 
 	if (index >= 2 * ARRAY_SIZE(lines))
-		return false;
+		return seed_reduced(index - 2 * ARRAY_SIZE(lines), input);
 	buffer_printf(input, "%c", (int)index);
 	add_recording(index % 7 == 6 ? &plain : input, index, has_chains);
 	if (plain.size)
@@ -136,7 +165,8 @@ static bool show(const struct options *options, const struct strings *paths)
 	const struct replay_options replaying = {
 		paths,
 		.needs_chains = options->analysis.why && !options->output.view.implies_chains,
-		.from = &options->analysis.selection.from, .to = &options->analysis.selection.to
+		.from = &options->analysis.selection.from, .to = &options->analysis.selection.to,
+		.reduce = options->analysis.reads_results ? reduce_in_memory : NULL
 	};
 	const struct view_type *const *type;
 	struct buffer *raw = NULL, *transcript, *centuries, *compressed, *out;
@@ -169,6 +199,19 @@ static bool show(const struct options *options, const struct strings *paths)
 	return understood;
 }
 
+/* Whatever can be read can be reduced, and the copy can be read. */
+static void expect_reducible(const char *path)
+{
+	const char *name = "again" REDUCED_SUFFIX;
+	struct buffer copy = { 0 };
+
+	if (succeeded(reduce_in_memory(path, &copy))) {
+		write_file(name, copy.data, copy.size);
+		expect(show(options_of(UNFILTERED_LINE), &(struct strings){ &name, 1 }));
+	}
+	buffer_deinit(&copy);
+}
+
 static bool run(const char *input, size_t size)
 {
 	static const char *names[2] = { "first", "second" };
@@ -181,6 +224,8 @@ static bool run(const char *input, size_t size)
 	write_file(names[0], input + 1, (second ?: end) - input - 1);
 	if (second)
 		write_file(names[paths.count++], second, end - second);
+	if ((unsigned char)*input % ARRAY_SIZE(lines) == UNFILTERED_LINE)
+		expect_reducible(names[0]);
 	return show(options_of((unsigned char)*input % ARRAY_SIZE(lines)), &paths);
 }
 

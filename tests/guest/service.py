@@ -32,7 +32,11 @@ def record(guest, during, before="", options=OPTIONS, timeout=120):
 
 
 def files(guest):
-    return guest.run("ls log").stdout.split()
+    return [name for name in guest.run("ls log").stdout.split() if not name.endswith(".reduced")]
+
+
+def copies(guest):
+    return [name for name in guest.run("ls log").stdout.split() if name.endswith(".reduced")]
 
 
 def ask(guest, options, inputs="log"):

@@ -12,7 +12,7 @@ from guest.outputs import MS, SECOND
 MAGIC = b"\x89offcpu\r\n\x1a\n"
 START, TEXT, STACK, FORGET, EVENT, THREAD, END, CHECK, CHAIN_EVENT = range(1, 10)
 TRAFFIC, REQUEST = 12, 13
-DISK = 18
+DISK, FINDING = 18, 24
 DISK_FLAGS = ["flush", "dirtied", "no-owner", "metadata"]
 ROLES = [None, "state", "instant", "birth", "exec"]
 STATES = ["R", "S", "D", "IO", "T", "I"]
@@ -73,6 +73,7 @@ class Recording:
         host: str = "db1",
         clock_ahead_ns: int = 0,
         labels: Sequence[tuple[str, str]] = (),
+        reduced_ns: int = 0,
     ) -> None:
         self.body = bytearray()
         self._texts: dict[str, int] = {}
@@ -85,7 +86,7 @@ class Recording:
         self.add(
             START,
             numbers(
-                wakers | wall << 1 | system << 2 | chains << 4,
+                wakers | wall << 1 | system << 2 | chains << 4 | bool(reduced_ns) << 8,
                 boot_ns + start_ns,
                 REALTIME_NS + start_ns + clock_ahead_ns,
                 10 * MS * wall,
@@ -93,6 +94,7 @@ class Recording:
                 len(labels),
                 *(self._text(t) for pair in labels for t in pair),
                 *[job] * chains,
+                *[reduced_ns] * bool(reduced_ns),
             ),
         )
 
@@ -244,6 +246,11 @@ class Recording:
             bits, is_kernel, end_ns - self._now_ns, ns, 2 * ns, *texts, self._text(task[2]), 0, 0,
             1, 1 << 20, 2 * ns, ns,
         ))
+
+    def finding(self, kind: str, text: str, lost_ns: int) -> None:
+        """Of a reduced recording. It has no victim and no chain."""
+        texts = self._text(kind), self._text(text)
+        self.add(FINDING, numbers(0, 0, 0, 0, *texts, lost_ns, 4, 0, 0, 0))
 
     def sample(self, at_ns: int, user: str, parallelism: int = 1, task: Task = APP) -> None:
         self.wait(

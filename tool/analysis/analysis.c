@@ -44,11 +44,16 @@ struct sink *analysis_init(struct analysis *analysis, const struct analysis_conf
 	next = joiner_init(&analysis->joiner, &analysis->fork.sink);
 	next = hangs_init(&analysis->hangs, next, &analysis->selector);
 	next = accept_locks_init(&analysis->accept_locks, next);
-	return classifier_init(&analysis->classifier, next, &config->causes);
+	next = classifier_init(&analysis->classifier, next, &config->causes);
+	return config->reads_results ?
+		       results_init(&analysis->results, next, &analysis->why.services) :
+		       next;
 }
 
 void analysis_deinit(struct analysis *analysis)
 {
+	if (analysis->config->reads_results)
+		results_deinit(&analysis->results);
 	classifier_deinit(&analysis->classifier);
 	accept_locks_deinit(&analysis->accept_locks);
 	hangs_deinit(&analysis->hangs);

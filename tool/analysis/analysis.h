@@ -11,6 +11,7 @@
 #include "analysis/digest/digest.h"
 #include "analysis/hangs/hangs.h"
 #include "analysis/join.h"
+#include "analysis/reduced/results.h"
 #include "analysis/select.h"
 #include "analysis/why/why.h"
 
@@ -24,11 +25,13 @@ struct analysis_config {
 	bool is_narrowed; /* only chains made the module trace more than was asked for */
 	bool follows_idle; /* idle waits get chains too */
 	bool only_records; /* every output is a recording */
+	bool reads_results; /* of reduced recordings; it needs chains and the digest */
 };
 
 struct analysis {
 	struct step fork; /* leads to why, or past it */
 	const struct analysis_config *config;
+	struct results results;
 	struct classifier classifier;
 	struct accept_locks accept_locks;
 	struct hangs hangs;

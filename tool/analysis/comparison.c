@@ -198,7 +198,8 @@ static int read_side(struct comparison *comparison, const struct analysis_config
 						true,
 						.from = &config->selection.from,
 						.to = &config->selection.to,
-						.is_folder = true };
+						.is_folder = true,
+						.obstacle = "--baseline" };
 	const struct thread_filter *threads = &config->selection.threads;
 	struct analysis analysis;
 	struct sink *sink;

@@ -4,6 +4,7 @@
 
 #include "cli/parser.h"
 #include "output/save.h"
+#include "source/recording/forms.h"
 #include "util/map.h"
 #include "view/live/screen.h"
 
@@ -383,11 +384,70 @@ static void complete_repeats(struct options *options)
 		module->flags |= OFFCPU_SUM_LIKE_REPEATS;
 }
 
+/* The first option that was given and is not among @names, each of which has a space on both sides. */
+static const char *given_besides(const struct parser_state *state, const char *names)
+{
+	const char *found = NULL;
+	char *name;
+	size_t row;
+
+	for (row = 0; row < nr_option_specs && !found; row++) {
+		if (!state->given[row])
+			continue;
+		name = xasprintf(" %s ", option_specs[row].name);
+		found = strstr(names, name) ? NULL : intern(state->given[row]);
+		free(name);
+	}
+	return found;
+}
+
+/* These do not change what a query finds. A new option rules reduced recordings out until it is listed. */
+#define PLAIN_OPTIONS                                                                           \
+	" input from to why output format folded top label exec delimited unit offset verbose " \
+	"stack-storage-size perf-max-stack-depth "
+
+/* Runs after complete_why(), whose settings it reads. */
+static void complete_reduced(const struct parser_state *state)
+{
+	struct options *options = state->options;
+	const char *filter = given_besides(state, PLAIN_OPTIONS "by ");
+	const struct view_type *format;
+	size_t i = 0;
+
+	drop_reduced_copies(&options->inputs);
+	drop_reduced_copies(&options->baseline.paths);
+	options->analysis.reads_results = given(state, "input") && !filter &&
+					  options->analysis.why &&
+					  options->analysis.digest.is_wanted;
+	options->obstacle = filter ?: given_besides(state, PLAIN_OPTIONS);
+	do {
+		format = output_format(&options->output, i);
+		options->lists_waits |= format != &report_view;
+		if (!options->obstacle && !format->shows_reduced)
+			options->obstacle = intern_printf("the format %s", format->name);
+		else if (!options->obstacle && !format->shows_findings && !given(state, "why"))
+			options->obstacle = intern_printf("%s without --why", format->name);
+	} while (++i < options->output.paths.count);
+	options->lists_waits |= !!options->obstacle;
+}
+
+static int check_reduce(const struct parser_state *state)
+{
+	const char *other = given_besides(state, " input reduce ");
+
+	state->options->action = ACTION_REDUCE;
+	if (!given(state, "input") || strings_have(&state->options->inputs, intern("-")))
+		return fail("--reduce needs -i, with files or a folder");
+	return other ? fail("%s does not go with --reduce, which takes only -i", other) : 0;
+}
+
 int options_combine(const struct parser_state *state)
 {
 	struct options *options = state->options;
 	const struct offcpu_config *config = &options->live.module;
 
+	if (given(state, "reduce"))
+		return check_reduce(state) ?: check_replay(state);
 	derive_selection(state);
 	if (check_conflicts(state) || complete_causes(options, given(state, "cause")) ||
 	    check_window(&options->analysis.selection.from, &options->analysis.selection.to, "") ||
@@ -413,7 +473,11 @@ int options_combine(const struct parser_state *state)
 		return -1;
 	if (!given(state, "input"))
 		complete_repeats(options);
-	return complete_why(state)								?:
-		       check_outputs(&options->output, given(state, "trigger") ?: "--interval") ?:
+	if (complete_why(state))
+		return -1;
+	complete_reduced(state);
+	options->output.reduces = options->output.keep && given(state, "interval") &&
+				  given(state, "why");
+	return check_outputs(&options->output, given(state, "trigger") ?: "--interval") ?:
 		       complete_live(options);
 }

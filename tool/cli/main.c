@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "output/reduce.h"
 #include "source/live/check.h"
 #include "source/live/live.h"
 #include "source/recording/choose.h"
@@ -58,15 +59,19 @@ static int run_source(const struct options *options, struct sink *sink,
 	struct live_hooks hooks = { outputs_use_stdout(outputs), terminal_is_free,
 				    options->shows_live ? keep_warnings : print_warnings,
 				    options->shows_live };
-	struct replay_options replaying = { &options->inputs,
-					    options->output.view.weight == WEIGHT_LATENCY,
-					    terminal_is_free,
-					    options->analysis.why &&
-						    (!options->output.view.implies_chains ||
-						     options->analysis.selection.listeners.count),
-					    &options->analysis.selection.from,
-					    &options->analysis.selection.to,
-					    options->reads_many };
+	struct replay_options replaying = {
+		&options->inputs,
+		options->output.view.weight == WEIGHT_LATENCY,
+		terminal_is_free,
+		options->analysis.why && (!options->output.view.implies_chains ||
+					  options->analysis.selection.listeners.count),
+		&options->analysis.selection.from,
+		&options->analysis.selection.to,
+		options->reads_many,
+		.reduce = options->analysis.reads_results ? reduce_in_memory : NULL,
+		.obstacle = options->obstacle,
+		.lists_waits = options->lists_waits
+	};
 
 	if (options->action == ACTION_TRACE)
 		return live_trace(&options->live, sink, &hooks);
@@ -166,10 +171,23 @@ static int print_check(void)
 	return can_trace ? 0 : EXIT_FAILURE;
 }
 
+static int reduce(const struct options *options)
+{
+	int result;
+
+	/* It shows as an error from write(). */
+	signal(SIGXFSZ, SIG_IGN);
+	result = reduce_files(&options->inputs);
+	print_warnings();
+	return result;
+}
+
 static int run(const struct options *options)
 {
 	if (options->action == ACTION_CHECK)
 		return print_check();
+	if (options->action == ACTION_REDUCE)
+		return reduce(options);
 	if (options->action == ACTION_HELP)
 		print_help(stdout);
 	else if (options->action == ACTION_VERSION)

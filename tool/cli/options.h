@@ -20,6 +20,7 @@
 enum action {
 	ACTION_TRACE,
 	ACTION_REPLAY,
+	ACTION_REDUCE,
 	ACTION_LIST_CAUSES,
 	ACTION_LIST_OPTIONS,
 	ACTION_CHECK,
@@ -32,6 +33,8 @@ struct options {
 	struct live_config live;
 	struct strings inputs;
 	bool reads_many; /* a folder, or several names in a row */
+	const char *obstacle; /* these two are as in struct replay_options */
+	bool lists_waits;
 	struct trigger_config trigger;
 	struct analysis_config analysis;
 	struct comparison_config baseline;

@@ -7,6 +7,7 @@
 
 #include "cli/pattern.h"
 #include "cli/setters.h"
+#include "model/result.h"
 #include "util/map.h"
 #include "util/units.h"
 
@@ -413,7 +414,9 @@ static bool add_folder(struct strings *paths, const char *folder, unsigned int d
 	for (i = 0; i < count; i++) {
 		name = entries[i]->d_name;
 		if (ends_with(name, raw_view.extension) ||
-		    ends_with(name, compressed_view.extension))
+		    ends_with(name, compressed_view.extension) ||
+		    ends_with(name, ".offcpu" REDUCED_SUFFIX) ||
+		    ends_with(name, ".offcpu.gz" REDUCED_SUFFIX))
 			*APPEND(paths->items, paths->count) = intern_printf("%s%s%s", folder, slash,
 									    name);
 	}

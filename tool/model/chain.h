@@ -19,6 +19,7 @@
 #define UNKNOWN_UNREAD "unread"
 #define UNKNOWN_GOROUTINE "goroutine"
 #define UNKNOWN_EARLIER "earlier"
+#define UNKNOWN_REDUCED "reduced"
 #define UNKNOWN_TOO_MANY "too-many"
 
 /*

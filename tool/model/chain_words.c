@@ -23,6 +23,7 @@ void add_unknown_reason(struct buffer *out, const struct link *link)
 		{ UNKNOWN_UNREAD, "no thread has read the request" },
 		{ UNKNOWN_GOROUTINE, "its goroutine waits, and no sample shows for what" },
 		{ UNKNOWN_EARLIER, "that part lies before the trace, or before its history" },
+		{ UNKNOWN_REDUCED, "a reduced recording keeps only the heaviest chains" },
 		{ UNKNOWN_TOO_MANY, "there are too many chains to keep; select fewer threads" },
 	};
 	size_t i = 0;

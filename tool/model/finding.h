@@ -24,7 +24,10 @@ enum certainty {
 
 extern const char *const certainty_names[NR_CERTAINTIES];
 
-/* Someone is waiting for a request, or for a hang to end. So those come before any other wait. */
+/*
+ * Someone is waiting for a request, or for a hang to end. So those come before any other wait.
+ * Reduced recordings hold these numbers, and those of the certainties.
+ */
 enum rank {
 	RANK_DEADLOCK,
 	RANK_AWAITED,
@@ -52,6 +55,14 @@ struct finding {
 	const struct hang *hang; /* or NULL; with chains it has one too */
 	uint64_t waited_ns[MAX_LINKS]; /* of a hang: how long each link of its chain has waited */
 	const struct service *service; /* whose requests suffer, or NULL */
+
+	/*
+	 * An incident is a finding that one recording after another has. Its text and its chain are
+	 * those of the recording in which it lost most.
+	 */
+	struct span span; /* from the first one's start to the last one's end */
+	struct span worst;
+	uint64_t nr_recordings; /* that have it; 0 if it is no incident */
 };
 
 /* Its first sentence and its root. */

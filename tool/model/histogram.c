@@ -77,6 +77,18 @@ void histogram_add(struct histogram *histogram, uint64_t ns, double count)
 			   count);
 }
 
+void histogram_add_code(struct histogram *histogram, unsigned int code, uint64_t count)
+{
+	if (count)
+		add_length(histogram, histogram_length_of(code), (double)count);
+}
+
+uint64_t histogram_code_at(const struct histogram *histogram, size_t index, unsigned int *code)
+{
+	*code = histogram_code_of(histogram->buckets[index].least_ns);
+	return (uint64_t)histogram->buckets[index].count;
+}
+
 void histogram_merge(struct histogram *histogram, const struct histogram *more)
 {
 	uint64_t min_ns = histogram->nr_buckets ? min_u64(histogram->min_ns, more->min_ns) :

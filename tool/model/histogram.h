@@ -24,6 +24,9 @@ unsigned int histogram_code_of(uint64_t ns);
 uint64_t histogram_length_of(unsigned int code);
 /* Adds @count waits of the same length, which together take @ns. */
 void histogram_add(struct histogram *histogram, uint64_t ns, double count);
+/* These two are for recordings. The second returns the count of bucket @index. */
+void histogram_add_code(struct histogram *histogram, unsigned int code, uint64_t count);
+uint64_t histogram_code_at(const struct histogram *histogram, size_t index, unsigned int *code);
 void histogram_merge(struct histogram *histogram, const struct histogram *more);
 /* Both are within 2%. */
 uint64_t histogram_percentile(const struct histogram *histogram, double percent);

@@ -54,6 +54,8 @@ struct profile_start {
 	size_t nr_hosts;
 	uint64_t from_ns; /* --from and --to, or 0 */
 	uint64_t to_ns;
+	bool is_reduced; /* it has results and threads' totals, and no events */
+	bool has_incidents; /* its findings are those of each of its recordings by itself */
 };
 
 /* NULL unless there are several. */
@@ -162,6 +164,9 @@ struct profile {
 	size_t nr_hangs;
 	struct finding *findings; /* in the order of their rank; only with a digest */
 	size_t nr_findings;
+	struct cause_total *
+		*totals; /* if it is reduced; the heaviest first; its analysis owns them */
+	size_t nr_totals;
 	const struct family *family; /* the processes that -p selects; its analysis owns it */
 	struct digest *digest; /* or NULL; its analysis owns it */
 	struct explanation *explanation; /* under --why, or NULL; its analysis owns it */
@@ -192,6 +197,8 @@ uint64_t profile_whole_ns(const struct profile *profile, const struct profile_en
 /* Leaves it empty, and usable. */
 void profile_deinit(struct profile *profile);
 
+struct result;
+
 /*
  * Takes a profile: start, then events in time order and threads, then end. With --interval this
  * repeats. The profile lasts until end has returned.
@@ -214,6 +221,9 @@ struct sink {
 	/* A recording gets all that the source gave, because a chain may pass through any thread. */
 	void (*unfiltered_event)(struct sink *sink, const struct event *event);
 	void (*unfiltered_thread)(struct sink *sink, const struct thread_totals *thread);
+
+	/* Only the first sink has this, and it may be NULL. The result lasts until it returns. */
+	void (*result)(struct sink *sink, const struct result *result);
 };
 
 #endif

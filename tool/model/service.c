@@ -84,6 +84,7 @@ const struct explained_request **service_slow_requests(const struct service *ser
 		add_slow(&slow, count, &service->answered[i], service->slow_ns);
 	add_slow(&slow, count, &service->abandoned, 0);
 	add_slow(&slow, count, &service->open, 0);
+	add_slow(&slow, count, &service->slowest, 0);
 	if (slow)
 		qsort(slow, *count, sizeof(void *), map_by_first_u64);
 	return slow;
@@ -132,6 +133,16 @@ struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, s
 	return &over_time->slots[ns / over_time->slot_ns];
 }
 
+uint64_t explained_request_active_ns(const struct explained_request *request)
+{
+	uint64_t ns = 0;
+	size_t i;
+
+	for (i = 0; i < request->nr_parts; i++)
+		ns += request->parts[i].stage == STAGE_PARKED ? 0 : request->parts[i].ns;
+	return ns;
+}
+
 void explained_request_deinit(struct explained_request *request)
 {
 	free(request->parts);
@@ -163,6 +174,7 @@ void service_destroy(struct service *service)
 		request_sample_deinit(&service->answered[i]);
 	request_sample_deinit(&service->abandoned);
 	request_sample_deinit(&service->open);
+	request_sample_deinit(&service->slowest);
 	service_forget_groups(service);
 	event_destroy(service->owner);
 	histogram_deinit(&service->lengths);

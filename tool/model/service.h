@@ -6,7 +6,10 @@
 #include "model/chain.h"
 #include "model/histogram.h"
 
-/* What is happening to a request at one instant. json has the words of stage_names[]. */
+/*
+ * What is happening to a request at one instant. json has the words of stage_names[], and reduced
+ * recordings hold these numbers.
+ */
 enum stage {
 	STAGE_QUEUED, /* no thread has read it; the chain is of the thread that will */
 	STAGE_BEHIND, /* the thread that will answer it is busy with other requests */
@@ -116,6 +119,7 @@ struct service {
 	struct map workers; /* a set of the TIDs that have answered explained requests */
 	struct map helpers; /* the same, of those in STAGE_HELPED */
 	struct request_sample answered[NR_SAMPLES], abandoned, open;
+	struct request_sample slowest; /* in place of those, if the profile is reduced; in order */
 	struct network_figures network; /* only of calls */
 
 	/* These are complete at the end. */
@@ -166,6 +170,8 @@ const struct service *upstream_find(const struct explanation *explanation,
 /* The slot of the time @ns after the window's start. There are never more than @most. */
 struct histogram *lengths_at(struct lengths_over_time *over_time, uint64_t ns, size_t most);
 
+/* Its duration, less the time for which it was parked. A long poll is not slow by this. */
+uint64_t explained_request_active_ns(const struct explained_request *request);
 void explained_request_deinit(struct explained_request *request);
 void request_sample_deinit(struct request_sample *sample);
 void service_forget_groups(struct service *service);

@@ -22,6 +22,7 @@ struct output {
 	struct output_file file;
 	char *folder; /* of its attachments, or NULL */
 	bool rotates;
+	bool is_reduced; /* each of its files gets a reduced copy */
 	struct series series; /* if it rotates, and is not cumulative */
 };
 
@@ -169,8 +170,11 @@ static void on_end(struct sink *sink, const struct profile_end *end)
 		if (output->folder)
 			attachments_write(&output->file, output->view);
 		if ((output->rotates || !outputs->options->interval_ns) &&
-		    output_file_finish(&output->file))
+		    output_file_finish(&output->file)) {
+			if (output->is_reduced)
+				exec_queue_add(&outputs->reducer, output->file.name);
 			exec_queue_add(&outputs->exec, output->file.name);
+		}
 		survive_failure(outputs, output);
 		if (!type->cumulative) {
 			view_destroy(output->view);
@@ -199,6 +203,7 @@ static bool on_flush(struct sink *sink)
 		failed |= output->file.failed;
 	}
 	exec_queue_poll(&outputs->exec);
+	exec_queue_poll(&outputs->reducer);
 	return wanted && !failed;
 }
 
@@ -274,6 +279,8 @@ static int open_output(struct outputs *outputs, const char *path, const struct v
 		.file.fd = -1,
 		.rotates = outputs->options->interval_ns && strcmp(path, "-") != 0,
 	};
+	output->is_reduced = output->rotates && outputs->options->reduces &&
+			     (type == &raw_view || type == &compressed_view);
 	if (output->rotates)
 		return prepare_series(output, outputs->options->keep);
 	if (output_file_open(&output->file, path, mode_of(output)))
@@ -285,6 +292,22 @@ static int open_output(struct outputs *outputs, const char *path, const struct v
 		return 0;
 	output->folder = attachments_folder(&output->file, type);
 	return output->folder ? 0 : -1;
+}
+
+static void queue_for_reducer(const char *path, void *outputs)
+{
+	exec_queue_add(&((struct outputs *)outputs)->reducer, path);
+}
+
+/* An earlier run leaves its last file without a copy, and an earlier release all of them. */
+static void start_reducer(struct outputs *outputs)
+{
+	struct output *output;
+
+	exec_queue_init_reducer(&outputs->reducer);
+	FOR_EACH_OUTPUT(output, outputs)
+		if (output->is_reduced)
+			series_find_unreduced(&output->series, queue_for_reducer, outputs);
 }
 
 int outputs_open(struct outputs *outputs, const struct output_options *options,
@@ -307,6 +330,7 @@ int outputs_open(struct outputs *outputs, const struct output_options *options,
 	} while (++i < options->paths.count);
 	/* The last run may have ended on a full disk. */
 	prune(outputs);
+	start_reducer(outputs);
 	return 0;
 }
 
@@ -325,6 +349,7 @@ int outputs_close(struct outputs *outputs)
 	}
 	free(outputs->items);
 	view_destroy(outputs->summary);
+	exec_queue_deinit(&outputs->reducer);
 	exec_queue_deinit(&outputs->exec);
 	if (outputs->nr_lost_files && !failed)
 		return fail("%zu file%s could not be written", outputs->nr_lost_files,

@@ -14,6 +14,7 @@ struct output_options {
 	bool compares; /* the default is then the report */
 	uint64_t interval_ns; /* or 0 */
 	uint64_t keep; /* in bytes, or 0 */
+	bool reduces; /* its recordings get reduced copies, which outlast them */
 	const char *exec; /* or NULL */
 };
 
@@ -25,6 +26,7 @@ struct outputs {
 	size_t nr_lost_files; /* of intervals */
 	struct view *summary;
 	struct exec_queue exec;
+	struct exec_queue reducer;
 };
 
 /* The format of output @index, which is 0 for standard output alone. */

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "model/result.h"
 #include "output/series.h"
 #include "util/file.h"
 #include "util/stamp.h"
@@ -18,16 +19,27 @@
 #define SPARE_BYTES (256U << 10)
 /* This part of the history may be deleted when another program fills the disk. */
 #define GIVES_WAY_PART 10
+/* Reduced copies may take this part of the room, and be so many. The folder is listed after each interval. */
+#define COPIES_PART 2
+#define MAX_COPIES 50000
 #define MARK_SUFFIX ".kept"
+#define PART_SUFFIX ".part"
 #define BLOCK_SIZE 512 /* of st_blocks */
+
+enum measure {
+	BY_SIZE,
+	ON_DISK,
+	NR_MEASURES
+};
 
 struct old_file {
 	struct series *series;
 	uint64_t number; /* 0 for a file of an earlier run */
 	char stamp[STAMP_SIZE + 1];
 	char *path; /* NULL once it is deleted */
-	uint64_t size;
-	uint64_t on_disk;
+	uint64_t bytes[NR_MEASURES];
+	bool is_copy; /* a reduced one */
+	bool is_part; /* it is not finished */
 };
 
 /*
@@ -44,8 +56,9 @@ struct kept_files {
 struct old_files {
 	struct old_file *items;
 	size_t count;
-	uint64_t size;
-	uint64_t on_disk;
+	uint64_t bytes[NR_MEASURES];
+	uint64_t copies_bytes[NR_MEASURES];
+	size_t nr_copies;
 	uint64_t largest;
 	struct kept_files kept;
 };
@@ -131,39 +144,71 @@ static void note_mark(const struct series *series, const char *name, struct kept
 		free(found.mark);
 }
 
+/* Returns whether @name is one of the series. */
+static bool identify(struct old_file *file, const char *name)
+{
+	const struct series *series = file->series;
+	const char *stamp = find_stamp(series, name, REDUCED_SUFFIX);
+	const uint64_t *number;
+
+	file->is_copy = stamp;
+	stamp = stamp ?: find_stamp(series, name, "");
+	file->is_part = !stamp;
+	if (!stamp && *name == '.')
+		stamp = find_stamp(series, name + 1, PART_SUFFIX) ?:
+				find_stamp(series, name + 1, REDUCED_SUFFIX PART_SUFFIX);
+	if (!stamp)
+		return false;
+	memcpy(file->stamp, stamp, STAMP_SIZE);
+	number = map_find(&series->written, stamp, STAMP_SIZE);
+	file->number = number ? *number : 0;
+	return true;
+}
+
+/* @sign is 1, or -1 to take it away. */
+static void count_file(struct old_files *files, const struct old_file *file, int sign)
+{
+	size_t i;
+
+	for (i = 0; i < NR_MEASURES; i++) {
+		files->bytes[i] += sign * file->bytes[i];
+		files->copies_bytes[i] += file->is_copy ? sign * file->bytes[i] : 0;
+	}
+	files->nr_copies += file->is_copy ? sign : 0;
+}
+
 static void list_files(struct series *series, struct old_files *files)
 {
 	DIR *folder = opendir(series->folder);
 	const struct dirent *entry;
-	struct old_file *file;
+	struct old_file file;
 	struct stat status;
-	const uint64_t *number;
-	const char *stamp;
 
 	if (!folder)
 		return;
 	while ((entry = readdir(folder))) {
 		note_mark(series, entry->d_name, &files->kept);
-		stamp = find_stamp(series, entry->d_name, "");
-		if (!stamp && *entry->d_name == '.')
-			stamp = find_stamp(series, entry->d_name + 1, ".part");
-		if (!stamp || fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+		file = (struct old_file){ series };
+		if (!identify(&file, entry->d_name) ||
+		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		number = map_find(&series->written, stamp, STAMP_SIZE);
-		file = APPEND(files->items, files->count);
-		*file = (struct old_file){ series,
-					   number ? *number : 0,
-					   "",
-					   xasprintf("%s%s", series->folder, entry->d_name),
-					   status.st_size,
-					   (uint64_t)status.st_blocks * BLOCK_SIZE };
-		memcpy(file->stamp, stamp, STAMP_SIZE);
-		files->size += file->size;
-		files->on_disk += file->on_disk;
-		files->largest = max_u64(files->largest, file->size);
+		file.path = xasprintf("%s%s", series->folder, entry->d_name);
+		file.bytes[BY_SIZE] = status.st_size;
+		file.bytes[ON_DISK] = (uint64_t)status.st_blocks * BLOCK_SIZE;
+		*APPEND(files->items, files->count) = file;
+		count_file(files, &file, 1);
+		files->largest = max_u64(files->largest, status.st_size);
 	}
 	closedir(folder);
+}
+
+static void old_files_deinit(struct old_files *files)
+{
+	while (files->count)
+		free(files->items[--files->count].path);
+	free(files->items);
+	free(files->kept.mark);
 }
 
 /* The clock can be set back, so this run's files go by the order in which it has written them. */
@@ -175,50 +220,84 @@ static int by_age(const void *left, const void *right)
 					strcmp(a->stamp, b->stamp);
 }
 
+/* Whether another finished file of its interval and series is left. The files must be in order. */
+static bool has_sibling(const struct old_files *files, const struct old_file *file)
+{
+	const struct old_file *other = file;
+
+	while (other > files->items && !by_age(other - 1, file))
+		other--;
+	for (; other < files->items + files->count && !by_age(other, file); other++)
+		if (other != file && other->path && other->series == file->series &&
+		    !other->is_part)
+			return true;
+	return false;
+}
+
 static void delete_file(struct old_files *files, struct old_file *file)
 {
 	void *written = map_find(&file->series->written, file->stamp, STAMP_SIZE);
 
 	if (unlink(file->path) && errno != ENOENT)
 		warn_later("cannot delete %s: %s", file->path, strerror(errno));
-	else if (written)
+	else if (written && !has_sibling(files, file))
 		map_remove(&file->series->written, written);
-	files->size -= file->size;
-	files->on_disk -= file->on_disk;
+	count_file(files, file, -1);
 	free(file->path);
 	file->path = NULL;
 }
 
+/* The oldest tenth leaves its copies behind. */
 static bool is_kept(const struct kept_files *kept, const struct old_file *file)
 {
-	return strcmp(file->stamp, kept->first) >= 0 && strcmp(file->stamp, kept->last) <= 0;
+	return (file->is_copy || strcmp(file->stamp, kept->first) >= 0) &&
+	       strcmp(file->stamp, kept->last) <= 0;
 }
 
-/* Deletes the oldest files until *@total is at most @limit. @kept may be NULL. */
-static void delete_down_to(struct old_files *files, const uint64_t *total, uint64_t limit,
+/* The oldest copy or other file from @file on that may be deleted, or NULL. */
+static struct old_file *next_to_go(struct old_files *files, struct old_file *file, bool is_copy,
+				   const struct kept_files *kept)
+{
+	for (; file && by_age(file, &files->items[files->count - 1]); file++)
+		if (file->path && file->is_copy == is_copy && !(kept && is_kept(kept, file)))
+			return file;
+	return NULL;
+}
+
+/* Deletes the oldest files until the rest take @limit. A copy never goes before its file. @kept may be NULL. */
+static void delete_down_to(struct old_files *files, enum measure measure, uint64_t limit,
 			   const struct kept_files *kept)
 {
-	const struct old_file *newest = &files->items[files->count - 1];
-	struct old_file *file;
+	struct old_file *whole = files->items, *copy = files->items;
+	bool has_many_copies;
 
-	for (file = files->items; *total > limit && by_age(file, newest); file++)
-		if (file->path && !(kept && is_kept(kept, file)))
-			delete_file(files, file);
+	while (files->bytes[measure] > limit) {
+		whole = next_to_go(files, whole, false, kept);
+		copy = next_to_go(files, copy, true, kept);
+		has_many_copies = files->copies_bytes[measure] > limit / COPIES_PART ||
+				  files->nr_copies > MAX_COPIES;
+		if (copy && (!whole || (has_many_copies && by_age(copy, whole) < 0)))
+			delete_file(files, copy);
+		else if (whole)
+			delete_file(files, whole);
+		else
+			return;
+	}
 }
 
-/* Marks all files but the oldest tenth. Returns false if the disk does not take the mark. */
+/* Marks all files but the oldest tenth, and all their copies. Returns false if the disk does not take the mark. */
 static bool keep_history(const struct series *series, struct old_files *files)
 {
-	uint64_t may_go = files->on_disk / GIVES_WAY_PART;
+	uint64_t may_go = files->bytes[ON_DISK] / GIVES_WAY_PART;
 	struct kept_files *kept = &files->kept;
 	const struct old_file *file;
 	int fd;
 
 	for (file = files->items; file < files->items + files->count; file++) {
-		if (!file->path)
+		if (!file->path || file->is_copy)
 			continue;
-		if (!*kept->first && file->on_disk <= may_go) {
-			may_go -= file->on_disk;
+		if (!*kept->first && file->bytes[ON_DISK] <= may_go) {
+			may_go -= file->bytes[ON_DISK];
 			continue;
 		}
 		if (!*kept->first || strcmp(file->stamp, kept->first) < 0)
@@ -241,20 +320,20 @@ static bool keep_history(const struct series *series, struct old_files *files)
 static void leave_room(struct series *series, struct old_files *files)
 {
 	uint64_t spare = SPARE_FILES * files->largest + SPARE_BYTES, available, room;
-	uint64_t tolerance = min_u64(spare / 4, files->on_disk / GIVES_WAY_PART);
+	uint64_t tolerance = min_u64(spare / 4, files->bytes[ON_DISK] / GIVES_WAY_PART);
 	struct statvfs disk;
 
 	if (statvfs(series->folder, &disk) || !disk.f_blocks)
 		return;
 	available = (uint64_t)disk.f_bavail * disk.f_frsize;
-	room = files->on_disk + available;
+	room = files->bytes[ON_DISK] + available;
 	/* An earlier run that had the disk to itself has left at least this much. */
 	if (!series->best_room)
-		series->best_room = files->on_disk + spare / 2;
+		series->best_room = files->bytes[ON_DISK] + spare / 2;
 	if (room > series->best_room || available >= spare + files->largest)
 		series->best_room = room;
 	/* Our own deletions cannot have freed this much room, so the incident is over. */
-	if (files->kept.mark && available >= 2 * spare + files->on_disk / GIVES_WAY_PART)
+	if (files->kept.mark && available >= 2 * spare + files->bytes[ON_DISK] / GIVES_WAY_PART)
 		unlink(files->kept.mark);
 	if (available >= spare)
 		return;
@@ -263,12 +342,11 @@ static void leave_room(struct series *series, struct old_files *files)
 			"the disk of %s is nearly full; the files from before that stay, but for their oldest tenth, and newer ones replace each other",
 			series->folder);
 		if (files->kept.mark || keep_history(series, files))
-			delete_down_to(files, &files->on_disk, room - min_u64(room, spare),
-				       &files->kept);
+			delete_down_to(files, ON_DISK, room - min_u64(room, spare), &files->kept);
 	} else {
 		warn_later("the disk of %s is nearly full, so less is kept than --keep allows",
 			   series->folder);
-		delete_down_to(files, &files->on_disk,
+		delete_down_to(files, ON_DISK,
 			       series->best_room - min_u64(series->best_room, spare), NULL);
 	}
 }
@@ -282,14 +360,29 @@ void series_prune(struct series *const *all, size_t count, uint64_t keep)
 		list_files(all[i], &files);
 	if (files.count) {
 		qsort(files.items, files.count, sizeof(*files.items), by_age);
-		delete_down_to(&files, &files.size, keep, NULL);
+		delete_down_to(&files, BY_SIZE, keep, NULL);
 		leave_room(all[0], &files);
 	}
-	if (files.size > keep)
+	if (files.bytes[BY_SIZE] > keep)
 		warn_later(
 			"one interval's files take more than --keep; raise it, or shorten --interval");
-	for (i = 0; i < files.count; i++)
-		free(files.items[i].path);
-	free(files.items);
-	free(files.kept.mark);
+	old_files_deinit(&files);
+}
+
+void series_find_unreduced(struct series *series, void (*each)(const char *path, void *context),
+			   void *context)
+{
+	struct old_files files = { 0 };
+	const struct old_file *file;
+	size_t i;
+
+	list_files(series, &files);
+	if (files.count)
+		qsort(files.items, files.count, sizeof(*files.items), by_age);
+	for (i = 0; i < files.count; i++) {
+		file = &files.items[i];
+		if (!file->is_copy && !file->is_part && !has_sibling(&files, file))
+			each(file->path, context);
+	}
+	old_files_deinit(&files);
 }

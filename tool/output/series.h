@@ -23,9 +23,14 @@ void series_deinit(struct series *series);
 /* FOLDER/STEM-20260301T140307.250Z.EXTENSION, to free. It is the next of the series, and a new name. */
 char *series_name(struct series *series, uint64_t realtime_ns);
 
+/* Calls @each for the finished files that have no reduced copy, the oldest first. */
+void series_find_unreduced(struct series *series, void (*each)(const char *path, void *context),
+			   void *context);
+
 /*
  * Deletes their oldest files until the rest take @keep bytes and the disk has room for more, but never
- * those of the newest interval. If another program has filled the disk, only a tenth gives way to it.
+ * those of the newest interval. Reduced copies outlast their files, in up to half of that room. If
+ * another program has filled the disk, only a tenth gives way to it.
  */
 void series_prune(struct series *const *all, size_t count, uint64_t keep);
 

@@ -2,8 +2,8 @@
 /* One JSON object a line. */
 #include <stdlib.h>
 
-#include "model/finding.h"
-#include "model/service.h"
+#include "analysis/digest/digest.h"
+#include "model/result.h"
 #include "view/json_contention.h"
 #include "view/json_writer.h"
 #include "view/stack_cache.h"
@@ -97,6 +97,7 @@ static void json_start(struct view *view, const struct profile_start *start)
 	add_string(out, "host", start->host);
 	add_string(out, "kernel", start->kernel);
 	add_string(out, "user_walk", start->user_walk);
+	add_flag(out, "reduced", start->is_reduced);
 	if (start->labels.count) {
 		open_object(out, "labels");
 		for (i = 0; i < start->labels.count; i++)
@@ -347,6 +348,12 @@ static void add_finding(struct view *view, const struct finding *finding)
 	add_number(out, "lost_ns", finding->lost_ns);
 	add_string(out, "certainty", certainty_names[finding->certainty]);
 	add_string(out, "listener", finding->service ? finding->service->endpoint.name : NULL);
+	if (finding->nr_recordings) {
+		add_number(out, "time_ns", finding->span.end_ns);
+		add_number(out, "duration_ns", finding->span.end_ns - finding->span.begin_ns);
+		add_number(out, "intervals", finding->nr_recordings);
+		add_string(out, "host", finding->victim ? finding->victim->host : NULL);
+	}
 	add_links(view, finding->chain, finding->waited_ns);
 	buffer_add_string(out, "}\n");
 }
@@ -488,6 +495,52 @@ static void add_explanation(struct view *view, const struct explanation *explana
 	free(chains);
 }
 
+static void add_long_wait(struct view *view, const struct long_wait *wait)
+{
+	struct buffer *out = &view->out;
+
+	open_line(out, "long_wait");
+	add_number(out, "time_ns", wait->begin_ns + wait->ns);
+	add_task(out, &(struct task){ value_pid(wait->thread), value_tid(wait->thread),
+				      wait->thread.string });
+	add_number(out, "duration_ns", wait->ns);
+	add_flag(out, "open_start", wait->open_start);
+	add_flag(out, "open_end", wait->open_end);
+	add_string(out, "cause", wait->cause);
+	if (wait->object) {
+		open_object(out, "object");
+		add_string(out, "name", wait->object);
+		add_string(out, "device", wait->device);
+		close_object(out);
+	}
+	add_string(out, "place", wait->place);
+	add_number(out, "chain_ns", wait->main.weight_ns);
+	add_links(view, wait->main.chain, NULL);
+	buffer_add_string(out, "}\n");
+}
+
+static void add_total(struct buffer *out, const struct cause_total *total)
+{
+	open_line(out, "total");
+	add_string(out, "process", total->program);
+	add_string(out, "cause", total->cause);
+	add_flag(out, "dormant", total->is_dormant);
+	add_number(out, "weight_ns", total->ns);
+	buffer_add_string(out, "}\n");
+}
+
+/* What a reduced profile has in place of its waits. */
+static void add_results(struct view *view)
+{
+	const struct profile *profile = view->profile;
+	size_t i;
+
+	for (i = 0; i < profile->digest->nr_longest; i++)
+		add_long_wait(view, &profile->digest->longest[i]);
+	for (i = 0; i < profile->nr_totals; i++)
+		add_total(&view->out, profile->totals[i]);
+}
+
 static void json_end(struct view *view, const struct profile_end *end)
 {
 	struct buffer *out = &view->out;
@@ -498,6 +551,8 @@ static void json_end(struct view *view, const struct profile_end *end)
 			add_deadlock(view, &view->profile->hangs[i].deadlock);
 	if (view->start.has_chains)
 		add_explanation(view, view->profile->explanation);
+	if (view->start.is_reduced)
+		add_results(view);
 	open_line(out, "summary");
 	add_number(out, "duration_ns", end->duration_ns);
 	if (profile_unrecorded_ns(view->profile))
@@ -521,6 +576,7 @@ const struct view_type json_view = {
 	.extension = ".jsonl",
 	.help = "one object a line, streamed",
 	.streamed = true,
+	.shows_reduced = true,
 	.size = sizeof(struct rendering_view),
 	.start = json_start,
 	.event = json_event,

@@ -4,40 +4,12 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "source/recording/format.h"
-#include "util/bytes.h"
-#include "util/map.h"
-#include "view/view.h"
+#include "view/raw_writer.h"
 
 /* A reader needs memory in proportion to this. */
 #define MAX_TABLE_BYTES (4U << 20)
 #define MAX_SERIALS 500000
 #define CHECK_EVERY (1U << 20)
-
-#define PUT(out, ...)                                   \
-	put_all(out, (const uint64_t[]){ __VA_ARGS__ }, \
-		sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
-
-struct writer {
-	struct view view;
-	struct map strings; /* by address */
-	struct map stacks; /* by their bytes */
-	struct map serials; /* the same IDs, by stack->serial */
-	size_t table_bytes;
-	struct buffer body;
-	uint64_t time_ns; /* of the last event */
-	uint64_t chain_time_ns; /* of the last that is not of requests */
-	uint64_t plain_time_ns; /* of the last that is not only for chains */
-	uint32_t host; /* of the last event or thread */
-	uint32_t crc;
-	size_t unchecked;
-};
-
-static void put_all(struct buffer *out, const uint64_t *values, size_t count)
-{
-	while (count--)
-		buffer_add_uleb(out, *values++);
-}
 
 static void put_record(struct writer *writer, enum record_type type, const void *body, size_t size)
 {
@@ -51,7 +23,7 @@ static void put_record(struct writer *writer, enum record_type type, const void 
 	writer->unchecked += out->size - start;
 }
 
-static void finish_record(struct writer *writer, enum record_type type)
+void writer_finish_record(struct writer *writer, enum record_type type)
 {
 	put_record(writer, type, writer->body.data, writer->body.size);
 	writer->body.size = 0;
@@ -60,11 +32,11 @@ static void finish_record(struct writer *writer, enum record_type type)
 static void put_check(struct writer *writer)
 {
 	PUT(&writer->body, writer->crc);
-	finish_record(writer, RECORD_CHECK);
+	writer_finish_record(writer, RECORD_CHECK);
 	writer->unchecked = 0;
 }
 
-static void put_string(struct writer *writer, struct buffer *out, const char *text)
+void writer_put_string(struct writer *writer, struct buffer *out, const char *text)
 {
 	bool added = false;
 	uint64_t *id = text ? map_get(&writer->strings, &text, sizeof(text), sizeof(*id), &added) :
@@ -91,10 +63,10 @@ static uint64_t define_stack(struct writer *writer, const struct stack *stack)
 			    (frame->inlined ? FRAME_INLINED : 0) |
 			    frame->language << FRAME_LANGUAGE_SHIFT,
 		    frame->address, frame->offset, frame->line);
-		put_string(writer, &body, frame->name);
-		put_string(writer, &body, frame->dso);
-		put_string(writer, &body, frame->build_id);
-		put_string(writer, &body, frame->file);
+		writer_put_string(writer, &body, frame->name);
+		writer_put_string(writer, &body, frame->dso);
+		writer_put_string(writer, &body, frame->build_id);
+		writer_put_string(writer, &body, frame->file);
 	}
 	id = map_get(&writer->stacks, body.data, body.size, sizeof(*id), NULL);
 	if (!*id) {
@@ -116,10 +88,10 @@ static void put_stack(struct writer *writer, const struct stack *stack)
 	PUT(&writer->body, *id);
 }
 
-static void put_task(struct writer *writer, const struct task *task)
+void writer_put_task(struct writer *writer, const struct task *task)
 {
 	PUT(&writer->body, task->pid, task->tid);
-	put_string(writer, &writer->body, task->comm);
+	writer_put_string(writer, &writer->body, task->comm);
 }
 
 static void forget_tables(struct writer *writer)
@@ -127,13 +99,14 @@ static void forget_tables(struct writer *writer)
 	map_clear(&writer->strings);
 	map_clear(&writer->stacks);
 	map_clear(&writer->serials);
+	map_clear(&writer->links);
 	writer->table_bytes = 0;
 }
 
-static void bound_tables(struct writer *writer)
+void writer_bound_tables(struct writer *writer)
 {
 	if (writer->table_bytes > MAX_TABLE_BYTES) {
-		finish_record(writer, RECORD_FORGET);
+		writer_finish_record(writer, RECORD_FORGET);
 		forget_tables(writer);
 	}
 	if (writer->serials.count > MAX_SERIALS)
@@ -146,19 +119,19 @@ static void put_hosts(struct writer *writer, const struct profile_start *start)
 
 	PUT(&writer->body, start->nr_hosts);
 	for (host = start->hosts; host < start->hosts + start->nr_hosts; host++) {
-		put_string(writer, &writer->body, host->name);
+		writer_put_string(writer, &writer->body, host->name);
 		PUT(&writer->body, host->is_aligned, host->ahead_ns > 0 ? host->ahead_ns : 0,
 		    host->ahead_ns < 0 ? -host->ahead_ns : 0);
 	}
 }
 
-static void raw_start(struct view *view, const struct profile_start *start)
+void writer_start(struct writer *writer, const struct profile_start *start,
+		  const struct profile_end *end)
 {
-	struct writer *writer = (struct writer *)view;
 	struct buffer *body = &writer->body;
 	size_t i;
 
-	buffer_printf(&view->out, "%s%c", RECORDING_MAGIC, RECORDING_VERSION);
+	buffer_printf(&writer->view.out, "%s%c", RECORDING_MAGIC, RECORDING_VERSION);
 	PUT(body,
 	    (start->has_waker_stacks ? START_WAKER_STACKS : 0) |
 		    (start->has_parallelism ? START_PARALLELISM : 0) |
@@ -166,26 +139,33 @@ static void raw_start(struct view *view, const struct profile_start *start)
 		    (start->has_chains ? START_CHAINS : 0) |
 		    (start->job_is_running && start->job_pid ? START_JOB_IS_RUNNING : 0) |
 		    (start->is_chosen && !start->has_chains ? START_CHOSEN : 0) |
-		    (start->nr_hosts ? START_HOSTS : 0) |
+		    (start->nr_hosts ? START_HOSTS : 0) | (end ? START_REDUCED : 0) |
 		    (start->system_wide ? START_SYSTEM_WIDE : 0),
 	    start->time_ns, start->realtime_ns, start->period_ns);
-	put_string(writer, body, start->host);
-	put_string(writer, body, start->kernel);
-	put_string(writer, body, start->boot);
-	put_string(writer, body, start->user_walk);
+	writer_put_string(writer, body, start->host);
+	writer_put_string(writer, body, start->kernel);
+	writer_put_string(writer, body, start->boot);
+	writer_put_string(writer, body, start->user_walk);
 	PUT(body, start->labels.count);
 	for (i = 0; i < start->labels.count; i++) {
-		put_string(writer, body, start->labels.items[i].key);
-		put_string(writer, body, start->labels.items[i].value);
+		writer_put_string(writer, body, start->labels.items[i].key);
+		writer_put_string(writer, body, start->labels.items[i].value);
 	}
 	if (start->has_chains)
 		PUT(body, start->job_pid);
 	if (start->nr_hosts)
 		put_hosts(writer, start);
-	finish_record(writer, RECORD_START);
+	if (end)
+		PUT(body, end->duration_ns);
+	writer_finish_record(writer, RECORD_START);
 	writer->plain_time_ns = start->time_ns;
 	writer->chain_time_ns = start->time_ns;
 	writer->time_ns = start->time_ns;
+}
+
+static void raw_start(struct view *view, const struct profile_start *start)
+{
+	writer_start((struct writer *)view, start, NULL);
 }
 
 static bool is_recorded(const struct attribute *attribute, const struct event *event)
@@ -210,8 +190,8 @@ static void put_attributes(struct writer *writer, const struct event *event)
 	for (attribute = attributes; attribute < attributes + NR_ATTRIBUTES; attribute++) {
 		if (!is_recorded(attribute, event))
 			continue;
-		put_string(writer, &writer->body, attribute->name);
-		put_string(writer, &writer->body, ATTRIBUTE_MEMBER(attribute, event));
+		writer_put_string(writer, &writer->body, attribute->name);
+		writer_put_string(writer, &writer->body, ATTRIBUTE_MEMBER(attribute, event));
 	}
 }
 
@@ -276,14 +256,14 @@ static void put_optional(struct writer *writer, const struct event *event, uint6
 
 	if (flags & EVENT_WAKER) {
 		PUT(body, event->waker.kind, writer->time_ns - event->waker.time_ns);
-		put_task(writer, &event->waker.task);
+		writer_put_task(writer, &event->waker.task);
 	}
 	if (flags & EVENT_WAKER_STACKS) {
 		put_stack(writer, event->waker.kernel);
 		put_stack(writer, event->waker.user);
 	}
 	if (flags & EVENT_PREEMPTOR)
-		put_task(writer, &event->preemptor);
+		writer_put_task(writer, &event->preemptor);
 	if (flags & EVENT_FUTEX)
 		PUT(body, event->futex);
 	if (flags & EVENT_AGE)
@@ -299,9 +279,9 @@ static void put_optional(struct writer *writer, const struct event *event, uint6
 	if (flags & EVENT_ATTRIBUTES)
 		put_attributes(writer, event);
 	if (flags & EVENT_HOLDER)
-		put_task(writer, &event->holder);
+		writer_put_task(writer, &event->holder);
 	if (flags & EVENT_SENDER)
-		put_task(writer, &event->waker.sender);
+		writer_put_task(writer, &event->waker.sender);
 	if (flags & EVENT_SPAN)
 		PUT(body, event->sum.span_ns);
 	if (flags & EVENT_PROVEN_SUM)
@@ -317,7 +297,7 @@ static void put_host(struct writer *writer, const struct actor *actor)
 		return;
 	writer->host = actor->host;
 	PUT(&writer->body, writer->host);
-	finish_record(writer, RECORD_BOOT);
+	writer_finish_record(writer, RECORD_BOOT);
 }
 
 /* Like lengths follow each other, so each is a difference, with its sign in the lowest bit. */
@@ -354,7 +334,7 @@ static uint64_t flags_of_request(const struct request *request)
 
 static void put_transport(struct writer *writer, const struct transport *transport)
 {
-	put_string(writer, &writer->body, transport->address);
+	writer_put_string(writer, &writer->body, transport->address);
 	PUT(&writer->body, transport->key, transport->local_port, transport->retransmits,
 	    transport->resent_us, transport->blocked_us, transport->sent_us, transport->ack_us,
 	    transport->least_rtt_us);
@@ -365,7 +345,7 @@ static void put_request(struct writer *writer, const struct request *request)
 	PUT(&writer->body, request->ago_ns, request->duration_ns, request->outcome,
 	    request->read_ns, request->shared_ns - request->read_ns,
 	    request->duration_ns - request->answer_ns, request->writer_pid, request->writer_tid);
-	put_string(writer, &writer->body, request->peer);
+	writer_put_string(writer, &writer->body, request->peer);
 	if (request->peer)
 		PUT(&writer->body, request->call_begin_ns,
 		    request->duration_ns - request->call_end_ns, request->callee_pid,
@@ -386,17 +366,17 @@ static void put_requests(struct writer *writer, const struct event *event, uint6
 		    (is_traffic && event->traffic->counts.overflows ? TRAFFIC_OVERFLOWS : 0) |
 		    (is_traffic ? 0 : flags_of_request(event->request)),
 	    step, endpoint->network);
-	put_string(writer, body, endpoint->name);
-	put_task(writer, &event->task);
-	put_string(writer, body, event->process);
-	put_string(writer, body, event->cgroup);
+	writer_put_string(writer, body, endpoint->name);
+	writer_put_task(writer, &event->task);
+	writer_put_string(writer, body, event->process);
+	writer_put_string(writer, body, event->cgroup);
 	if (is_traffic)
 		put_traffic(body, event->traffic);
 	else
 		put_request(writer, event->request);
 	if (count_attributes(event))
 		put_attributes(writer, event);
-	finish_record(writer, is_traffic ? RECORD_TRAFFIC : RECORD_REQUEST);
+	writer_finish_record(writer, is_traffic ? RECORD_TRAFFIC : RECORD_REQUEST);
 }
 
 /* No later time counts from this record's, so a reader may skip it. */
@@ -406,14 +386,30 @@ static void put_disk(struct writer *writer, const struct event *event, uint64_t 
 	struct buffer *body = &writer->body;
 
 	PUT(body, disk->flags, event->kernel_thread, step, disk->served_ns, disk->latency_ns);
-	put_string(writer, body, disk->name);
-	put_string(writer, body, disk->volumes);
-	put_task(writer, &event->task);
-	put_string(writer, body, event->process);
-	put_string(writer, body, event->cgroup);
-	put_string(writer, body, event->object.name);
+	writer_put_string(writer, body, disk->name);
+	writer_put_string(writer, body, disk->volumes);
+	writer_put_task(writer, &event->task);
+	writer_put_string(writer, body, event->process);
+	writer_put_string(writer, body, event->cgroup);
+	writer_put_string(writer, body, event->object.name);
 	PUT(body, disk->load.requests, disk->load.bytes, disk->load.latency_ns, disk->load.busy_ns);
-	finish_record(writer, RECORD_DISK);
+	writer_finish_record(writer, RECORD_DISK);
+}
+
+void writer_put_event(struct writer *writer, const struct event *event, uint64_t step)
+{
+	uint64_t flags = flags_of(writer, event);
+	struct buffer *body = &writer->body;
+
+	PUT(body, flags, step, event->cpu, event->state, event->duration_ns, event->weight_ns,
+	    event->sleep_ns);
+	writer_put_task(writer, &event->task);
+	writer_put_string(writer, body, event->process);
+	writer_put_string(writer, body, event->syscall);
+	writer_put_string(writer, body, event->cgroup);
+	put_stack(writer, event->kernel);
+	put_stack(writer, event->user);
+	put_optional(writer, event, flags);
 }
 
 static void raw_event(struct view *view, const struct event *event)
@@ -424,13 +420,12 @@ static void raw_event(struct view *view, const struct event *event)
 		[KIND_EXEC] = ROLE_EXEC,
 	};
 	struct writer *writer = (struct writer *)view;
-	uint64_t flags = flags_of(writer, event),
-		 step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
+	uint64_t step = max_u64(event->time_ns, writer->time_ns) - writer->time_ns;
 	struct buffer *body = &writer->body;
 	enum record_type type;
 
 	put_host(writer, event->actor);
-	bound_tables(writer);
+	writer_bound_tables(writer);
 	if (event->kind == KIND_DISK) {
 		put_disk(writer, event, step);
 		return;
@@ -452,16 +447,8 @@ static void raw_event(struct view *view, const struct event *event)
 		step = writer->time_ns - writer->plain_time_ns;
 		writer->chain_time_ns = writer->plain_time_ns = writer->time_ns;
 	}
-	PUT(body, flags, step, event->cpu, event->state, event->duration_ns, event->weight_ns,
-	    event->sleep_ns);
-	put_task(writer, &event->task);
-	put_string(writer, body, event->process);
-	put_string(writer, body, event->syscall);
-	put_string(writer, body, event->cgroup);
-	put_stack(writer, event->kernel);
-	put_stack(writer, event->user);
-	put_optional(writer, event, flags);
-	finish_record(writer, type);
+	writer_put_event(writer, event, step);
+	writer_finish_record(writer, type);
 	if (writer->unchecked > CHECK_EVERY)
 		put_check(writer);
 }
@@ -472,12 +459,12 @@ static void raw_thread(struct view *view, const struct thread_totals *thread)
 	struct writer *writer = (struct writer *)view;
 
 	put_host(writer, thread->actor);
-	bound_tables(writer);
+	writer_bound_tables(writer);
 	PUT(&writer->body, thread->kernel_thread ? THREAD_KERNEL : 0);
-	put_task(writer, &thread->task);
+	writer_put_task(writer, &thread->task);
 	PUT(&writer->body, totals->oncpu_ns, totals->sleep_ns, totals->runq_ns, totals->filtered_ns,
 	    totals->dropped_ns, totals->lost_ns, totals->waits);
-	finish_record(writer, RECORD_THREAD);
+	writer_finish_record(writer, RECORD_THREAD);
 }
 
 static void put_gaps(struct writer *writer, const struct profile_end *end)
@@ -492,7 +479,7 @@ static void put_gaps(struct writer *writer, const struct profile_end *end)
 		if (!ns)
 			continue;
 		PUT(&writer->body, profile->gaps[i].begin_ns - begin_ns, ns);
-		finish_record(writer, RECORD_GAP);
+		writer_finish_record(writer, RECORD_GAP);
 	}
 }
 
@@ -508,7 +495,7 @@ static void raw_end(struct view *view, const struct profile_end *end)
 	    end->max_threshold_ns, end->untracked_threads);
 	if (end->reordered)
 		PUT(&writer->body, end->reordered);
-	finish_record(writer, RECORD_END);
+	writer_finish_record(writer, RECORD_END);
 	put_check(writer);
 }
 

@@ -80,6 +80,12 @@ static void add_records(struct summary *summary)
 	uint64_t waits = summary->end.records - summary->samples;
 	struct buffer *out = &summary->view.out;
 
+	if (summary->view.start.is_reduced) {
+		buffer_add_string(
+			out,
+			"The recordings were read in their reduced form, which lists only the longest waits.\n");
+		return;
+	}
 	buffer_printf(out, "%s record%s for %s of waiting", human_count(waits).text,
 		      waits == 1 ? " accounts" : "s account", human_time(summary->waited_ns).text);
 	if (summary->view.start.period_ns)
@@ -152,7 +158,8 @@ static void explain_emptiness(struct summary *summary, uint64_t length_ns)
 			human_timestamp(start->realtime_ns + length_ns, "%F %T %Z", false).text);
 		return;
 	}
-	if (summary->end.records || summary->end.lost || summary->end.cut_short)
+	if (summary->end.records || summary->end.lost || summary->end.cut_short ||
+	    start->is_reduced)
 		return;
 	if (start->from_ns || start->to_ns)
 		buffer_printf(

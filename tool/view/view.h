@@ -65,6 +65,7 @@ struct view_type {
 	bool unfiltered; /* under --why it gets what struct sink calls so, and nothing else */
 	bool shows_findings; /* it needs the profile's digest, and follows chains by itself */
 	bool compares; /* it shows --baseline */
+	bool shows_reduced; /* it can show a reduced profile */
 	/*
 	 * The format needs a regular file, and a folder whose name is the file's plus this suffix.
 	 */
@@ -85,7 +86,7 @@ struct view_type {
 
 extern const struct view_type report_view, script_view, json_view, raw_view, folded_view,
 	flame_view, pprof_view, trace_view, bcc_view, prom_view, hist_view, svg_view, perf_view,
-	compressed_view, perfetto_view, dot_view;
+	compressed_view, perfetto_view, dot_view, reduced_view;
 /* Ends with NULL. */
 extern const struct view_type *const view_types[];
 

@@ -174,7 +174,8 @@ static void digest_end(struct sink *sink, const struct profile_end *end)
 
 	digest_flush_groups(digest);
 	digest_flush_timeouts(digest);
-	findings_make(digest->step.profile, end);
+	if (!digest->step.profile->start.has_incidents)
+		findings_make(digest->step.profile, end);
 	digest->step.next->end(digest->step.next, end);
 	digest_deinit(digest);
 }

@@ -29,8 +29,8 @@ struct overflowed {
 	uint64_t count;
 };
 
-static struct service *find_or_add(struct services *services, struct explanation *explanation,
-				   const struct endpoint *endpoint, const struct event *event)
+struct service *services_get(struct services *services, struct explanation *explanation,
+			     const struct endpoint *endpoint, const struct event *event)
 {
 	struct service_key key = { endpoint->name, event->process, event->actor->host,
 				   endpoint->network, endpoint->is_peer };
@@ -64,7 +64,7 @@ static struct service *service_of(struct services *services, struct explanation 
 	size_t i;
 
 	if (event->task.pid)
-		return find_or_add(services, explanation, endpoint, event);
+		return services_get(services, explanation, endpoint, event);
 	for (i = 0; i < explanation->nr_services; i++) {
 		service = explanation->services[i];
 		if (service->endpoint.name == endpoint->name && service->process.pid &&
@@ -74,20 +74,15 @@ static struct service *service_of(struct services *services, struct explanation 
 			return service;
 	}
 	unowned.process = intern("[unknown]");
-	return services->wants_unowned ? find_or_add(services, explanation, endpoint, &unowned) :
+	return services->wants_unowned ? services_get(services, explanation, endpoint, &unowned) :
 					 NULL;
 }
 
-/* Requests that are open at the end of a recording are added once it is known that none continues it. */
-static void add_traffic(struct service *service, const struct traffic *traffic)
+void service_add_counts(struct service *service, const struct traffic_counts *more, uint64_t max_ns)
 {
-	const struct traffic_counts *more = &traffic->counts;
 	struct traffic_counts *counts = &service->counts;
-	size_t i;
 
-	for (i = 0; i < more->answered; i++)
-		histogram_add(&service->lengths, histogram_length_of(traffic->lengths[i]), 1);
-	service->max_ns = max_u64(service->max_ns, traffic->max_ns);
+	service->max_ns = max_u64(service->max_ns, max_ns);
 	counts->answered += more->answered;
 	counts->total_ns += more->total_ns;
 	counts->queued_ns += more->queued_ns;
@@ -95,6 +90,16 @@ static void add_traffic(struct service *service, const struct traffic *traffic)
 	counts->irregular += more->irregular;
 	counts->abandoned += more->abandoned;
 	counts->missed += more->missed;
+}
+
+/* Requests that are open at the end of a recording are added once it is known that none continues it. */
+static void add_traffic(struct service *service, const struct traffic *traffic)
+{
+	size_t i;
+
+	for (i = 0; i < traffic->counts.answered; i++)
+		histogram_add(&service->lengths, histogram_length_of(traffic->lengths[i]), 1);
+	service_add_counts(service, &traffic->counts, traffic->max_ns);
 }
 
 static void add_over_time(const struct explanation *explanation, struct service *service,

@@ -26,6 +26,12 @@ struct services {
 /* @event is traffic or a request. @instants are those of its host, and last until services_end(). */
 void services_add(struct services *services, struct explanation *explanation,
 		  const struct instants *instants, const struct event *event);
+/* The service of @event's program at @endpoint, which is added if it is new. */
+struct service *services_get(struct services *services, struct explanation *explanation,
+			     const struct endpoint *endpoint, const struct event *event);
+/* Adds all but the open requests and the overflows. */
+void service_add_counts(struct service *service, const struct traffic_counts *more,
+			uint64_t max_ns);
 /* Call this when the timelines have all events up to @time_ns, before any later one is added. */
 void services_pass_time(struct services *services, struct explanation *explanation,
 			uint64_t time_ns);

@@ -17,6 +17,7 @@ struct source {
 
 	const char *path;
 	const struct buffer *memory; /* or NULL */
+	const struct reduced_copy *copy; /* or NULL: where its findings come from */
 	struct input *input; /* NULL while it is closed */
 	enum record_type next;
 };

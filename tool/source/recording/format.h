@@ -3,6 +3,8 @@
 #ifndef SOURCE_RECORDING_FORMAT_H
 #define SOURCE_RECORDING_FORMAT_H
 
+#include "util/util.h"
+
 #define RECORDING_MAGIC "\x89offcpu\r\n\x1a\n"
 #define RECORDING_MAGIC_SIZE 11
 #define RECORDING_VERSION 1 /* one byte, after the magic */
@@ -29,8 +31,26 @@ enum record_type {
 	RECORD_REQUEST,
 	RECORD_TASKS,
 	RECORD_DISK = 18,
+	/* Only a reduced recording has the rest. */
+	RECORD_LINK,
+	RECORD_SERVICE,
+	RECORD_SLOW_REQUEST,
+	RECORD_LONG_WAIT,
+	RECORD_TOTAL,
+	RECORD_FINDING,
 	NR_RECORD_TYPES
 };
+
+static inline bool record_is_event(uint64_t type)
+{
+	return type == RECORD_EVENT || type == RECORD_CHAIN_EVENT || type == RECORD_TRAFFIC ||
+	       type == RECORD_REQUEST || type == RECORD_DISK || type == RECORD_TASKS;
+}
+
+static inline bool record_is_result(uint64_t type)
+{
+	return type >= RECORD_SERVICE && type <= RECORD_FINDING;
+}
 
 #define START_WAKER_STACKS (1U << 0)
 #define START_PARALLELISM (1U << 1)
@@ -40,6 +60,7 @@ enum record_type {
 #define START_JOB_IS_RUNNING (1U << 5)
 #define START_CHOSEN (1U << 6)
 #define START_HOSTS (1U << 7)
+#define START_REDUCED (1U << 8)
 
 #define FRAME_HAS_SYMBOL (1U << 0)
 #define FRAME_INLINED (1U << 1)
@@ -93,6 +114,12 @@ enum chain_role {
 	ROLE_BIRTH,
 	ROLE_EXEC,
 };
+
+#define LONG_WAIT_OPEN_START (1U << 0)
+#define LONG_WAIT_OPEN_END (1U << 1)
+#define LONG_WAIT_HAS_OTHERS (1U << 2)
+
+#define TOTAL_DORMANT (1U << 0)
 
 #define THREAD_KERNEL (1U << 0)
 

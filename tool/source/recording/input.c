@@ -203,10 +203,9 @@ enum record_type input_next(struct input *input, int *result)
 			break;
 		input->has_end |= type == RECORD_END;
 		input->events += type == RECORD_EVENT;
-		if (type == RECORD_EVENT || type == RECORD_THREAD)
+		if (type == RECORD_THREAD || record_is_result(type))
 			return type;
-		if (type == RECORD_CHAIN_EVENT || type == RECORD_TRAFFIC ||
-		    type == RECORD_REQUEST || type == RECORD_DISK || type == RECORD_TASKS)
+		if (record_is_event(type))
 			return RECORD_EVENT;
 	}
 	*result = explain_end(input, type != NO_MORE) ?: *result;

@@ -33,8 +33,8 @@ uint64_t input_position(const struct input *input);
 void input_close(struct input *input);
 
 /*
- * Reads up to the next RECORD_EVENT, RECORD_THREAD or RECORD_END, and returns which. A file
- * that is cut short gets its end, with a warning. So does a damaged one, with a failure
+ * Reads up to the next RECORD_EVENT, RECORD_THREAD, result or RECORD_END, and returns which. A
+ * file that is cut short gets its end, with a warning. So does a damaged one, with a failure
  * in *@result.
  */
 enum record_type input_next(struct input *input, int *result);

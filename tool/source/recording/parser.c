@@ -5,9 +5,8 @@
 
 #include "model/attribute.h"
 #include "model/histogram.h"
-#include "source/recording/parser.h"
-#include "util/bytes.h"
-#include "util/map.h"
+#include "source/recording/fields.h"
+#include "source/recording/results.h"
 
 #define LEAST_FRAME_SIZE 8
 #define MAX_STACK_FRAMES (1U << 18)
@@ -17,62 +16,11 @@
 #define MAX_HELD (256U << 20)
 #define ENTRY_OVERHEAD 96
 
-struct parser_string {
-	const char *text;
-	size_t size;
-};
-
-static uint64_t take_up_to(struct bytes *in, uint64_t most)
-{
-	uint64_t value = bytes_uleb(in);
-
-	in->broken |= value > most;
-	return value > most ? 0 : value;
-}
-
-static uint32_t take_u32(struct bytes *in)
-{
-	return take_up_to(in, UINT32_MAX);
-}
-
-static uint64_t take_ns(struct bytes *in)
-{
-	return take_up_to(in, MAX_NS);
-}
-
-/* Adds its size to *@sum. */
-static const char *take_measured(const struct parser *parser, struct bytes *in, size_t *sum)
-{
-	uint64_t id = take_up_to(in, parser->nr_strings);
-
-	*sum += id ? parser->strings[id - 1].size : 0;
-	return id ? parser->strings[id - 1].text : NULL;
-}
-
-static const char *take_string_or_null(const struct parser *parser, struct bytes *in)
-{
-	size_t size = 0;
-
-	return take_measured(parser, in, &size);
-}
-
-static const char *take_string(const struct parser *parser, struct bytes *in)
-{
-	return take_string_or_null(parser, in) ?: intern("");
-}
-
 static struct stack *take_stack(const struct parser *parser, struct bytes *in)
 {
 	uint64_t id = take_up_to(in, parser->nr_stacks);
 
 	return id ? parser->stacks[id - 1] : &empty_stack;
-}
-
-static void take_task(const struct parser *parser, struct bytes *in, struct task *task)
-{
-	task->pid = take_u32(in);
-	task->tid = take_u32(in);
-	task->comm = take_string(parser, in);
 }
 
 static void take_hosts(struct parser *parser, struct bytes *in)
@@ -119,6 +67,9 @@ static void take_start(struct parser *parser, struct bytes *in)
 	start->job_pid = start->has_chains ? take_u32(in) : 0;
 	if (flags & START_HOSTS)
 		take_hosts(parser, in);
+	start->is_reduced = flags & START_REDUCED;
+	in->broken |= start->is_reduced && (!start->has_chains || start->nr_hosts);
+	parser->reduced_ns = start->is_reduced ? take_ns(in) : 0;
 	parser->time_ns = start->time_ns;
 	parser->chain_time_ns = start->time_ns;
 	parser->plain_time_ns = start->time_ns;
@@ -371,6 +322,26 @@ static void take_tasks(struct parser *parser, struct bytes *in)
 	event->kind = KIND_TASKS;
 }
 
+static void define_link(struct parser *parser, struct bytes *in)
+{
+	struct stored_link link = { .part = take_up_to(in, NR_PARTS - 1) };
+	bool is_of_tasks = take_up_to(in, 1);
+	const char *cause = take_string(parser, in);
+	struct event *event = &parser->event;
+
+	link.unknown = take_string_or_null(parser, in);
+	take_event(parser, in, parser->time_ns);
+	in->broken |= event->time_ns != parser->start.time_ns || event->weight_ns ||
+		      event->sampled || event->has_waker || event->waker.kernel;
+	if (in->broken)
+		return;
+	event->kind = is_of_tasks ? KIND_TASKS : event->kind;
+	event->sleep_cause = event->runq_cause = cause;
+	link.event = event_copy(event);
+	*APPEND(parser->links, parser->nr_links) = link;
+	hold(parser, sizeof(*event));
+}
+
 static void take_traffic(struct traffic *traffic, struct bytes *in)
 {
 	struct traffic_counts *counts = &traffic->counts;
@@ -559,6 +530,8 @@ static void forget_tables(struct parser *parser)
 {
 	while (parser->nr_stacks)
 		stack_put(parser->stacks[--parser->nr_stacks]);
+	while (parser->nr_links)
+		event_destroy(parser->links[--parser->nr_links].event);
 	parser->nr_strings = 0;
 	parser->held = 0;
 }
@@ -567,6 +540,9 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 {
 	struct bytes in = bytes_at(body, size, 0);
 
+	if (parser->start.is_reduced ? record_is_event(type) :
+				       type == RECORD_LINK || record_is_result(type))
+		return false;
 	switch (type) {
 	case RECORD_START:
 		take_start(parser, &in);
@@ -609,6 +585,12 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 	case RECORD_END:
 		take_end(&parser->end, &in);
 		break;
+	case RECORD_LINK:
+		define_link(parser, &in);
+		break;
+	default:
+		if (record_is_result(type))
+			take_result(parser, type, &in);
 	}
 	return !in.broken && !parser->excess;
 }
@@ -616,6 +598,10 @@ bool parser_take(struct parser *parser, uint64_t type, const void *body, size_t 
 void parser_deinit(struct parser *parser)
 {
 	forget_tables(parser);
+	if (parser->result)
+		histogram_deinit(&parser->result->service.lengths);
+	free(parser->result);
+	free(parser->links);
 	free(parser->gaps);
 	free(parser->hosts);
 	free(parser->stacks);

@@ -3,7 +3,7 @@
 #ifndef SOURCE_RECORDING_PARSER_H
 #define SOURCE_RECORDING_PARSER_H
 
-#include "model/profile.h"
+#include "model/result.h"
 #include "source/recording/format.h"
 
 /* A zeroed one is at the start of a recording. */
@@ -12,7 +12,9 @@ struct parser {
 	size_t nr_strings;
 	struct stack **stacks;
 	size_t nr_stacks;
-	size_t held; /* by those two, roughly in bytes */
+	struct stored_link *links;
+	size_t nr_links;
+	size_t held; /* by those three, roughly in bytes */
 	uint64_t time_ns; /* of the last event */
 	uint64_t chain_time_ns; /* of the last that is not of requests */
 	uint64_t plain_time_ns; /* of the last that is not only for chains */
@@ -21,6 +23,7 @@ struct parser {
 	struct span *gaps; /* in order, as offsets from the start */
 	size_t nr_gaps;
 	struct host *hosts; /* those of the start */
+	uint64_t reduced_ns; /* the duration that a reduced recording's start gives */
 
 	/* The last of each type. An event lasts until the next record. */
 	struct profile_start start;
@@ -30,6 +33,7 @@ struct parser {
 	struct disk_turn disk;
 	struct thread_totals thread;
 	struct profile_end end;
+	struct result *result; /* NULL before the first */
 };
 
 /* Returns false for a record that makes no sense. One of an unknown type is skipped. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/recording/forms.h"
 #include "source/recording/open_sources.h"
 #include "source/recording/replay.h"
 #include "source/recording/skew.h"
@@ -33,6 +34,7 @@ struct replay {
 	uint64_t done; /* of the files that have ended */
 	struct status_line line;
 	uint64_t began_ns;
+	struct forms forms;
 	int result;
 };
 
@@ -90,10 +92,14 @@ static void merge_start(struct profile_start *all, const struct profile_start *o
 	*all = merged;
 }
 
-static int check_start(const struct replay_options *options, const struct source *source)
+static int check_start(const struct replay *replay, const struct source *source)
 {
 	const struct profile_start *start = &source->input->parser.start;
+	const struct replay_options *options = replay->options;
 
+	if (start->is_reduced != replay->forms.is_reduced)
+		return fail("%s is reduced; read it from a file whose name ends in " REDUCED_SUFFIX,
+			    source->path);
 	if (options->needs_chains && !start->has_chains)
 		return fail("%s was recorded without --why, and lacks what that needs",
 			    source->path);
@@ -107,12 +113,19 @@ static int read_start(struct replay *replay, size_t index)
 {
 	const struct replay_options *options = replay->options;
 	struct source *source = &replay->sources[replay->count];
+	const struct reduced_copy *copy = replay->forms.copies ? &replay->forms.copies[index] :
+								 NULL;
 	const struct profile_start *start;
 	bool is_damage;
 
 	source->path = options->paths->items[index];
 	source->memory = options->memory ? options->memory[index] : NULL;
-	if (open_source(source) || check_start(options, source)) {
+	source->copy = copy && copy->path && !replay->forms.is_reduced ? copy : NULL;
+	if (copy && replay->forms.is_reduced) {
+		source->path = copy->path;
+		source->memory = reduced_copy_memory(copy);
+	}
+	if (open_source(source) || check_start(replay, source)) {
 		is_damage = source->input->is_broken;
 		close_source(source);
 		return is_fatal(replay, source->path, is_damage) ? -1 : 0;
@@ -216,15 +229,50 @@ static void note_recorded(struct replay *replay, const struct source *source)
 	}
 }
 
-static void note_stop(struct replay *replay, const struct source *source)
+static bool is_continued(const struct replay *replay, const struct source *source, uint64_t end_ns)
 {
-	uint64_t end_ns = source->begin_ns + source->input->parser.end.duration_ns;
 	const struct source *later, *last = replay->sources + replay->count - 1;
 
 	for (later = source + 1; later <= last && later->begin_ns <= end_ns; later++)
 		if (later->begin_ns == end_ns && later->boot == source->boot)
-			return;
-	profile_add_stop(&replay->profile, end_ns);
+			return true;
+	return false;
+}
+
+static void note_stop(struct replay *replay, const struct source *source)
+{
+	uint64_t end_ns = source->begin_ns + source->input->parser.end.duration_ns;
+
+	if (!is_continued(replay, source, end_ns))
+		profile_add_stop(&replay->profile, end_ns);
+}
+
+/* @parser is that of the source, or of its copy. */
+static void play_result(struct replay *replay, const struct source *source, struct parser *parser)
+{
+	struct result *result = parser->result;
+
+	if (!replay->sink->result)
+		return;
+	enter_boot(replay, &parser->start, 0);
+	result->host = replay->host;
+	result->span = (struct span){ source->begin_ns, source->begin_ns + parser->reduced_ns };
+	result->is_continued = is_continued(replay, source, result->span.end_ns);
+	replay->sink->result(replay->sink, result);
+}
+
+static void play_findings_of_copy(struct replay *replay, const struct source *source)
+{
+	struct input input;
+	int result = input_open(&input, source->copy->path, reduced_copy_memory(source->copy));
+	enum record_type type;
+
+	while (!result && (type = input_next(&input, &result)) != RECORD_END)
+		if (type == RECORD_FINDING)
+			play_result(replay, source, &input.parser);
+	if (result && is_fatal(replay, source->copy->path, true))
+		replay->result = result;
+	input_close(&input);
 }
 
 /* The time that --to asks for after the last recording is a gap too. */
@@ -259,7 +307,14 @@ static void play(struct replay *replay, struct source *source)
 		parser->end = (struct profile_end){ .cut_short = true };
 		source->next = RECORD_END;
 	}
+	if (record_is_result(source->next)) {
+		play_result(replay, source, parser);
+		advance(replay, source);
+		return;
+	}
 	if (source->next == RECORD_END) {
+		if (source->copy && replay->sink->result && replay->profile.start.has_incidents)
+			play_findings_of_copy(replay, source);
 		profile_end_add(&replay->end, &parser->end);
 		note_recorded(replay, source);
 		note_stop(replay, source);
@@ -396,7 +451,7 @@ static void join_hosts(struct replay *replay)
 		return;
 	start->hosts = replay->hosts->hosts;
 	start->nr_hosts = min_u64(replay->hosts->count, MAX_BOOTS);
-	if (start->has_chains)
+	if (start->has_chains && !replay->forms.is_reduced)
 		correct_clocks(replay);
 }
 
@@ -411,6 +466,7 @@ int replay(const struct replay_options *options, struct sink *sink)
 	size_t i;
 
 	status_line_init(&replay.line, options->shows_progress);
+	replay.result = forms_choose(&replay.forms, options, wanted, &window);
 	for (i = 0; i < paths->count && !replay.result; i++)
 		replay.result = wanted[i] ? read_start(&replay, i) : 0;
 	free(wanted);
@@ -418,11 +474,14 @@ int replay(const struct replay_options *options, struct sink *sink)
 		replay.result = fail("none of the recordings%s can be read",
 				     window.is_known ? " of that time" : "");
 	if (!replay.result) {
+		replay.profile.start.has_incidents = replay.forms.has_incidents &&
+						     replay.profile.start.has_chains;
 		join_hosts(&replay);
 		clocks_align(replay.sources, replay.count, window, &replay.profile.start);
 		play_all(&replay);
 	}
 	end_replay(&replay);
+	forms_deinit(&replay.forms);
 	host_list_deinit(&hosts);
 	return replay.result;
 }

@@ -15,6 +15,15 @@ struct replay_options {
 	const struct time_option *from, *to;
 	bool is_folder; /* or several names in a row; a time of day then means its last day */
 	const struct buffer *const *memory; /* or NULL: the contents of each of the paths */
+
+	/*
+	 * Makes the reduced form of a file that has no reduced copy. It is NULL unless the sink takes results,
+	 * and the query has no filter.
+	 */
+	int (*reduce)(const char *path, struct buffer *out);
+	const char
+		*obstacle; /* or NULL: the option or format that a reduced recording cannot serve */
+	bool lists_waits; /* an output shows more of a whole recording than of a reduced one */
 };
 
 /*

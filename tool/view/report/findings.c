@@ -30,19 +30,26 @@ bool report_findings_name(const struct report *report, const char *program)
 	return false;
 }
 
-static void print_finding(struct report *report, size_t index, bool is_whole, bool is_spaced)
+void report_add_finding(struct buffer *out, const struct finding *finding, bool is_whole)
 {
 	static const char *const doubts[NR_CERTAINTIES] = { "", " [likely]", " [a guess]" };
+
+	if (is_whole)
+		buffer_add_string(out, finding->text);
+	else
+		add_brief_finding(out, finding);
+	buffer_add_string(out, doubts[finding->certainty]);
+}
+
+static void print_finding(struct report *report, size_t index, bool is_whole, bool is_spaced)
+{
 	const struct finding *finding = &report->view.profile->findings[index];
 	struct buffer text = { 0 };
 
-	if (is_whole)
-		buffer_add_string(&text, finding->text);
-	else
-		add_brief_finding(&text, finding);
+	report_add_finding(&text, finding, is_whole);
 	buffer_add_string(&report->view.out, is_spaced && index ? "\n" : "");
-	layout_line(&report->view, finding->hang ? STYLE_URGENT : STYLE_STRONG, 3, "%zu. %s%s",
-		    index + 1, buffer_string(&text), doubts[finding->certainty]);
+	layout_line(&report->view, finding->hang ? STYLE_URGENT : STYLE_STRONG, 3, "%zu. %s",
+		    index + 1, buffer_string(&text));
 	buffer_deinit(&text);
 }
 

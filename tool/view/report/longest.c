@@ -5,7 +5,6 @@
 #include "model/words.h"
 
 #define CHAIN_INDENT 10
-#define LONG_TRACE_NS (23ULL * 3600 * NS_PER_S)
 
 static void describe(struct buffer *out, const struct long_wait *wait)
 {
@@ -33,31 +32,54 @@ static void print_main_chain(struct report *report, const struct long_wait *wait
 			    CHAIN_INDENT, "", percent(wait->main.weight_ns, wait->ns).text);
 }
 
-void report_print_longest(struct report *report, const struct profile_end *end)
+static int time_width(const struct profile_end *end)
+{
+	return end->duration_ns > LONG_TRACE_NS ? 18 : 12;
+}
+
+void report_print_timed_heading(struct report *report, const struct profile_end *end,
+				const char *heading)
+{
+	layout_line(&report->view, STYLE_HEADING, 2, "%8s  %-*s  %s", "length", time_width(end),
+		    "began", heading);
+}
+
+void report_print_timed_row(struct report *report, const struct profile_end *end, uint64_t ns,
+			    uint64_t begin_ns, const char *text)
 {
 	const char *format = end->duration_ns > LONG_TRACE_NS ? "%m-%d %T" : "%T";
-	int width = end->duration_ns > LONG_TRACE_NS ? 18 : 12;
+
+	layout_line(
+		&report->view, STYLE_PLAIN, 12 + time_width(end), "%8s  %s  %s",
+		human_time(ns).text,
+		human_timestamp(profile_realtime(&report->view.start, begin_ns), format, true).text,
+		text);
+}
+
+/* Of a whole machine, most long waits are of no interest. */
+static bool is_shown(const struct report *report, const struct long_wait *wait)
+{
+	if (report->digest->is_narrow || report->view.options->shows_all_tables)
+		return true;
+	return !cause_has(wait->cause, TRAIT_PLANNED) &&
+	       (report->view.start.is_reduced || report_findings_name(report, wait->program));
+}
+
+void report_print_longest(struct report *report, const struct profile_end *end)
+{
 	const struct long_wait *wait;
 	struct buffer text = { 0 };
-	bool shows_all = report->digest->is_narrow || report->view.options->shows_all_tables;
 	size_t shown = 0, i;
 
 	for (i = 0; i < report->digest->nr_longest; i++) {
 		wait = &report->digest->longest[i];
-		if (!shows_all && (cause_has(wait->cause, TRAIT_PLANNED) ||
-				   !report_findings_name(report, wait->program)))
+		if (!is_shown(report, wait))
 			continue;
 		if (!shown++)
-			layout_line(&report->view, STYLE_HEADING, 2, "%8s  %-*s  LONGEST WAITS",
-				    "length", width, "began");
+			report_print_timed_heading(report, end, "LONGEST WAITS");
 		text.size = 0;
 		describe(&text, wait);
-		layout_line(&report->view, STYLE_PLAIN, 12 + width, "%8s  %s  %s",
-			    human_time(wait->ns).text,
-			    human_timestamp(profile_realtime(&report->view.start, wait->begin_ns),
-					    format, true)
-				    .text,
-			    buffer_string(&text));
+		report_print_timed_row(report, end, wait->ns, wait->begin_ns, buffer_string(&text));
 		print_main_chain(report, wait);
 	}
 	buffer_deinit(&text);

@@ -33,7 +33,9 @@ static void print_scope(struct report *report, const struct profile_end *end)
 			start->from_ns || start->to_ns ? "This span may be" : "A part is",
 			human_time(end->max_threshold_ns).text,
 			end->kept_rare ? ", except for rare ones" : "");
-	if (start->from_ns || start->to_ns)
+	if (start->is_reduced)
+		report_print_reduction(report, end);
+	else if (start->from_ns || start->to_ns)
 		layout_line(
 			&report->view, STYLE_PLAIN, 0, "This is only what lies from %s to %s.",
 			human_timestamp(profile_realtime(start, start->from_ns ?: start->time_ns),
@@ -56,7 +58,11 @@ static void print_totals(struct report *report, const struct profile_end *end)
 		    human_count(threads).text, plural(threads, "s"), human_count(processes).text,
 		    plural(processes, "es"), buffer_string(&title));
 	buffer_deinit(&title);
-	report_print_clocks(report);
+	if (!report->view.start.is_reduced)
+		report_print_clocks(report);
+	else if (report->view.start.nr_hosts)
+		layout_line(&report->view, STYLE_PLAIN, 2,
+			    "Each host was judged by itself, and its times are by its own clock.");
 	if (!end->cut_short)
 		layout_line(&report->view, STYLE_PLAIN, 2,
 			    "on-CPU %s (%s), asleep %s (%s), in the run queue %s (%s)",
@@ -357,17 +363,12 @@ static void print_tables(struct report *report, const struct profile_end *end)
 	IF_IT_FITS(report, report_print_tree(report));
 }
 
-static void report_end(struct view *view, const struct profile_end *end)
+static void print_details(struct report *report, const struct profile_end *end)
 {
-	const struct view_options *options = view->options;
-	struct report *report = (struct report *)view;
+	const struct view_options *options = report->view.options;
+	const struct view *view = &report->view;
 	size_t i;
 
-	report->digest = view->profile->digest;
-	report_print_comparison(report);
-	report_print_findings(report);
-	report_print_summary(report, end);
-	print_scope(report, end);
 	/* The user has asked for these two. */
 	print_by(report);
 	if (options->by_listener || !view->profile->nr_findings)
@@ -375,7 +376,7 @@ static void report_end(struct view *view, const struct profile_end *end)
 	else
 		IF_IT_FITS(report, report_print_services(report));
 	report_print_breakdowns(report);
-	for (i = 0; i < report_count_findings(report); i++)
+	for (i = 0; i < report_count_findings(report) && !view->start.has_incidents; i++)
 		IF_IT_FITS(report, report_print_evidence(report, i));
 	IF_IT_FITS(report, report_print_upstreams(report));
 	IF_IT_FITS(report,
@@ -385,11 +386,40 @@ static void report_end(struct view *view, const struct profile_end *end)
 		print_tables(report, end);
 	else
 		IF_IT_FITS(report, report_print_longest(report, end));
+}
+
+/* The other tables need each wait. */
+static void print_results(struct report *report, const struct profile_end *end)
+{
+	report_print_services(report);
+	report_print_upstreams(report);
+	report_print_slowest(report, end);
+	report_print_longest(report, end);
+	if (report->view.options->shows_all_tables)
+		report_print_cause_totals(report, end);
+}
+
+static void report_end(struct view *view, const struct profile_end *end)
+{
+	struct report *report = (struct report *)view;
+
+	report->digest = view->profile->digest;
+	report_print_comparison(report);
+	if (view->start.has_incidents)
+		report_print_incidents(report);
+	else
+		report_print_findings(report);
+	report_print_summary(report, end);
+	print_scope(report, end);
+	if (view->start.is_reduced)
+		print_results(report, end);
+	else
+		print_details(report, end);
 	print_totals(report, end);
-	if (!options->shows_all_tables)
-		layout_line(
-			view, STYLE_FAINT, 0,
-			"--top 10 shows all tables, and --by KEY adds the waits up by any key.");
+	if (!view->options->shows_all_tables)
+		layout_line(view, STYLE_FAINT, 0, "--top 10 shows all tables%s.",
+			    view->start.is_reduced ? "" :
+						     ", and --by KEY adds the waits up by any key");
 	buffer_add_string(&view->out, "\n");
 }
 
@@ -398,6 +428,7 @@ const struct view_type report_view = {
 	.help = "the findings, ranked, and then their evidence",
 	.compares = true,
 	.shows_findings = true,
+	.shows_reduced = true,
 	.size = sizeof(struct report),
 	.end = report_end,
 };

@@ -110,6 +110,9 @@ static void add_absence(struct buffer *out, const struct report *report, uint64_
 					       "No request came to that listener.");
 	else if (!duration_ns && (report->view.start.from_ns || report->view.start.to_ns))
 		buffer_add_string(out, "That time was not recorded.");
+	else if (report->view.start.has_incidents)
+		buffer_printf(out, "Nothing stands out in any interval of these %s.",
+			      human_time(duration_ns).text);
 	else if (report->digest->is_narrow)
 		add_no_finding(out, report);
 	else
@@ -140,7 +143,7 @@ void report_print_summary(struct report *report, const struct profile_end *end)
 
 	if (!profile->nr_findings)
 		add_absence(&text, report, duration_ns);
-	if (!report->digest->is_narrow) {
+	if (!report->digest->is_narrow || profile->start.has_incidents) {
 		add_machines_doubts(&text, report, end);
 	} else if (!profile->explanation || !profile->explanation->is_only_of_services) {
 		add_time_on_no_cpu(&text, report, duration_ns);
