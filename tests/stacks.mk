@@ -127,7 +127,8 @@ $(STACKS)/Server.class: tests/real/Server.java tests/stacks.mk
 
 JDK_HOME = $(dir $(realpath $(shell command -v javac)))..
 
-$(STACKS)/Frames.class $(STACKS)/Deadlocks.class: $(STACKS)/%.class: $(STACKS_SRC)/%.java tests/stacks.mk
+$(STACKS)/Frames.class $(STACKS)/Deadlocks.class $(STACKS)/Churn.class: $(STACKS)/%.class: \
+		$(STACKS_SRC)/%.java tests/stacks.mk
 	javac --release 8 -Xlint:-options -d $(@D) $<
 
 $(STACKS)/libframes.so: $(STACKS_SRC)/frames_jni.c $(STOCK_DEPS)

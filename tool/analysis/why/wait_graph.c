@@ -36,9 +36,9 @@ const char *wait_graph_resource(const struct link *root)
 					      intern("[disk]"));
 	if (event->network && event->object.name &&
 	    network_parts[network_part_find(event->network)].side == SIDE_NETWORK)
-		return intern_printf("[network to %s]", event->object.name);
+		return intern_name_printf("[network to %s]", event->object.name);
 	if (!strcmp(cause, "network") && event->object.name)
-		return intern_printf("[%s]", event->object.name);
+		return intern_name_printf("[%s]", event->object.name);
 	return !strcmp(cause, CAUSE_SLEEP) ? intern("[timer]") : intern_printf("[%s]", cause);
 }
 

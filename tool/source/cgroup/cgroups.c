@@ -13,6 +13,11 @@
 /* The inode of the PID namespace that a machine boots with. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
+struct known_path {
+	const char *name; /* NULL if it was not found */
+	bool is_recent; /* it was found or asked for since the last sweep of names */
+};
+
 void cgroups_init(struct cgroups *cgroups)
 {
 	const struct hierarchies *all = &cgroups->hierarchies;
@@ -53,9 +58,30 @@ void cgroups_deinit(struct cgroups *cgroups)
 	hierarchies_deinit(&cgroups->hierarchies);
 }
 
+void cgroups_keep_names(struct cgroups *cgroups)
+{
+	struct known_path **all = map_sorted(&cgroups->paths, NULL);
+	size_t left = cgroups->paths.count;
+
+	while (left--) {
+		if (!all[left]->is_recent) {
+			map_remove(&cgroups->paths, all[left]);
+			continue;
+		}
+		names_keep(all[left]->name);
+		all[left]->is_recent = false;
+	}
+	free(all);
+	members_keep_names(&cgroups->members);
+}
+
 static const char **path_of(struct cgroups *cgroups, uint64_t inode, bool *added)
 {
-	return map_get(&cgroups->paths, &inode, sizeof(inode), sizeof(void *), added);
+	struct known_path *path = map_get(&cgroups->paths, &inode, sizeof(inode), sizeof(*path),
+					  added);
+
+	path->is_recent = true;
+	return &path->name;
 }
 
 static void note_folder(const char *folder, void *context)
@@ -66,7 +92,7 @@ static void note_folder(const char *folder, void *context)
 	struct stat status;
 
 	if (!stat(folder, &status))
-		*path_of(cgroups, status.st_ino, NULL) = intern(*path ? path : "/");
+		*path_of(cgroups, status.st_ino, NULL) = intern_name(*path ? path : "/");
 	free(path);
 }
 

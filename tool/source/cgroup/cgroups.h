@@ -30,6 +30,8 @@ void cgroups_give_conditions(struct cgroups *cgroups);
 void cgroups_deinit(struct cgroups *cgroups);
 
 void cgroups_poll(struct cgroups *cgroups);
+/* Call this before names_sweep(). It forgets the cgroups that have had no event since the last call. */
+void cgroups_keep_names(struct cgroups *cgroups);
 /* @inode is that of the thread's folder in version 2, or 0. */
 void cgroups_describe(struct cgroups *cgroups, struct event *event, uint64_t inode);
 

@@ -106,7 +106,7 @@ const char *hierarchy_path_in(const struct hierarchy *hierarchy, const char *tex
 		controllers = memchr(text, ':', end - text);
 		path = controllers ? memchr(controllers + 1, ':', end - controllers - 1) : NULL;
 		if (path && path[1] == '/' && is_named(hierarchy, controllers + 1))
-			return intern_n(path + 1, end - path - 1);
+			return intern_name_n(path + 1, end - path - 1);
 	}
 	return NULL;
 }

@@ -283,7 +283,7 @@ static const char *cgroup_of(const struct limits *limits, const struct limit *li
 	const char *below = (const char *)map_key(limit) + strlen(limits->hierarchy->mount);
 
 	return *limits->hierarchy->root || *below ?
-		       intern_printf("%s%s", limits->hierarchy->root, below) :
+		       intern_name_printf("%s%s", limits->hierarchy->root, below) :
 		       intern("/");
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Nothing reports a move to another cgroup, so what /proc has said grows stale. */
+#include <errno.h>
 #include <linux/perf_event.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +83,33 @@ void members_apply(struct members *members, const void *bytes, size_t size)
 		if (member)
 			map_remove(&members->by_pid, member);
 	}
+}
+
+/* An event that comes after the record of its process's exit adds the member again. */
+static bool is_gone(const struct member *member)
+{
+	uint32_t pid = *(const uint32_t *)map_key(member);
+
+	return member->read_ns && now_ns() - member->read_ns > STALE_NS && kill((pid_t)pid, 0) &&
+	       errno == ESRCH;
+}
+
+void members_keep_names(struct members *members)
+{
+	struct member **all = map_sorted(&members->by_pid, NULL);
+	size_t left = members->by_pid.count;
+
+	while (left--) {
+		if (is_gone(all[left])) {
+			map_remove(&members->by_pid, all[left]);
+			continue;
+		}
+		names_keep(all[left]->path);
+		names_keep(all[left]->cpu_path);
+		names_keep(all[left]->memory_path);
+		names_keep(all[left]->io_path);
+	}
+	free(all);
 }
 
 void members_deinit(struct members *members)

@@ -30,6 +30,8 @@ void members_read_all(struct members *members);
 void members_apply(struct members *members, const void *bytes, size_t size);
 /* NULL if it does nothing. */
 const struct member *members_get(struct members *members, uint32_t pid);
+/* Call this before names_sweep(). */
+void members_keep_names(struct members *members);
 void members_deinit(struct members *members);
 
 #endif

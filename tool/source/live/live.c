@@ -243,12 +243,13 @@ static void show_status(struct live *live)
 	buffer_deinit(&text);
 }
 
-/* Frees the names of programs that are gone. Between two profiles, only stacks hold names. */
-static void sweep_names(void)
+/* Frees the names of programs that are gone. Between two profiles, only stacks and cgroups hold names. */
+static void sweep_names(struct live *live)
 {
 	if (!names_want_sweep())
 		return;
 	stacks_keep_names();
+	cgroups_keep_names(&live->pipeline->cgroups);
 	names_sweep();
 }
 
@@ -260,7 +261,7 @@ static int take_batch(struct live *live, struct batch *batch)
 	if (!live->has_started) {
 		live->hooks->between_intervals();
 		if (!live->hooks->holds_names)
-			sweep_names();
+			sweep_names(live);
 		start_profile(live);
 	}
 	if (live->drain.is_polled && !batch->status.end_ns &&

@@ -94,7 +94,7 @@ static const struct evictions *check_cgroup(struct memory *memory,
 
 	if (memory->cgroups.count > MAX_CGROUPS)
 		map_clear(&memory->cgroups);
-	evictions = map_get(&memory->cgroups, &cgroup, sizeof(cgroup), sizeof(*evictions), NULL);
+	evictions = map_get(&memory->cgroups, cgroup, strlen(cgroup), sizeof(*evictions), NULL);
 	if (now - evictions->read_ns < PERIOD_NS)
 		return evictions;
 	folder = hierarchy_folder(hierarchy, cgroup);
@@ -242,7 +242,8 @@ void memory_describe(struct memory *memory, const struct hierarchy *hierarchy, s
 		wait->conditions.shortage = intern_name(memory->shortage);
 	if (now >= memory->scan_due_ns)
 		scan(memory, false);
-	grower = map_get(&memory->growers, &cgroup, sizeof(cgroup), sizeof(*grower), &added);
+	grower = map_get(&memory->growers, cgroup ?: "", strlen(cgroup ?: ""), sizeof(*grower),
+			 &added);
 	if (added)
 		find_grower(memory, hierarchy, cgroup, grower);
 	wait->conditions.grower = *grower->text ? intern_name(grower->text) : NULL;

@@ -94,8 +94,9 @@ void throttles_describe(struct throttles *throttles, const struct hierarchy *v2,
 
 	if (!kind)
 		return;
-	if (now_ns() - throttles->read_ns > STALE_NS) {
+	if (now_ns() - throttles->read_ns > STALE_NS || throttles->sweeps != names_sweeps) {
 		map_clear(&throttles->settings);
+		throttles->sweeps = names_sweeps;
 		throttles->read_ns = now_ns();
 	}
 	setting = map_get(&throttles->settings, key, sizeof(key), sizeof(*setting), &added);

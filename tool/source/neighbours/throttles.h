@@ -9,6 +9,7 @@
 /* A zeroed one is empty. */
 struct throttles {
 	struct map settings; /* by throttle, cgroup and device */
+	unsigned int sweeps; /* names_sweeps, when those were read */
 	uint64_t read_ns;
 };
 

@@ -140,7 +140,7 @@ static const char *decode_text(const unsigned char *bytes, size_t size, unsigned
 				((point & 0x3ff) << 10 | (bytes_unsigned(&in, unit) & 0x3ff));
 		add_code_point(&text, point);
 	}
-	name = text.size ? intern(buffer_string(&text)) : NULL;
+	name = text.size ? intern_name(buffer_string(&text)) : NULL;
 	buffer_deinit(&text);
 	return name;
 }

@@ -224,7 +224,7 @@ static const char *find_lock(struct runtime *runtime, struct event *event,
 	if (!kind || frame == end)
 		return kind;
 	buffer_printf(&text, "%s in %s", kind, frame->name);
-	name = intern(buffer_string(&text));
+	name = intern_name(buffer_string(&text));
 	buffer_deinit(&text);
 	return name;
 }

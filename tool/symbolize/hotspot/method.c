@@ -94,9 +94,9 @@ static const char *find_source(const struct jvm *jvm, uint64_t pool, uint64_t cl
 	struct buffer text = { 0 };
 	const char *source;
 
-	source = intern(entry && symbol_add_text(jvm, jvm_word(jvm, entry), &text) ?
-				buffer_string(&text) :
-				DSO_UNKNOWN);
+	source = intern_name(entry && symbol_add_text(jvm, jvm_word(jvm, entry), &text) ?
+				     buffer_string(&text) :
+				     DSO_UNKNOWN);
 	buffer_deinit(&text);
 	return source;
 }
@@ -134,7 +134,7 @@ bool method_add_frame(const struct jvm *jvm, struct site *site, uint64_t method,
 	}
 	if (is_sound) {
 		*APPEND(site->frames.items, site->frames.count) = (struct frame){
-			.name = intern(buffer_string(&name)),
+			.name = intern_name(buffer_string(&name)),
 			.dso = intern(DSO_JAVA),
 			.file = find_source(jvm, pool, class),
 			.line = find_line(jvm, constant, bci),

@@ -11,6 +11,8 @@
 struct site {
 	uint64_t number;
 	struct frames frames; /* innermost first */
+	struct stack
+		*stack; /* holds those once the site is kept, so that their names outlast a sweep */
 	/* Words of the JVM that change if what was read is freed and its place is used again. */
 	struct {
 		uint64_t address, value, mask;

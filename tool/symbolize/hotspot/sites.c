@@ -29,6 +29,9 @@ static const struct site *keep(struct sites *sites, const struct jvm *jvm, const
 	}
 	site = map_get(&sites->by_key, key, 3 * sizeof(*key), sizeof(*site), NULL);
 	*site = *read;
+	site->stack = stack_create(read->frames.items, read->frames.count, NOT_TRUNCATED);
+	site->frames.items = site->stack->frames;
+	free(read->frames.items);
 	unloading_poll(&sites->unloading, jvm);
 	site->since_ns = sites->unloading.reused_ns;
 	site->number = sites->count;
@@ -131,7 +134,7 @@ bool sites_are_current(struct sites *sites, const struct jvm *jvm, const struct 
 void sites_clear(struct sites *sites)
 {
 	while (sites->count)
-		free(sites->by_number[--sites->count]->frames.items);
+		stack_put(sites->by_number[--sites->count]->stack);
 	free(sites->by_number);
 	map_clear(&sites->by_key);
 	*sites = (struct sites){ .unloading = sites->unloading };

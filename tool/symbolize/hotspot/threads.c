@@ -113,8 +113,9 @@ const char *java_thread_name(struct java_threads *threads, const struct jvm *jvm
 	struct known_thread *known;
 	uint64_t now;
 
-	if (threads->by_tid.count >= MAX_THREADS)
+	if (threads->by_tid.count >= MAX_THREADS || threads->sweeps != names_sweeps)
 		map_clear(&threads->by_tid);
+	threads->sweeps = names_sweeps;
 	known = map_get(&threads->by_tid, &task->tid, sizeof(task->tid), sizeof(*known), NULL);
 	if (known->comm != task->comm)
 		*known = (struct known_thread){ task->comm };

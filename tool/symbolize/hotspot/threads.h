@@ -9,6 +9,7 @@
 struct java_threads {
 	struct java_heap heap;
 	struct map by_tid;
+	unsigned int sweeps; /* names_sweeps, when by_tid was last used */
 	struct map listed; /* each JavaThread, by its ID in the JVM's own namespace */
 	uint64_t listed_round;
 };

@@ -82,12 +82,12 @@ static void parse(struct walked_code *code)
 	code->is_parsed = true;
 	if ((sizes[OFFCPU_CODE_NAME] && file[-1]) || (sizes[OFFCPU_CODE_FILE] && class[-1]))
 		return;
-	code->file = sizes[OFFCPU_CODE_FILE] ? intern(file) : NULL;
+	code->file = sizes[OFFCPU_CODE_FILE] ? intern_name(file) : NULL;
 	if (!sizes[OFFCPU_CODE_NAME] || !*name)
 		code->name = intern("{main}");
 	else
-		code->name = intern_printf("%.*s%s%s", (int)sizes[OFFCPU_CODE_LINES], class,
-					   sizes[OFFCPU_CODE_LINES] ? "::" : "", name);
+		code->name = intern_name_printf("%.*s%s%s", (int)sizes[OFFCPU_CODE_LINES], class,
+						sizes[OFFCPU_CODE_LINES] ? "::" : "", name);
 }
 
 /* Leaves the frames in shared->key. Those without a function only mark a call from C. */

@@ -21,7 +21,7 @@ static const char *parse_text(const struct python_version *version, const unsign
 
 	if (!version->walk.text.wide_data)
 		return size && strnlen((const char *)bytes, size) == size - 1 ?
-			       intern((const char *)bytes) :
+			       intern_name((const char *)bytes) :
 			       NULL;
 	if (!(flags & STR_COMPACT) || (unit != 1 && unit != 2 && unit != 4))
 		return NULL;
@@ -29,7 +29,7 @@ static const char *parse_text(const struct python_version *version, const unsign
 	       point <= (flags & STR_ASCII ? 0x7f : MAX_CODE_POINT))
 		add_code_point(&text, point);
 	if (!point && !in.left && !in.broken)
-		result = intern(buffer_string(&text));
+		result = intern_name(buffer_string(&text));
 	buffer_deinit(&text);
 	return result;
 }

@@ -68,6 +68,11 @@ const struct offcpu_frame *walked_codes_take(struct walked_codes *codes, uint32_
 		return frame;
 	*code = map_find(&codes->generations[0], key, sizeof(key)) ?:
 			map_find(&codes->generations[1], key, sizeof(key));
+	if (*code && (*code)->sweeps != names_sweeps) {
+		(*code)->sweeps = names_sweeps;
+		(*code)->is_parsed = false;
+		(*code)->name = (*code)->file = NULL;
+	}
 	return *code ? frame : NULL;
 }
 

@@ -15,13 +15,14 @@ struct walked_codes {
 };
 
 struct walked_code {
-	/* These are its runtime's, and start as 0. */
+	/* These are its runtime's. The first three start as 0, and again after each sweep of names. */
 	bool is_parsed;
 	const char *name; /* NULL if it is damaged */
 	const char *file;
 	int32_t last_position;
 	uint32_t last_line;
 
+	unsigned int sweeps;
 	struct offcpu_code header;
 	unsigned char strings[];
 };

@@ -34,8 +34,10 @@ struct stack **walks_stack(struct walks *walks, const struct buffer *key)
 	struct stack **stack;
 	bool is_new;
 
-	if (walks->held > MAX_HELD)
+	/* A key holds names by their addresses, and the stacks of programs that are gone keep names alive. */
+	if (walks->held > MAX_HELD || walks->sweeps != names_sweeps)
 		walks_deinit(walks);
+	walks->sweeps = names_sweeps;
 	stack = map_get(&walks->stacks, key->data, key->size, sizeof(void *), &is_new);
 	/* A frame of the stack is three times as large as one of the key. */
 	walks->held += is_new ? 4 * key->size + NATIVE_FRAMES * sizeof(struct frame) : 0;

@@ -25,6 +25,7 @@ struct walks {
 	struct map
 		stacks; /* by the serial of a native stack, and the frames that were merged into it */
 	size_t held;
+	unsigned int sweeps; /* names_sweeps, when the stacks were last used */
 };
 
 /* For any process whose program's name ends in walk->program. It comes before any walks_give(). */
