@@ -11,7 +11,7 @@ from .service import ask, files, record
 
 pytestmark = [pytest.mark.icount, pytest.mark.slow, pytest.mark.only_on("6.12")]
 
-ROUNDS = 12
+ROUNDS = 30
 # Each round is an interval of its own. Its names begin with its number.
 LOOP = """
     for round in $(seq {rounds}); do

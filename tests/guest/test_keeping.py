@@ -19,10 +19,10 @@ def report(guest):
 
 
 def test_incident_outlasts_its_file(guest):
-    during = "sleep 1; held_lock 1 100 600; sleep 14"
-    _, messages = record(guest, during, options=f"{EACH_SECOND} --keep 96K")
+    during = "sleep 1; held_lock 1 100 600; busy_server 8 14"
+    _, messages = record(guest, during, options=f"{EACH_SECOND} --keep 160K")
     assert "offcpu-read: " not in messages and "nothing was lost" in messages
-    assert int(guest.run("cat log/* | wc -c").stdout) <= 96 << 10
+    assert int(guest.run("cat log/* | wc -c").stdout) <= 160 << 10
     assert len(copies(guest)) >= 15 and 2 <= len(files(guest)) < 13
     assert re.search(r"INCIDENTS? 1\. .* victim.* table_lock.* slow_step", report(guest))
     whole = ask(guest, "--why")
