@@ -12,7 +12,7 @@ from .service import ask, files, record
 pytestmark = [pytest.mark.icount, pytest.mark.slow, pytest.mark.only_on("6.12")]
 
 ROUNDS = 30
-# Each round is an interval of its own. Its names begin with its number.
+# Names are freed between intervals, and each round outlasts one. Its names have its number.
 LOOP = """
     for round in $(seq {rounds}); do
         {one}; sleep 11; grep RssAnon /proc/$reader/status
@@ -20,9 +20,9 @@ LOOP = """
 """
 
 
-def churn(guest, one_round, bytes_of_names, before=""):
+def churn(guest, one_round, bytes_of_names, before, options=""):
     """Each round has so many bytes of new names. Returns the waits of the last one."""
-    options = "--why --interval 10s --max-rate 1000 -o log/trace.offcpu.gz"
+    options += " --why --interval 10s --max-rate 1000 -o log/trace.offcpu.gz"
     during = LOOP.format(rounds=ROUNDS, one=one_round)
     output, _ = record(guest, during, before, options, timeout=900)
     memory = [int(kb) << 10 for kb in re.findall(r"RssAnon:\s+(\d+) kB", output)]
@@ -38,12 +38,13 @@ def churn(guest, one_round, bytes_of_names, before=""):
 def test_churn_of_cgroups(guest, kind):
     deep = "/".join(["x" * 250] * 8)
     before = f"mount -t {kind} none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p {deep} stays; cd -"
-    before += "; sh -c 'echo $$ >/sys/fs/cgroup/stays/cgroup.procs; exec naps 999 500000' >&- &"
+    before += "; sh -c 'echo $$ >/sys/fs/cgroup/stays/cgroup.procs; exec naps 9999 500000' >&- &"
     one = f"""for n in $(seq 100); do
         group=/sys/fs/cgroup/{deep}/$round-$n; mkdir $group
-        (echo 0 >$group/cgroup.procs; exec usleep 400000) & pids="$pids $!"
+        (echo 0 >$group/cgroup.procs; exec sleep 3) & pids="$pids $!"
     done; wait $pids; pids=; rmdir /sys/fs/cgroup/{deep}/*-*"""
-    waits = churn(guest, one, 100 * len(deep), before)
+    # The shell's own stacks would slowly fill the cache of unwinds, which has a limit of its own.
+    waits = churn(guest, one, 100 * len(deep), before, "--kernel-stacks-only")
     assert len({w.line["cgroup"] for w in waits if f"/{ROUNDS}-" in w.line.get("cgroup", "")}) > 50
     assert {wait.line["cgroup"] for wait in waits if wait.comm == "naps"} == {"/stays"}
 
