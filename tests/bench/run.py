@@ -12,7 +12,7 @@ from vm.guest import Guest, boot
 from vm.kernels import Kernel
 from vm.qemu import Machine, kvm_works
 
-from . import cases, hot_path, page, perf, profile, reader, start, switches, week
+from . import cases, hot_path, month, page, perf, profile, reader, start, switches, week
 
 COUNTING = Machine(cpus=1, memory_mb=3072, count_instructions=True)
 SETTLE_S = 8
@@ -111,6 +111,9 @@ def main() -> int:
     if wanted("week"):
         with settled(kernel, COUNTING) as guest:
             week.measure(guest)
+    if wanted("month"):
+        with settled(kernel, COUNTING) as guest:
+            month.measure(guest)
     if wanted("reader"):
         reader.scale_up()
     if wanted("page"):
