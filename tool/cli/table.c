@@ -147,7 +147,7 @@ const struct option_spec option_specs[] = {
 	  "finish an output each DUR, without a gap; each\nfile's name gets its time", set_interval,
 	  .at_capture = true },
 	{ 0, "trigger", "DUR",
-	  "write nothing until a wait that is neither idle\nnor planned has lasted DUR; then write a file with\nthat stall and its chain",
+	  "write nothing until a request, or a wait that is\nneither idle nor planned, has lasted DUR; then\nwrite a file with that stall and its chain",
 	  set_trigger, .at_capture = true },
 	{ 0, "window", "DUR", "the time before it to include (default 10s)", set_window,
 	  .at_capture = true },
