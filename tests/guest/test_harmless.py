@@ -92,6 +92,16 @@ def test_history_stays_when_another_program_fills_the_disk(guest, history, fille
 
 
 @pytest.mark.icount
+def test_history_moves_on_after_another_program_has_given_the_room_back(guest, history):
+    result = guest.run("""
+        (sleep 10.5; head -c 49152 /dev/zero >log/filler; sleep 2; ls -A log; rm log/filler) &
+        offcpu-read --comm sleep --interval 1s --keep 1G -o log/trace.offcpu.gz 40
+    """)
+    assert ".kept" in result.stdout and ".kept" not in guest.run("ls -A log").stdout
+    assert not set(HISTORY[:10]) & set(files(guest))
+
+
+@pytest.mark.icount
 def test_oldest_files_go_as_usual_when_the_recorder_itself_fills_the_disk(guest, history):
     result = guest.run("offcpu-read --comm sleep --interval 1s --keep 1G -o log/trace.offcpu.gz 24")
     kept = files(guest)

@@ -44,13 +44,14 @@ struct old_file {
 
 /*
  * The files from before another program filled the disk. They are the evidence of that incident, so a
- * full disk never deletes them. An empty file, .STEM-FIRST-LAST.kept, marks them for later runs too.
+ * full disk never deletes them. An empty file, .STEM-FIRST-LAST-ROOM.kept, marks them for later runs too.
  * Its name says it all, because a full disk has no room for contents.
  */
 struct kept_files {
 	char *mark; /* its path, or NULL */
 	char first[STAMP_SIZE + 1];
 	char last[STAMP_SIZE + 1];
+	unsigned long long room; /* that the series had before */
 };
 
 struct old_files {
@@ -121,19 +122,20 @@ static const char *find_stamp(const struct series *series, const char *name, con
 
 static char *mark_path(const struct series *series, const struct kept_files *kept)
 {
-	return xasprintf("%s.%s-%s-%s" MARK_SUFFIX, series->folder, series->stem, kept->first,
-			 kept->last);
+	return xasprintf("%s.%s-%s-%s-%llu" MARK_SUFFIX, series->folder, series->stem, kept->first,
+			 kept->last, kept->room);
 }
 
 static void note_mark(const struct series *series, const char *name, struct kept_files *kept)
 {
 	size_t prefix_size = strlen(".") + strlen(series->stem) + strlen("-");
+	size_t room_offset = prefix_size + 2 * (STAMP_SIZE + strlen("-"));
 	struct kept_files found = { NULL };
 	uint64_t realtime_ns;
 
-	if (kept->mark || strlen(name) != prefix_size + STAMP_SIZE + strlen("-") + STAMP_SIZE +
-						  strlen(MARK_SUFFIX))
+	if (kept->mark || !ends_with(name, MARK_SUFFIX) || strlen(name) <= room_offset)
 		return;
+	found.room = strtoull(name + room_offset, NULL, 10);
 	memcpy(found.first, name + prefix_size, STAMP_SIZE);
 	memcpy(found.last, name + prefix_size + STAMP_SIZE + strlen("-"), STAMP_SIZE);
 	found.mark = mark_path(series, &found);
@@ -307,6 +309,7 @@ static bool keep_history(const struct series *series, struct old_files *files)
 	}
 	if (!*kept->first)
 		return false;
+	kept->room = series->best_room;
 	kept->mark = mark_path(series, kept);
 	fd = open(kept->mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	close_fd(fd);
@@ -332,9 +335,13 @@ static void leave_room(struct series *series, struct old_files *files)
 		series->best_room = files->bytes[ON_DISK] + spare / 2;
 	if (room > series->best_room || available >= spare + files->largest)
 		series->best_room = room;
-	/* Our own deletions cannot have freed this much room, so the incident is over. */
-	if (files->kept.mark && available >= 2 * spare + files->bytes[ON_DISK] / GIVES_WAY_PART)
+	/* The other program has given the room back, or more is free than our own deletions can explain. */
+	if (files->kept.mark && (room + tolerance / 2 >= files->kept.room ||
+				 available >= 2 * spare + files->bytes[ON_DISK] / GIVES_WAY_PART)) {
 		unlink(files->kept.mark);
+		free(files->kept.mark);
+		files->kept = (struct kept_files){ NULL };
+	}
 	if (available >= spare)
 		return;
 	if (files->kept.mark || room + tolerance < series->best_room) {
