@@ -18,6 +18,7 @@
 #define ASK_AGAIN (U32_MAX - 1)
 /* A read through the page table takes several times as long, with interrupts off. */
 #define MAX_SLOW_READS 2048
+#define NR_RAM_PAGES 16
 /* A waker holds locks of its own, and the sleeper's pi_lock. */
 #define WAKER_SHARE 4
 /* The futex of an interpreter's lock lies in the same data segment as the pointer to its holder. */
@@ -45,14 +46,33 @@ struct interpreter_cpu {
 	struct choice choices[1 << CHOICE_BITS];
 	struct walker walker;
 	u32 slow_reads; /* in this walk */
+	unsigned long ram_pages
+		[NR_RAM_PAGES]; /* the last addresses of pages that this walk has checked */
 };
+
+/* A walk follows pointers that may be stale or no frames at all, and so could lead to a device's registers. */
+static bool is_in_ram(struct interpreter_cpu *local, unsigned long address, u32 size)
+{
+	unsigned long last = address + size - 1, page, *known;
+
+	if (last < address)
+		return false;
+	for (page = address | ~PAGE_MASK;; page += PAGE_SIZE) {
+		known = &local->ram_pages[(page >> PAGE_SHIFT) % NR_RAM_PAGES];
+		if (*known != page && !user_page_is_ram(page))
+			return false;
+		*known = page;
+		if (page >= last)
+			return true;
+	}
+}
 
 /* A page that is marked for NUMA balancing would fault at each read, so a walk faults on one at most. */
 static bool walk_read(struct walker *walker, void *to, u64 address, u32 size)
 {
 	struct interpreter_cpu *local = container_of(walker, struct interpreter_cpu, walker);
 
-	if (!size)
+	if (!size || !is_in_ram(local, address, size))
 		return false;
 	if (!local->slow_reads && arch_copy_user(to, address, size) == size)
 		return true;
@@ -190,6 +210,7 @@ static bool choose(const struct walk_table *table, struct interpreter_cpu *local
 	if (choice->slot >= OFFCPU_MAX_WALKS || count & 1)
 		return false;
 	local->slow_reads = 0;
+	memset(local->ram_pages, 0, sizeof(local->ram_pages));
 	local->walker.walk = table->walks[choice->slot];
 	/* Pairs with the first barrier in interpreter_set_walk(). */
 	smp_rmb();
