@@ -1024,8 +1024,8 @@ struct offcpu_traffic {
 #define OFFCPU_REQUEST_OVERDUE (1U << 2) /* an early notice; the request is counted later */
 /* The writer sent all of the answer, and served nothing else meanwhile. */
 #define OFFCPU_REQUEST_SENT_ALONE (1U << 3)
-#define OFFCPU_REQUEST_CONNECT \
-	(1U << 4) /* a call that is TCP's handshake, and counts in no traffic */
+/* A call that is TCP's handshake. It counts in the traffic only if it is abandoned or open. */
+#define OFFCPU_REQUEST_CONNECT (1U << 4)
 #define OFFCPU_REQUEST_RESENDING (1U << 5) /* its last retransmit got no acknowledgement */
 
 /* What TCP showed of one turn. All zeros on a Unix socket. */

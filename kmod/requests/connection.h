@@ -84,7 +84,8 @@ static inline u32 connection_wait_flags(const struct serving *serving)
 
 	if (likely(!connection))
 		return 0;
-	return READ_ONCE(connection->turn.state) == TURN_ASKED &&
+	/* The entry may have gone to a call since the thread answered, and that has no read either. */
+	return serving->read_ns && READ_ONCE(connection->turn.state) == TURN_ASKED &&
 			       READ_ONCE(connection->turn.read_ns) == serving->read_ns ?
 		       OFFCPU_WAIT_SERVES | OFFCPU_WAIT_IN_REQUEST :
 		       OFFCPU_WAIT_SERVES;

@@ -110,6 +110,7 @@ static noinline struct connection *add_tcp(const struct visit *visit, struct con
 	if (socket_tcp_direction(sk) != direction)
 		return NULL;
 	memset(&initial, 0, offsetof(struct connection, call));
+	initial.turn.transport.is_connect = sk->sk_state == TCP_SYN_SENT;
 	initial.tag = sk->sk_hash;
 	initial.sent_seq = READ_ONCE(tp->snd_nxt);
 	initial.received_seq = READ_ONCE(tp->copied_seq);
@@ -273,6 +274,8 @@ static noinline void send_tcp_control(const struct visit *visit, struct connecti
 			return;
 		if (connection->turn.state != TURN_ANSWERED)
 			connection->turn.end_ns = visit->now;
+		if (!before(READ_ONCE(tcp_sk(sk)->snd_una), streams->written))
+			transport_check(connection, SOCKET_QUIET);
 		turns_finish(visit, connection);
 		forget(set, connection);
 	} else if (streams->has_unread) {

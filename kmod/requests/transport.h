@@ -61,7 +61,7 @@ static __always_inline void transport_send(struct connection *connection, struct
 
 /* The first part of a call's answer has come. */
 void transport_answer(struct connection *connection, struct sock *sk);
-/* The socket was in @state at a sweep. */
+/* The socket was in @state at a sweep, or at its close. */
 void transport_check(struct connection *connection, enum socket_state state);
 /* Completes the record of a turn. */
 void transport_describe(const struct visit *visit, const struct connection *connection,

@@ -141,7 +141,7 @@ struct connection *turns_add(const struct visit *visit, struct connection_set *s
 	int index = connection ? connection - set->entries : find_room(set);
 
 	if (index < 0) {
-		if (visit->thread) {
+		if (visit->thread && !initial->turn.transport.is_connect) {
 			note_process(visit, initial);
 			tally_counters(visit, initial, visit->now)->missed++;
 		}
@@ -367,7 +367,9 @@ void turns_arrive(const struct visit *visit, struct connection *connection)
 
 	if (connection_is_for_calls(connection)) {
 		turn->has_unread_answer = true;
-		turn->answer_ns = visit->now;
+		/* TCP's data has stamps, and this may be a late part of the answer. */
+		if (connection->client)
+			turn->answer_ns = visit->now;
 	} else if (turn->state <= TURN_ANSWERED) {
 		begin_turn(visit, connection, TURN_QUEUED, visit->now);
 	} else if (connection->client) {

@@ -108,6 +108,22 @@ def test_delay_that_comes_to_an_old_connection_is_not_the_peers(guest, link):
     assert parts(profile)["peer"] == 0 and parts(profile)["round-trip"] > 85
 
 
+def test_long_answer_on_a_slow_link_is_not_the_peers(guest, link):
+    link.serve("64 big 0")
+    link.shape("delay 1ms rate 20mbit")
+    profile, _ = trace(guest, f"{ASK} 1 4 download", "")
+    assert parts(profile)["peer"] < 1 and parts(profile)["unclear"] > 90
+
+
+def test_call_that_is_given_up_owes_only_its_loss_to_the_network(guest, link):
+    """The second question is lost at 0.4 s and sent again at 0.6 s. The client goes at 0.8 s."""
+    link.serve("64 work 400")
+    change = "/usr/sbin/tc qdisc change dev veth0 root netem delay 1ms"
+    job = f"{ASK} 1 2 keep & sleep 0.3; {change} loss 100%; sleep 0.2; {change}; sleep 0.3; kill $!"
+    profile, _ = trace(guest, f"{job}; sleep 0.1", "")
+    assert parts(profile)["retransmits"] == pytest.approx(100 * 0.2 / 0.8, abs=5)
+
+
 @pytest.mark.each_kernel
 def test_loss_is_named(guest, link):
     link.serve("64 work 0")

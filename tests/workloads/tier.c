@@ -3,7 +3,8 @@
  * tier serve PORT BACKLOG work|deaf|closed|big MS [ADDRESS PORT]: a server with a thread for each connection.
  * It works for MS, and asks the upstream if it has one. Each answer says how long the work and the call took.
  *
- * tier ask ADDRESS PORT CLIENTS REQUESTS keep|close|flood|slow-send|slow-read: prints the sums of those times.
+ * tier ask ADDRESS PORT CLIENTS REQUESTS keep|close|flood|download|slow-send|slow-read: prints the sums of
+ * those times.
  */
 #include <arpa/inet.h>
 #include <stdbool.h>
@@ -62,7 +63,7 @@ static __always_inline struct answer call(int fd, char kind)
 		sleep_for(PAUSE_NS);
 	if (is_mode("slow-send"))
 		give(fd, question, 1);
-	if ((is_mode("slow-read") && !take(fd, big, sizeof(big))) ||
+	if (((is_mode("download") || is_mode("slow-read")) && !take(fd, big, sizeof(big))) ||
 	    !take(fd, &answer, sizeof(answer)))
 		errx(1, "no answer");
 	return answer;
