@@ -16,7 +16,8 @@ def finding_of(guest, command):
 
 
 def test_outputs_beside_a_report_have_only_the_selected_threads(guest):
-    guest.start("exec held_lock 100 10 100")
+    # The wait that the end of a trace cuts may have no holder, so it must be a small part.
+    guest.start("exec held_lock 1000 4 40")
     finding = finding_of(guest, f"sleep 1; {REPORT} --comm victim -o - -o x.offcpu -o x.folded 2")
     assert re.search(r" for a lock .*; held by holder .* is for holder, .* slow_step", finding)
     profile = Profile(guest.run("offcpu-read -i x.offcpu --format json").stdout)

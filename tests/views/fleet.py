@@ -75,7 +75,7 @@ def _task(thread):
 
 def ask(caller, server, begin_ns, key, kind=0, *, peer=None, way_ns=10 * MS, ns=200 * MS,
         server_key=None):
-    """A request to `caller` that calls `server`, which syncs a file. Each kind has its own thread."""
+    """A request to `caller` that calls `server`, which syncs a file. Each kind has a thread."""
     call_ns = ns + 2 * way_ns
     rtt_us = 2 * way_ns // 1000
     tcp = Transport(key=key, ack_us=rtt_us, least_rtt_us=rtt_us)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Recordings of several hosts: chains cross them, clocks are corrected, and views keep them apart."""
+"""Chains cross the recordings of several hosts, clocks are corrected, and hosts stay apart."""
 
 import json
 import re
@@ -166,7 +166,8 @@ def test_file_made_of_several_hosts_gives_the_same_answer():
 
 
 @pytest.mark.parametrize("view", [
-    "folded", "script", "bcc", "dot", "svg", "flame", "report --top 5", "trace", "hist --by program",
+    "folded", "script", "bcc", "dot", "svg", "flame", "report --top 5", "trace",
+    "hist --by program",
 ])
 def test_view_names_each_hosts_program(view):
     two_hosts()
@@ -204,7 +205,8 @@ def read_fleet(count, seconds):
         web, db = Host(f"web{pair}"), Host(f"db{pair}", pair * 100 * MS)
         for turn in range(4 * (seconds - 2)):
             for kind in range(3):
-                ask(web, db, (100 + turn * 250) * MS + kind, (pair << 24) + 3 * turn + kind + 1, kind)
+                key = (pair << 24) + 3 * turn + kind + 1
+                ask(web, db, (100 + turn * 250) * MS + kind, key, kind)
         for each in web, db:
             each.save(seconds * SECOND, f"{folder}/{each.name}/x.offcpu", 20 * MS)
     command = f"{host.TOP}/offcpu-read --why -i {folder} -o {folder}.txt --format report"
@@ -212,7 +214,8 @@ def read_fleet(count, seconds):
         ["/usr/bin/python3", "-c", MEASURE, *shlex.split(command)],
         capture_output=True, text=True, check=True,
     )
-    print(count, seconds, used.stdout, sum(p.stat().st_size for p in Path(folder).rglob("*.offcpu")))
+    size = sum(path.stat().st_size for path in Path(folder).rglob("*.offcpu"))
+    print(count, seconds, used.stdout, size)
     assert "held up by app@db" in first_screen(Path(f"{folder}.txt").read_text())
     return int(used.stdout.split()[0])
 

@@ -147,8 +147,21 @@ def test_other_boots_are_placed_by_the_time_of_day() -> None:
         ("one", 4),
         ("other", 5),
     ]
-    assert "different hosts or boots" in profile.stderr
     assert "counts twice" in reader.run("-i one -i one")[1]
+
+
+@pytest.mark.parametrize("apart_s, is_reboot", [(1, False), (60, True)])
+def test_boots_of_one_name_are_two_hosts_if_they_begin_together(
+    apart_s: int, is_reboot: bool
+) -> None:
+    one, other = Recording(), Recording(apart_s * SECOND, boot="another")
+    one.wait(SECOND, MS)
+    other.wait((apart_s + 1) * SECOND, MS)
+    shown, said = reader.run(f"-i {one.save('one')} -i {other.save('other')} -f")
+    assert ("different boots" in said) == is_reboot
+    assert sorted(shown.splitlines()) == (
+        ["app;main 2000"] if is_reboot else ["app@db1#2;main 1000", "app@db1;main 1000"]
+    )
 
 
 def test_wait_from_before_the_first_boot_is_refused_and_not_recorded() -> None:
@@ -157,7 +170,7 @@ def test_wait_from_before_the_first_boot_is_refused_and_not_recorded() -> None:
     other.wait(2 * SECOND, 100 * SECOND)
     _, said = reader.run(f"-i {one.save('one')} -i {other.save('other')} -o both.offcpu", 1)
     assert "other has times that do not fit" in said
-    assert reader.output("-i both.offcpu -f") == "app;main 1000\n"
+    assert reader.output("-i both.offcpu -f") == "app@db1;main 1000\n"
 
 
 def test_slow_reading_shows_progress_on_a_terminal() -> None:

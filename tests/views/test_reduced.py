@@ -89,9 +89,12 @@ def test_slowest_requests_and_longest_waits_keep_their_chains():
     shown = report("log")
     chain = r"-> redis \(30\) waits for fsync of /data/log \(vda\), in main > flush"
     assert re.search(rf"SLOWEST REQUESTS 3.00 s 14:02:10.000 [^>]*{chain}", shown)
-    assert re.search(rf"LONGEST WAITS .*3.00 s 14:02:10.000 worker-1 [^-]*main > checkout {chain}", shown)
+    assert re.search(
+        rf"LONGEST WAITS .*3.00 s 14:02:10.000 worker-1 [^-]*main > checkout {chain}", shown
+    )
     assert "reduced recordings, of 2026-03-01 14:00:00 to 2026-03-01 14:06:00" in shown
-    assert "240 s sleep" not in shown and "242 s sleep; 99.4% of it is cron" in report("log --top 9")
+    assert "240 s sleep" not in shown
+    assert "242 s sleep; 99.4% of it is cron" in report("log --top 9")
 
 
 def test_request_with_many_chains_still_adds_up():
@@ -137,7 +140,7 @@ def test_like_findings_are_one_incident_until_they_pause():
     assert first[0] == "2026-03-01 14:01:00 to 14:03:00"
     assert "in 2 intervals; the worst, from 14:02:00" in first[1]
     assert re.search(r"requests take (2.9|3.0)", first[1])
-    assert "redis, which waits for fsync of /data/log" in first[1]
+    assert "redis (30), which waits for fsync of /data/log" in first[1]
     assert second[0] == "2026-03-01 14:04:00 to 14:05:00" and "retry" in second[1]
     assert third[0] == "2026-03-01 14:12:00 to 14:13:00"
     finding = profile("log").lines("finding")[0]
