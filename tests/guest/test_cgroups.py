@@ -165,7 +165,7 @@ def test_memory_limit_shows_as_reclaim(guest: Guest, hierarchy: str) -> None:
 
 
 # A controller goes to version 1 only if no cgroup has used it, so this needs a boot of its own.
-@pytest.mark.each_kernel("6.1")
+@pytest.mark.each_kernel("6.1-compat")
 @pytest.mark.ends_guest
 @pytest.mark.machine(cpus=1, disk_iops=50, cmdline="swapaccount=1")
 def test_equal_limits_of_version_1_are_reported_as_hit(guest: Guest) -> None:

@@ -11,6 +11,7 @@ from .programs import warnings
 from .reader import Trace
 
 
+@pytest.mark.slow
 @pytest.mark.icount
 def test_greenlets_have_whole_stacks_of_their_own(guest: Guest) -> None:
     guest.install("python3", "python3-greenlet")

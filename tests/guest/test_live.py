@@ -52,6 +52,7 @@ class Terminal:
         assert self.state() == self.modes
 
 
+@pytest.mark.slow
 def test_live_screen_shows_narrows_and_saves_a_thread_that_is_still_blocked(guest: Guest) -> None:
     terminal = Terminal(guest)
     guest.run("mkfifo queue; cp /bin/busybox ./cat")

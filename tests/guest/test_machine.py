@@ -80,7 +80,7 @@ def free_kb(guest: Guest) -> int:
 
 
 @pytest.mark.slow
-@pytest.mark.each_kernel("6.1")
+@pytest.mark.each_kernel("6.1-compat")
 @pytest.mark.machine(memory_mb=2048, cmdline="possible_cpus=512")
 def test_offline_cpus_take_no_memory(guest: Guest) -> None:
     if guest.read("/sys/devices/system/cpu/possible") != b"0-511\n":

@@ -232,7 +232,7 @@ def test_copy_between_two_descriptors_names_the_side_that_waited(guest):
     assert by_range - {("file", "/mnt/copy", "vda")} == {("file", "/mnt/cold2", "vda")}
 
 
-@pytest.mark.each_kernel("5.10", "6.1", "6.12")
+@pytest.mark.each_kernel
 def test_frozen_cgroup_is_stopped(guest, cgroup):
     if guest.run(f"test -e {cgroup}/cgroup.freeze", status=None).status:
         pytest.skip("this kernel's cgroup v2 has no freezer")

@@ -10,7 +10,7 @@ from vm.guest import Guest
 from . import workloads
 from .reader import Trace
 
-pytestmark = pytest.mark.only_on("6.1", "6.1-compat")
+pytestmark = pytest.mark.only_on("6.1", "6.1-compat", "6.12")
 
 
 def irq_work_interrupts(guest: Guest) -> int:

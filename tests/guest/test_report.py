@@ -50,6 +50,7 @@ def time_of_day(realtime_ns: int) -> str:
     return f"{clock}.{realtime_ns % SECOND // MS:03}"
 
 
+@pytest.mark.slow
 @exact_time
 def test_three_stalls_are_found_in_ten_minutes(guest: Guest) -> None:
     said = guest.run("offcpu-read -o night.offcpu -- stalls 600", timeout=600).stdout

@@ -144,7 +144,7 @@ def kernel_stacks_by_syscall(guest: Guest) -> tuple[dict[str, set[tuple[str, ...
     return stacks, len(profile.under("enter"))
 
 
-@pytest.mark.each_kernel("5.10", "6.1", "6.12")
+@pytest.mark.each_kernel("5.10", "6.12")
 def test_cached_orc_rules_give_the_stacks_of_a_fresh_unwind(guest: Guest) -> None:
     has_notifiers = guest.kernel.has("PREEMPT_NOTIFIERS") and guest.kernel.name != "6.1-compat"
     if not guest.kernel.has("UNWINDER_ORC") or not has_notifiers:

@@ -8,6 +8,8 @@ from . import host
 from .kernels import Kernel
 
 MODULE_SOURCES = ("Kbuild", "kmod", "include")
+# No test reads the module's DWARF, and writing it takes much of the compiler's time.
+NO_DEBUG_INFO = "CFLAGS_MODULE=-g0"
 JOBS = f"-j{os.cpu_count()}"
 
 
@@ -45,7 +47,7 @@ def module(kernel: Kernel, *make_args: str, variant: str = "module") -> bytes:
     with host.locked(folder):
         _mirror_sources(folder)
         host.run(
-            "make", "-s", JOBS, "-C", kernel.kdir, f"M={folder}",
+            "make", "-s", JOBS, "-C", kernel.kdir, f"M={folder}", NO_DEBUG_INFO,
             *kernel.make_args, *make_args, "modules",
         )
         return (folder / "offcpu.ko").read_bytes()

@@ -29,7 +29,7 @@ VARIANTS = {
 NAMES = (*PACKAGED, *VARIANTS)
 # Unless kernels are named, a scenario runs on MAIN, or with `each_kernel` on all of DEFAULT.
 MAIN = "6.12"
-DEFAULT = "5.10,6.1,6.1-compat,6.12"
+DEFAULT = "5.10,6.1-compat,6.12"
 
 
 @dataclass(frozen=True)

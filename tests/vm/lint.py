@@ -56,7 +56,7 @@ def checkpatch(files: list[str]) -> None:
 
 
 def module() -> None:
-    for kernel in kernels.find_all(kernels.DEFAULT):
+    for kernel in kernels.find_all(f"{SPARSE_KERNEL},{kernels.DEFAULT}"):
         sparse = ("C=2", "CF=-Wsparse-error") if kernel.name == SPARSE_KERNEL else ()
         build.module(kernel, "KCFLAGS=-Werror", *sparse, variant="lint/module")
 
