@@ -46,8 +46,8 @@ struct interpreter_cpu {
 	struct choice choices[1 << CHOICE_BITS];
 	struct walker walker;
 	u32 slow_reads; /* in this walk */
-	unsigned long ram_pages
-		[NR_RAM_PAGES]; /* the last addresses of pages that this walk has checked */
+	/* Pages that this walk has checked, each by its last byte so that none is 0. */
+	unsigned long ram_pages[NR_RAM_PAGES];
 };
 
 /* A walk follows pointers that may be stale or no frames at all, and so could lead to a device's registers. */
