@@ -48,7 +48,9 @@ def under_the_report(guest: Guest, work: cases.Work) -> tuple[float, float]:
     """The parts of the work's instructions that are added: in all, and in the reader."""
     switches.provide(guest, work)
     guest.run("sleep 8")
-    untraced, traced = (switches.measure(guest, work, p) for p in (cases.NONE, cases.REPORT))
+    untraced = switches.measure(guest, work, cases.NONE)
+    # What the reader unwinds for the first time falls by chance in the short run or the long one.
+    traced = switches.measure(guest, work, cases.REPORT, repeats=2)
     added, in_reader = traced.busy_ns / untraced.busy_ns - 1, traced.reader_ns / untraced.busy_ns
     print(f"{added:.1%} are added, {in_reader:.1%} by the reader")
     return added, in_reader
