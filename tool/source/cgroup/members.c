@@ -74,10 +74,13 @@ void members_apply(struct members *members, const void *bytes, size_t size)
 		member->read_ns = 0;
 		member->showed_root = false;
 	} else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		/* A service or a container is moved between its fork and its exec. */
+		/*
+		 * A service or a container is moved between its fork and its exec. It may be gone
+		 * by the time of its first record.
+		 */
 		member = add(members, task->pid);
-		member->read_ns = 0;
 		member->showed_root = false;
+		refresh(members, member, task->pid);
 	} else if (header->type == PERF_RECORD_EXIT && task->pid == task->tid) {
 		member = map_find(&members->by_pid, &task->pid, sizeof(uint32_t));
 		if (member)
