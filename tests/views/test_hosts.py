@@ -198,14 +198,14 @@ def test_two_machines_of_one_name_stay_apart():
     ]
 
 
-def read_fleet(count, seconds):
-    """The peak of memory in KB, to read pairs of hosts without the sanitizers."""
-    folder = f"fleet{count}x{seconds}"
+def read_fleet(count, threads):
+    """The peak of memory in KB, to read ten minutes of pairs of hosts without the sanitizers."""
+    folder, seconds = f"fleet{count}x{threads}", 600
     for pair in range(count // 2):
         web, db = Host(f"web{pair}"), Host(f"db{pair}", pair * 100 * MS)
         for turn in range(4 * (seconds - 2)):
-            for kind in range(3):
-                key = (pair << 24) + 3 * turn + kind + 1
+            for kind in range(threads):
+                key = (pair << 24) + threads * turn + kind + 1
                 ask(web, db, (100 + turn * 250) * MS + kind, key, kind)
         for each in web, db:
             each.save(seconds * SECOND, f"{folder}/{each.name}/x.offcpu", 20 * MS)
@@ -215,7 +215,7 @@ def read_fleet(count, seconds):
         capture_output=True, text=True, check=True,
     )
     size = sum(path.stat().st_size for path in Path(folder).rglob("*.offcpu"))
-    print(count, seconds, used.stdout, size)
+    print(count, threads, used.stdout, size)
     assert "held up by app@db" in first_screen(Path(f"{folder}.txt").read_text())
     return int(used.stdout.split()[0])
 
@@ -231,4 +231,5 @@ print(used.ru_maxrss, used.ru_utime + used.ru_stime)
 @pytest.mark.slow
 def test_memory_for_fifty_hosts_does_not_grow_with_their_files():
     build.make("offcpu-read")
-    assert read_fleet(50, 1200) < 1.1 * read_fleet(50, 600) < 1024 * 1024
+    # Five threads on each host are the fewest that fill the history of chains.
+    assert read_fleet(50, 10) < 1.1 * read_fleet(50, 5) < 1024 * 1024
