@@ -29,7 +29,7 @@ offcpu.ko:
 TOOL_SRCS := $(wildcard tool/*/*.c tool/*/*/*.c)
 TOOL_OBJS := $(TOOL_SRCS:%.c=$(BUILD)/%.o)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
-	-Wmissing-prototypes -Wdeclaration-after-statement $(if $(WERROR),-Werror)
+	-Wno-missing-braces -Wmissing-prototypes -Wdeclaration-after-statement $(if $(WERROR),-Werror)
 
 # Says which libraries are there. WITHOUT="libdw liblzma" leaves optional ones out.
 $(BUILD)/libraries.mk: FORCE

@@ -106,12 +106,12 @@ struct chain *explanation_chain(struct explanation *explanation, const struct li
 const struct main_chain *explanation_main_chain(const struct explanation *explanation,
 						const struct event *event)
 {
-	const struct main_chain *main;
+	const struct main_chain *heaviest;
 
 	if (!explanation)
 		return NULL;
-	main = actor_map_find(&explanation->last_sleeps, event->actor);
-	return main && main->end_ns == event->time_ns ? main : NULL;
+	heaviest = actor_map_find(&explanation->last_sleeps, event->actor);
+	return heaviest && heaviest->end_ns == event->time_ns ? heaviest : NULL;
 }
 
 void explanation_forget_thread(struct explanation *explanation, const struct actor *actor)

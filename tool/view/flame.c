@@ -74,7 +74,8 @@ static void flame_start(struct view *view, const struct profile_start *start)
 
 static void flame_event(struct view *view, const struct event *event)
 {
-	const struct main_chain *main = explanation_main_chain(view->profile->explanation, event);
+	const struct main_chain *heaviest = explanation_main_chain(view->profile->explanation,
+								   event);
 	struct flame *flame = (struct flame *)view;
 	struct event explained = *event;
 
@@ -83,7 +84,7 @@ static void flame_event(struct view *view, const struct event *event)
 		time_sums_extend(&flame->waits, event->time_ns);
 	else
 		time_sums_add_event(&flame->waits, event);
-	explained.chain = main ? main->chain : NULL;
+	explained.chain = heaviest ? heaviest->chain : NULL;
 	long_waits_add(&flame->long_waits, &explained, flame->waits.bin_ns);
 }
 

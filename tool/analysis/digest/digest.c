@@ -35,10 +35,10 @@ static void note_length(struct digest *digest, const struct share *share, const 
 		.open_start = event->open_start && (is_sleep || !event->sleep_ns),
 		.open_end = event->open_end && (!is_sleep || event->sleep_ns == event->weight_ns),
 	};
-	const struct main_chain *main = explanation_main_chain(profile->explanation, event);
+	const struct main_chain *heaviest = explanation_main_chain(profile->explanation, event);
 
-	if (main && is_sleep)
-		wait.main = *main;
+	if (heaviest && is_sleep)
+		wait.main = *heaviest;
 	digest_note_long_wait(digest, &wait);
 }
 

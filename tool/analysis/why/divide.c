@@ -106,15 +106,15 @@ static struct chain *follow_run(struct divider *divider, const struct wait_part 
 	return chain;
 }
 
-static void note_weight(struct map *weights, struct main_chain *main, const struct chain *chain,
+static void note_weight(struct map *weights, struct main_chain *heaviest, const struct chain *chain,
 			uint64_t ns)
 {
 	uint64_t *weight = map_get(weights, &chain, sizeof(void *), sizeof(*weight), NULL);
 
 	*weight += ns;
-	if (*weight > main->weight_ns) {
-		main->chain = chain;
-		main->weight_ns = *weight;
+	if (*weight > heaviest->weight_ns) {
+		heaviest->chain = chain;
+		heaviest->weight_ns = *weight;
 	}
 }
 
@@ -124,7 +124,7 @@ static void divide_exact(struct divider *divider, const struct wait_part *span)
 	uint64_t total = instants_weight(instants, span->first, span->end);
 	uint64_t from_ns = min_u64(max_u64(span->begin_ns, instants->dropped_until_ns),
 				   span->end_ns);
-	struct main_chain main = { span->kept->time_ns };
+	struct main_chain heaviest = { span->kept->time_ns };
 	uint64_t begin_ns = from_ns, end_ns;
 	bool is_sleep = span->part == PART_SLEEP;
 	size_t index = span->first;
@@ -147,11 +147,11 @@ static void divide_exact(struct divider *divider, const struct wait_part *span)
 					 instants_weight(instants, span->first, index), total);
 		give_span(divider, span, chain, begin_ns, end_ns);
 		if (!drops_chain(divider, chain))
-			note_weight(&weights, &main, chain, end_ns - begin_ns);
+			note_weight(&weights, &heaviest, chain, end_ns - begin_ns);
 	}
 	if (is_sleep)
 		*(struct main_chain *)actor_map_get(&divider->explanation->last_sleeps,
-						    span->wait->actor, sizeof(main)) = main;
+						    span->wait->actor, sizeof(heaviest)) = heaviest;
 	map_clear(&weights);
 }
 
