@@ -287,6 +287,8 @@ def test_user_sees_the_neighbour_as_hidden(guest):
 
 @pytest.mark.parametrize("iops", [2, 1000])
 def test_limit_of_a_cgroup_is_not_blamed_on_the_disk(guest, tidy, iops):
+    if not guest.kernel.has("BLK_DEV_THROTTLING"):
+        pytest.skip("this kernel has no limits on disk I/O")
     fill(guest, "db")
     disk = guest.run("cat /sys/block/vda/dev").stdout.strip()
     if make_cgroup(guest, tidy, "io"):

@@ -11,6 +11,7 @@ import pytest
 from .outputs import MS, SECOND, Profile, names
 from .reader import Trace, as_user
 from .summaries import first_screen
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -82,6 +83,7 @@ def stages(run):
 @pytest.mark.each_kernel
 def test_tail_leads_to_the_stall_under_the_lock(guest):
     run = serve(guest, "tcp threads 5 keep d:4:150:5 r:1:3:600")
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert run.finding["kind"] == "tail" and run.finding["listener"] == API
     first, root = run.finding["links"]
@@ -93,6 +95,7 @@ def test_tail_leads_to_the_stall_under_the_lock(guest):
 @pytest.mark.each_kernel
 def test_too_few_workers_are_saturated_and_the_database_is_not_blamed(guest):
     run = serve(guest, "tcp threads 2 close d:20:20:0")
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert run.finding["kind"] == "saturated" and "Its 2 workers" in run.finding["text"]
     assert run.api["queued_ns"] / run.api["total_ns"] == pytest.approx(0.9, abs=0.02)
@@ -108,6 +111,7 @@ def test_baseline_shows_the_queue_that_has_come(guest):
     guest.run("mv x.offcpu before.offcpu")
     serve(guest, "tcp threads 2 close d:20:20:0")
     screen = report(guest, "--baseline before.offcpu")
+    skip_rest_if_slow(guest)
     assert re.match(r"New finding: api \(\d+\) on tcp :8085 is saturated", screen)
     assert re.search(r"[\d.]+ us before api on tcp :8085 .* 4\d\.\d ms after api on", screen)
 
@@ -115,6 +119,7 @@ def test_baseline_shows_the_queue_that_has_come(guest):
 @pytest.mark.parametrize("server", ["tcp6 threads 4 keep", "tcp forks 0 close", "tcp pool 4 keep"])
 def test_healthy_server_has_its_clients_figures_and_no_finding(guest, server):
     run = serve(guest, f"{server} d:3:70:2", "--port 8085")
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert run.profile.lines("finding") == [] and run.api["unanswered"] == 0
     assert run.api["opening"] == (6 if "keep" in server else 0)
@@ -134,6 +139,7 @@ def test_unix_socket_has_its_queue_where_the_kernel_shows_it(guest):
 
 def test_pool_is_followed_through_its_hand_over(guest):
     run = serve(guest, "tcp pool 4 keep d:2:150:5 s:1:4:300")
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert run.finding["kind"] == "tail"
     assert "ask_slow" in places(run.finding)[0] and "run_query" in places(run.finding)[-1]
@@ -149,6 +155,7 @@ def test_queue_inside_the_program_is_saturation_too(guest):
 
 def test_event_loop_is_slow_for_its_slow_upstream_and_not_its_busy_one(guest):
     run = serve(guest, "tcp loop 0 keep d:4:200:1 s:1:6:10")
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert run.finding["kind"] == "tail"
     assert run.finding["links"][0]["object"]["name"] == SLOW
@@ -159,6 +166,7 @@ def test_event_loop_is_slow_for_its_slow_upstream_and_not_its_busy_one(guest):
 
 def test_call_that_blocks_the_loop_is_named_and_no_upstream_is_blamed(guest):
     run = serve(guest, "tcp loop 0 keep d:4:100:3 b:1:3:200")
+    skip_rest_if_slow(guest)
     assert run.finding["kind"] == "tail" and "nap" in places(run.finding)[0]
     assert "queueing behind it" in run.finding["text"]
     [db] = [line for line in run.profile.lines("upstream") if line["comm"] == "api"]
@@ -167,6 +175,7 @@ def test_call_that_blocks_the_loop_is_named_and_no_upstream_is_blamed(guest):
 
 def test_long_polls_are_parked_and_no_finding(guest):
     run = serve(guest, "tcp loop 0 keep d:2:200:1 p:2:2:0 u:1:2:600")
+    skip_rest_if_slow(guest)
     assert run.findings_of_api == [] and len(run.requests) == 4
     assert stages(run)["parked"] > 97
 
@@ -241,6 +250,7 @@ def test_intervals_count_each_request_once(guest):
     count = int(timed.split()[1])
     guest.run("offcpu-read -i out --why -o x.jsonl")
     run = Run(Profile(guest.read("x.jsonl").decode()), *map(int, timed.split()[1:4]), [])
+    skip_rest_if_slow(guest)
     run.check_figures()
     assert len(run.requests) == 8 and run.api["unanswered"] == 0
     buckets = dict(re.findall(rf'duration_seconds_bucket{{listener="{API}",le="(.*)"}} (\d+)',

@@ -5,6 +5,8 @@ import itertools
 import re
 from dataclasses import dataclass
 
+import pytest
+
 from vm.guest import Guest
 
 from .outputs import MS, Profile, Wait, weight
@@ -98,3 +100,9 @@ class Gated:
     def run(self) -> list[Measured]:
         self.release()
         return measurements(self.job.wait().stdout)
+
+
+def skip_rest_if_slow(guest: Guest) -> None:
+    """The sanitizers have seen the workload by now, but their own time is in all its figures."""
+    if guest.kernel.checks_itself:
+        pytest.skip("this kernel is too slow for the times that the scenario expects")

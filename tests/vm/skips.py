@@ -44,6 +44,7 @@ BY_KERNEL: dict[str, Excuse] = {
     ),
 
     "this kernel cannot switch 100,000 times a second": is_debug,
+    "this kernel is too slow for the times that the scenario expects": is_debug,
     "this kernel takes as long to put a thread to sleep as the short sleeps last": is_debug,
     "this kernel's switches take longer than the probes' clock goes unchecked": is_debug,
 
@@ -55,6 +56,7 @@ BY_KERNEL: dict[str, Excuse] = {
     "this kernel has no memory controller in version 2": lacks("MEMCG", before=(4, 5)),
     "this kernel's cgroup v2 has no memory controller": lacks("MEMCG", before=(4, 5)),
     "this kernel's cgroup v2 has no freezer": lacks("CGROUPS", before=(5, 2)),
+    "this kernel has no limits on disk I/O": lacks("BLK_DEV_THROTTLING"),
     "this kernel has no CPU quotas": lacks("CFS_BANDWIDTH"),
     "this kernel has no md": lambda kernel: kernel.drivers is None and not kernel.has("MD_RAID1"),
     "this kernel does not put a thread to sleep for being over memory.high": lacks(before=(5, 4)),
