@@ -130,7 +130,7 @@ def test_healthy_server_has_its_clients_figures_and_no_finding(guest, server):
 def test_unix_socket_has_its_queue_where_the_kernel_shows_it(guest):
     run = serve(guest, "unix threads 2 close d:8:25:0", "--port /tmp/api.sock")
     assert (run.api["listener"], run.api["requests"]) == ("unix /tmp/api.sock", run.count)
-    if guest.kernel.version >= (6, 3):
+    if not guest.run("grep -q _event_sk_data_ready /proc/kallsyms", status=None).status:
         run.check_figures()
         assert run.finding["kind"] == "saturated"
     else:

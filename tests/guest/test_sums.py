@@ -103,7 +103,10 @@ def by_stack(profile):
 def test_every_format_gives_the_same_answers(guest, whole):
     guest.run(f"echo {whole} >{PARAMETERS}/whole_records; echo {whole} >{PARAMETERS}/copy_stacks")
     guest.run(THREE_READERS)
-    assert summed_repeats(guest) == 0 if whole else summed_repeats(guest) > 2 * 400
+    if whole:
+        assert summed_repeats(guest) == 0
+    else:
+        assert summed_repeats(guest) > 2 * 400
 
     def both(options):
         return [convert(guest, name, options) for name in ("summed.offcpu.gz", "listed.offcpu")]

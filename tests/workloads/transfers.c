@@ -100,12 +100,22 @@ static FRAME void to_pipe(int from, int to)
 }
 
 /* With pages of @from: a socket that is full of other data may still take a page. */
-static void fill(int fd, int from)
+static void fill_socket(int fd, int from)
 {
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 	while (sendfile(fd, from, &(off_t){ 0 }, SIZE) > 0)
 		;
 	fcntl(fd, F_SETFL, 0);
+}
+
+/* On Linux 5.14, sendfile() into a pipe blocks in spite of O_NONBLOCK. */
+static void fill_pipe(int fd)
+{
+	static char bytes[SIZE];
+	int left;
+
+	for (left = fcntl(fd, F_GETPIPE_SZ); left > 0; left -= SIZE)
+		check(write(fd, bytes, SIZE));
 }
 
 static int parent_sleeps(void)
@@ -146,7 +156,7 @@ int main(void)
 	from_disk_to_socket(open_file("/mnt/cold3", O_RDONLY), connection.client.out);
 	to_disk(open_file("copy", O_RDONLY), open_file("/mnt/synced", O_WRONLY | O_CREAT | O_SYNC));
 
-	fill(connection.client.out, open_file("copy", O_RDONLY));
+	fill_socket(connection.client.out, open_file("copy", O_RDONLY));
 	serve_later(connection.server.in, 1);
 	to_socket(open_file("copy", O_RDONLY), connection.client.out);
 
@@ -157,7 +167,7 @@ int main(void)
 	serve_later(first, 0);
 	from_pipe(first, second);
 	write_byte(first);
-	fill(second, open_file("copy", O_RDONLY));
+	fill_pipe(second);
 	serve_later(second, 1);
 	to_pipe(first, second);
 	return 0;
