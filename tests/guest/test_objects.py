@@ -227,7 +227,9 @@ def test_copy_between_two_descriptors_names_the_side_that_waited(guest):
     for function, name in expected.items():
         names = [wait.line["object"]["name"] for wait in sleeps(profile.under(function))]
         assert names and all(name in found for found in names), (function, names)
-    # The destination is on the disk too, and may wait for its own metadata.
+    if guest.kernel.version < (4, 5):
+        return
+    # copy_file_range()'s destination is on the disk too, and may wait for its own metadata.
     by_range = objects_of(sleeps(profile.under("from_disk_by_range")))
     assert by_range - {("file", "/mnt/copy", "vda")} == {("file", "/mnt/cold2", "vda")}
 

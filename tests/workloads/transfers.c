@@ -3,6 +3,7 @@
  * transfers: copies between two descriptors, of which only one is slow. The function's name says
  * which. It needs /mnt/cold1 to /mnt/cold3 on a slow disk and not in memory, and FUSE.
  */
+#include <errno.h>
 #include <sys/sendfile.h>
 
 #include "connection.h"
@@ -151,8 +152,9 @@ int main(void)
 	mount_fuse();
 	from_fuse(open_file("fuse/slow", O_RDONLY), open_file("/dev/null", O_WRONLY));
 	from_disk(open_file("/mnt/cold1", O_RDONLY), open_file("copy", O_WRONLY | O_CREAT));
-	from_disk_by_range(open_file("/mnt/cold2", O_RDONLY),
-			   open_file("/mnt/copy", O_WRONLY | O_CREAT));
+	if (syscall(SYS_copy_file_range, -1, NULL, -1, NULL, 0, 0) && errno != ENOSYS)
+		from_disk_by_range(open_file("/mnt/cold2", O_RDONLY),
+				   open_file("/mnt/copy", O_WRONLY | O_CREAT));
 	from_disk_to_socket(open_file("/mnt/cold3", O_RDONLY), connection.client.out);
 	to_disk(open_file("copy", O_RDONLY), open_file("/mnt/synced", O_WRONLY | O_CREAT | O_SYNC));
 

@@ -9,7 +9,7 @@ const struct network_row network_parts[NR_NETWORK_PARTS] = {
 	[NETWORK_RETRANSMITS] = { "retransmits", SIDE_NETWORK, "retransmits",
 				  "The network loses packets, and that time goes to retransmits." },
 	[NETWORK_GONE] = { "peer-gone", SIDE_UNCLEAR, "no acknowledgement",
-			   "The peer has gone, or cannot be reached: it acknowledges none of the retransmits." },
+			   "The peer has gone, or cannot be reached: it acknowledges none of the retransmits. On a new connection, its accept queue may be full." },
 	[NETWORK_NOT_READ] = { "peer-not-reading", SIDE_PEER, "the peer does not read",
 			       "The peer does not read: its window is closed. The network is not at fault." },
 	[NETWORK_ROUND_TRIP] = { "round-trip", SIDE_NETWORK, "the network's round trip",
