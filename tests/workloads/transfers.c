@@ -72,7 +72,9 @@ static FRAME void from_disk_by_range(int from, int to)
 	int i;
 
 	for (i = 0; i < BLOCKS; i++)
-		check(syscall(SYS_copy_file_range, from, NULL, to, NULL, SIZE, 0));
+		if (syscall(SYS_copy_file_range, from, NULL, to, NULL, SIZE, 0) <= 0 &&
+		    errno != ENOSYS)
+			err(1, "copy_file_range");
 }
 
 static FRAME void from_disk_to_socket(int from, int to)
@@ -113,10 +115,11 @@ static void fill_socket(int fd, int from)
 static void fill_pipe(int fd)
 {
 	static char bytes[SIZE];
-	int left;
 
-	for (left = fcntl(fd, F_GETPIPE_SZ); left > 0; left -= SIZE)
-		check(write(fd, bytes, SIZE));
+	fcntl(fd, F_SETFL, O_NONBLOCK);
+	while (write(fd, bytes, SIZE) > 0)
+		;
+	fcntl(fd, F_SETFL, 0);
 }
 
 static int parent_sleeps(void)
@@ -152,9 +155,8 @@ int main(void)
 	mount_fuse();
 	from_fuse(open_file("fuse/slow", O_RDONLY), open_file("/dev/null", O_WRONLY));
 	from_disk(open_file("/mnt/cold1", O_RDONLY), open_file("copy", O_WRONLY | O_CREAT));
-	if (syscall(SYS_copy_file_range, -1, NULL, -1, NULL, 0, 0) && errno != ENOSYS)
-		from_disk_by_range(open_file("/mnt/cold2", O_RDONLY),
-				   open_file("/mnt/copy", O_WRONLY | O_CREAT));
+	from_disk_by_range(open_file("/mnt/cold2", O_RDONLY),
+			   open_file("/mnt/copy", O_WRONLY | O_CREAT));
 	from_disk_to_socket(open_file("/mnt/cold3", O_RDONLY), connection.client.out);
 	to_disk(open_file("copy", O_RDONLY), open_file("/mnt/synced", O_WRONLY | O_CREAT | O_SYNC));
 
