@@ -186,6 +186,16 @@ static inline u64 compat_task_cgroup(struct task_struct *task, u64 ancestor)
 #endif
 }
 
+/* Changes when the current task executes a program. */
+static inline u64 compat_current_exec_id(void)
+{
+#ifdef HAS_EXEC_ID_IN_EXTENSION
+	return current->task_struct_rh->self_exec_id;
+#else
+	return current->self_exec_id;
+#endif
+}
+
 /* Changes when the task moves in any hierarchy, of either version. It is a kernel address. */
 static inline unsigned long compat_task_cgroups_id(struct task_struct *task)
 {

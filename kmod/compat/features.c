@@ -368,3 +368,8 @@ int probe = offsetof(struct mutex, first_waiter) + offsetof(struct mutex, owner)
 #ifdef PROBE_RWSEM_FIRST_WAITER
 int probe = offsetof(struct rw_semaphore, first_waiter) + offsetof(struct rw_semaphore, owner);
 #endif
+
+/* Later releases of EL8 have moved it out of the task, to keep their ABI. */
+#ifdef PROBE_EXEC_ID_IN_EXTENSION
+int probe = offsetof(struct task_struct_rh, self_exec_id);
+#endif

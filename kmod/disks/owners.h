@@ -44,7 +44,7 @@ static __always_inline u64 owners_note_current(struct owners *owners, const stru
 					       u64 now)
 {
 	const struct task_struct *task = current;
-	u64 key = ((unsigned long)task + ((u64)task->pid << 40) + 2 * (u64)task->self_exec_id) | 1;
+	u64 key = ((unsigned long)task + ((u64)task->pid << 40) + 2 * compat_current_exec_id()) | 1;
 	const struct owner *owner = owners_set(owners, key)->owners;
 	unsigned int left;
 
