@@ -28,6 +28,8 @@ static int listen_on(int port)
 	struct sockaddr_in address = loopback(port);
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 
+	/* An earlier scenario may have left the port in TIME_WAIT. */
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	if (bind(fd, (void *)&address, sizeof(address)) || listen(fd, 1))
 		err(1, "port %d", port);
 	return fd;
