@@ -266,7 +266,7 @@ static void make_chain(struct finding *finding, struct profile *profile, const s
 static void add_headline(struct buffer *text, const struct hang *hang)
 {
 	if (hang->deadlock.count == 1)
-		buffer_add_string(text, "DEADLOCK: a thread waits for what it holds itself. ");
+		buffer_add_string(text, "DEADLOCK: a thread waits for something that it holds. ");
 	else if (hang->deadlock.count)
 		buffer_printf(text,
 			      "DEADLOCK: %zu threads wait for one another, and none can go on. ",
