@@ -61,6 +61,15 @@ def test_cgroup_selects_its_subtree_and_later_children(guest: Guest, hierarchy: 
             assert naps[group].the_sleep(profile).line["cgroup"] == group
 
 
+@pytest.mark.parametrize("hierarchy", ["systemd"], indirect=True)
+def test_process_that_ends_with_its_only_wait_has_its_cgroup(guest: Guest, hierarchy: str) -> None:
+    trace = Trace(guest)
+    [nap] = workloads.run(
+        guest, f"exec sh -c 'echo $$ >{ROOT}/shop/cgroup.procs; exec naps 1 3000000'"
+    )
+    assert nap.the_sleep(trace.stop()).line["cgroup"] == "/shop"
+
+
 @pytest.mark.each_kernel
 @pytest.mark.parametrize("hierarchy", ["v2"], indirect=True)
 def test_process_is_traced_from_when_it_joins_the_cgroup(guest: Guest, hierarchy: str) -> None:

@@ -41,9 +41,10 @@ def test_churn_of_cgroups(guest, kind):
     before += "; sh -c 'echo $$ >/sys/fs/cgroup/stays/cgroup.procs; exec naps 9999 500000' >&- &"
     one = f"""for n in $(seq 100); do
         group=/sys/fs/cgroup/{deep}/$round-$n; mkdir $group
-        (echo 0 >$group/cgroup.procs; exec sleep 3) & pids="$pids $!"
+        (echo 0 >$group/cgroup.procs; sleep 2; exec sleep 2) & pids="$pids $!"
     done; wait $pids; pids=; rmdir /sys/fs/cgroup/{deep}/*-*"""
     # The shell's own stacks would slowly fill the cache of unwinds, which has a limit of its own.
+    # Without user stacks the reader hears of no exec, so each process outlives its first wait.
     waits = churn(guest, one, 100 * len(deep), before, "--kernel-stacks-only")
     assert len({w.line["cgroup"] for w in waits if f"/{ROUNDS}-" in w.line.get("cgroup", "")}) > 50
     assert {wait.line["cgroup"] for wait in waits if wait.comm == "naps"} == {"/stays"}

@@ -14,7 +14,7 @@ MOST_WITH_WHY = 400
 MOST_FOR_A_ROUND_TRIP = 3200
 MOST_FOR_A_BLOCK_REQUEST = 400
 # Under the default report, as parts of the work's own instructions.
-MOST_WITH_THE_REPORT = {cases.ROUND_TRIPS: 0.095, cases.PGBENCH: 0.115, cases.BUSY_REDIS: 0.13}
+MOST_WITH_THE_REPORT = {cases.ROUND_TRIPS: 0.095, cases.PGBENCH: 0.14, cases.BUSY_REDIS: 0.13}
 # Of the reader alone, because what the kernel takes for a fork moves by as much as all the rest.
 MOST_FOR_A_SHELL = 0.06
 

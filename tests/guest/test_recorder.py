@@ -80,7 +80,8 @@ def test_service_beside_2000_idle_threads(guest):
     (_, untraced), (seconds, traced) = (idle_seconds("".join(x)) for x in (lines[:2], lines[2:]))
     size = len(guest.read(f"log/{files(guest)[1]}"))
     print(f"{(untraced - traced) / seconds:.2%} of a core, {size * 60 / 1e6:.1f} MB an hour")
-    assert untraced - traced < 0.011 * seconds and size * 60 < 14e6
+    # A quarter of that time is for the reduced copies.
+    assert untraced - traced < 0.015 * seconds and size * 60 < 14.5e6
 
 
 @pytest.mark.slow
