@@ -41,8 +41,9 @@ HOTPLUG = """trap 'stop=1' TERM; n=0
 
 # Each is repeated. The second network loses packets, and its clients are killed in mid-call.
 ROUNDS = {
-    "rounds of requests": "for server in 'tcp pool 4 close' 'unix loop 1 keep' 'tcp6 forks 0 close'"
-    "; do web $server d:4:10:0 a:2:50:0 h:1:1:0 >/dev/null; done",
+    # A request that hangs would stop the event loop for good, so only the pool gets one.
+    "rounds of requests": "for server in 'tcp pool 4 close h:1:1:0' 'unix loop 1 keep'"
+    " 'tcp6 forks 0 close'; do web $server d:4:10:0 a:2:50:0 >/dev/null; done",
     "rounds of lossy calls": """unshare -n sh -c '
         ifconfig lo up; /usr/sbin/tc qdisc add dev lo root netem delay 1ms loss 10%
         tier serve 1 2 big 0 & tier serve 2 1 closed 0 & tier serve 3 8 deaf 0 &
