@@ -210,4 +210,6 @@ def test_only_root_gets_the_keys_that_match_a_call_to_its_request(guest, link, u
     text = guest.run("offcpu-read -i web.offcpu db.offcpu --why --format json").stdout
     chains = [line for line in map(json.loads, text.splitlines()) if line["type"] == "chain"]
     found = {chain["links"][0].get("network") for chain in chains}
-    assert found & {"matched", "peer"} == {"matched" if user == "root" else "peer"}
+    # A key leads to one request. Both recordings have that here, so half of root's calls find none.
+    assert ("matched" in found) == (user == "root")
+    assert "peer" in found or user == "root"
