@@ -92,7 +92,7 @@ static void visit_links(struct profile *profile, const struct chain *chain,
 		link = chain->links[i];
 		event = link->share.event;
 		visit_name(visitor, waits_for_frame);
-		folded_key_visit(&(struct folded_key){ on_host(event, event->task.comm),
+		folded_key_visit(&(struct folded_key){ on_host(event, event->task.comm ?: ""),
 						       names_of(profile, event->user),
 						       names_of(profile, event->kernel) },
 				 visitor);

@@ -23,7 +23,7 @@ struct division call_divide(const struct exchanges *exchanges, const struct even
 
 /* Adds a call to the figures of its upstream. The second completes those. */
 void upstream_add_call(struct service *upstream, const struct exchanges *exchanges,
-		       const struct event *call);
+		       const struct event *event);
 void upstream_divide(struct service *upstream);
 
 #endif

@@ -43,12 +43,14 @@ void exchanges_add(struct exchanges *exchanges, const struct event *event,
 		   const struct instants *instants);
 void exchanges_deinit(struct exchanges *exchanges);
 
+struct exchange_entry {
+	uint64_t end_ns; /* first, for count_up_to() */
+	struct exchange *exchange;
+};
+
 /* Exchanges in the order of their ends. */
 struct nearby {
-	const struct exchange_entry {
-		uint64_t end_ns; /* first, for count_up_to() */
-		struct exchange *exchange;
-	} * first, *end;
+	const struct exchange_entry *first, *end;
 };
 
 /* A bounded number of the calls from @host to @peer, which ended around @time_ns. */

@@ -181,7 +181,7 @@ static struct source *earliest(struct replay *replay)
 		best = replay->open.count ? replay->open.items[0] : NULL;
 		next = replay->sources + replay->nr_started;
 		if (replay->nr_started == replay->count ||
-		    (best && source_next_ns(best) <= next->begin_ns))
+		    (replay->open.count && source_next_ns(best) <= next->begin_ns))
 			return best;
 		replay->nr_started++;
 		begin_source(replay, next);

@@ -21,8 +21,8 @@ struct replay_options {
 	 * and the query has no filter.
 	 */
 	int (*reduce)(const char *path, struct buffer *out);
-	const char
-		*obstacle; /* or NULL: the option or format that a reduced recording cannot serve */
+	/* The option or format that a reduced recording cannot serve, or NULL. */
+	const char *obstacle;
 	bool lists_waits; /* an output shows more of a whole recording than of a reduced one */
 };
 
