@@ -15,9 +15,11 @@ $(BUILD)/unit/test_mutants $(BUILD)/unit/test_properties: $(FUZZ_UNIT_OBJS)
 $(FUZZ_UNIT_OBJS): $(BUILD)/sanitized/%.o: %.c $(BUILD)/libraries.mk
 	$(call compile,$(SANITIZE))
 
+# An empty array is NULL, and its end is NULL + 0. clang reports that only as part of pointer-overflow.
+# gcc does not, so the unit programs keep that check.
 $(FUZZ_OBJS): private override CC := $(FUZZ_CC)
 $(FUZZ_OBJS): $(BUILD)/fuzz/%.o: %.c $(BUILD)/libraries.mk
-	$(call compile,$(SANITIZE) -fsanitize=fuzzer-no-link)
+	$(call compile,$(SANITIZE) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link)
 
 $(BUILD)/fuzz/fuzzer: $(FUZZ_OBJS)
 	$(FUZZ_CC) $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
