@@ -17,7 +17,7 @@ const struct network_row network_parts[NR_NETWORK_PARTS] = {
 	[NETWORK_UNCLEAR] = { "unclear", SIDE_UNCLEAR, "the peer or the network",
 			      "From this host, TCP cannot tell whether that time is the peer's or the network's." },
 	[NETWORK_PEER] = { "peer", SIDE_PEER, "the peer's own time",
-			   "That time is the peer's, and not the network's: the peer had acknowledged the question." },
+			   "That time is the peer's, unless its answers get lost: the peer had acknowledged the question." },
 	[NETWORK_MATCHED] = { "matched", SIDE_PEER },
 	[NETWORK_LIKELY] = { "likely-matched", SIDE_PEER, "a likely match" },
 	[NETWORK_SLOW_SEND] = { "client-sending", SIDE_UNCLEAR, "the rest of the request",
