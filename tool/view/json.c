@@ -14,6 +14,16 @@ static void open_line(struct buffer *out, const char *type)
 	add_string(out, "type", type);
 }
 
+static void add_named_object(struct buffer *out, const char *name, const char *device)
+{
+	if (!name)
+		return;
+	open_object(out, "object");
+	add_string(out, "name", name);
+	add_string(out, "device", device);
+	close_object(out);
+}
+
 static void add_task(struct buffer *out, const struct task *task)
 {
 	add_number(out, "pid", task->pid);
@@ -449,12 +459,7 @@ static void add_step(struct buffer *out, const struct path_step *step)
 	add_task(out, &step->task);
 	add_string(out, "command", step->command ?: step->task.comm);
 	add_string(out, "cause", step->cause);
-	if (step->object) {
-		open_object(out, "object");
-		add_string(out, "name", step->object);
-		add_string(out, "device", step->device);
-		close_object(out);
-	}
+	add_named_object(out, step->object, step->device);
 	buffer_add_string(out, "}\n");
 }
 
@@ -507,12 +512,7 @@ static void add_long_wait(struct view *view, const struct long_wait *wait)
 	add_flag(out, "open_start", wait->open_start);
 	add_flag(out, "open_end", wait->open_end);
 	add_string(out, "cause", wait->cause);
-	if (wait->object) {
-		open_object(out, "object");
-		add_string(out, "name", wait->object);
-		add_string(out, "device", wait->device);
-		close_object(out);
-	}
+	add_named_object(out, wait->object, wait->device);
 	add_string(out, "place", wait->place);
 	add_number(out, "chain_ns", wait->main.weight_ns);
 	add_links(view, wait->main.chain, NULL);

@@ -58,4 +58,17 @@ static inline void take_task(const struct parser *parser, struct bytes *in, stru
 	task->comm = take_string(parser, in);
 }
 
+/* What the records of traffic and of a service have in common. */
+static inline void take_counts(struct bytes *in, struct traffic_counts *counts, uint64_t *max_ns)
+{
+	counts->total_ns = take_ns(in);
+	counts->queued_ns = take_ns(in);
+	*max_ns = take_up_to(in, counts->total_ns);
+	counts->opening = take_u32(in);
+	counts->irregular = take_u32(in);
+	counts->abandoned = take_u32(in);
+	counts->open = take_u32(in);
+	counts->missed = take_u32(in);
+}
+
 #endif

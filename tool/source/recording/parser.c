@@ -349,14 +349,7 @@ static void take_traffic(struct traffic *traffic, struct bytes *in)
 	size_t i;
 
 	traffic->ago_ns = take_ns(in);
-	counts->total_ns = take_ns(in);
-	counts->queued_ns = take_ns(in);
-	traffic->max_ns = take_up_to(in, counts->total_ns);
-	counts->opening = take_u32(in);
-	counts->irregular = take_u32(in);
-	counts->abandoned = take_u32(in);
-	counts->open = take_u32(in);
-	counts->missed = take_u32(in);
+	take_counts(in, counts, &traffic->max_ns);
 	counts->answered = take_up_to(in, MAX_TRAFFIC_LENGTHS);
 	for (i = 0; i < counts->answered; i++) {
 		step = take_u32(in);

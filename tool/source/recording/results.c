@@ -40,14 +40,7 @@ static void take_service(struct bytes *in, struct stored_service *service)
 
 	histogram_deinit(&service->lengths);
 	*service = (struct stored_service){ { 0 } };
-	counts->total_ns = take_ns(in);
-	counts->queued_ns = take_ns(in);
-	service->max_ns = take_up_to(in, counts->total_ns);
-	counts->opening = take_u32(in);
-	counts->irregular = take_u32(in);
-	counts->abandoned = take_u32(in);
-	counts->open = take_u32(in);
-	counts->missed = take_u32(in);
+	take_counts(in, counts, &service->max_ns);
 	counts->overflows = take_u32(in);
 	for (left = take_up_to(in, MAX_LENGTH_CODE + 1); left; left--) {
 		code += take_up_to(in, MAX_LENGTH_CODE - code);
