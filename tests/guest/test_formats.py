@@ -32,6 +32,8 @@ def test_script_is_the_default_and_alone_on_standard_output(guest: Guest) -> Non
 def test_script_marks_sampled_and_open_waits(guest: Guest) -> None:
     workload = workloads.Gated(guest, "naps 50 2000")
     trace = Trace(guest, f"-p {workload.pid} -o out.txt")
+    # The wait at the gate is the open one. Below the threshold, it has a record only by chance.
+    guest.run("sleep 0.02")
     workload.run()
     waits = trace.finish().waits
     records = parse_script(guest.read("out.txt").decode())
