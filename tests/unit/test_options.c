@@ -54,6 +54,16 @@ static void each_spelling_of_the_threshold(void **state)
 	}
 }
 
+static void longest_wait_lowers_the_threshold_only_without_chains(void **state)
+{
+	assert_null(parse("-M 5s"));
+	assert_int_equal(options.live.module.threshold_ns, 0);
+	assert_null(parse("-M 5s --why"));
+	assert_int_equal(options.live.module.threshold_ns, 10 * NS_PER_MS);
+	assert_null(parse("-M 5s --trigger 1s -o stall.offcpu"));
+	assert_int_equal(options.live.module.threshold_ns, 10 * NS_PER_MS);
+}
+
 static void command_is_the_target_unless_another_is_named(void **state)
 {
 	assert_null(parse("2.5 -- make -j -p"));
@@ -113,6 +123,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(defaults),
 		cmocka_unit_test(each_spelling_of_the_threshold),
+		cmocka_unit_test(longest_wait_lowers_the_threshold_only_without_chains),
 		cmocka_unit_test(command_is_the_target_unless_another_is_named),
 		cmocka_unit_test(lists_and_samples),
 		cmocka_unit_test(refusals_name_their_cause),

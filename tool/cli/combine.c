@@ -312,7 +312,8 @@ static int complete_capture(const struct parser_state *state)
 	bool latency = options->output.view.weight == WEIGHT_LATENCY;
 	struct offcpu_config *config = &options->live.module;
 
-	/* Under --why a threshold of 0 would record every wait of the machine. */
+	options->analysis.why |= !!options->trigger.length_ns;
+	/* With chains, a threshold of 0 would record every wait of the machine. */
 	if (given(state, "max-block-time") && !fixed && !options->analysis.why)
 		config->threshold_ns = 0;
 	if (fixed || given(state, "max-block-time"))
@@ -356,7 +357,6 @@ static int complete_recorder(const struct parser_state *state)
 		return fail("--window is the time before a stall; give --trigger too");
 	if (trigger->length_ns) {
 		trigger->window_ns = trigger->window_ns ?: DEFAULT_WINDOW_NS;
-		options->analysis.why = true;
 		options->live.interval_ns = min_u64(max_u64(trigger->window_ns / 2, NS_PER_S),
 						    MAX_TRIGGER_INTERVAL_NS);
 		options->output.interval_ns = options->live.interval_ns;
