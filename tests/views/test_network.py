@@ -78,3 +78,9 @@ def test_accept_queue_that_overflows_is_a_finding(count, findings):
     ] == [True] * findings
     shown = reader.output("-i full.offcpu --format report -o - -o x.html")
     assert "attempts to connect met a full accept queue" in shown
+
+
+def test_two_causes_that_call_one_upstream_give_its_percentiles_once():
+    [finding] = reader.profile(f"--why -i {reader.SAMPLES / 'hosts1.offcpu.gz'}").lines("finding")
+    assert finding["text"].count("waits for tcp 10.0.0.99:80") == 2
+    assert finding["text"].count("Calls to tcp 10.0.0.99:80 take") == 1

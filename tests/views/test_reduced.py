@@ -92,7 +92,7 @@ def test_slowest_requests_and_longest_waits_keep_their_chains():
     assert re.search(
         rf"LONGEST WAITS .*3.00 s 14:02:10.000 worker-1 [^-]*main > checkout {chain}", shown
     )
-    assert "reduced recordings, of 2026-03-01 14:00:00 to 2026-03-01 14:06:00" in shown
+    assert "reduced copies, of 2026-03-01 14:00:00 to 2026-03-01 14:06:00" in shown
     assert "240 s sleep" not in shown
     assert "242 s sleep; 99.4% of it is cron" in report("log --top 9")
 

@@ -15,7 +15,7 @@ static const char introduction[] =
 	"  sudo offcpu-read --live                what waits right now, like top\n"
 	"  sudo offcpu-read -o wait.html -- make  one command, as a page to explore\n"
 	"  sudo offcpu-read --wakers --comm java  who ends its waits, and where\n"
-	"  sudo offcpu-read -o night.offcpu 8h    record now,\n"
+	"  sudo offcpu-read --why -o night.offcpu 8h           record now,\n"
 	"  offcpu-read -i night.offcpu --from 3:10 --to 3:12   and look later\n"
 	"  sudo offcpu-read --baseline night.offcpu 30         what has got worse\n"
 	"\n"

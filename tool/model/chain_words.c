@@ -23,7 +23,7 @@ void add_unknown_reason(struct buffer *out, const struct link *link)
 		{ UNKNOWN_UNREAD, "no thread has read the request" },
 		{ UNKNOWN_GOROUTINE, "its goroutine waits, and no sample shows for what" },
 		{ UNKNOWN_EARLIER, "that part lies before the trace, or before its history" },
-		{ UNKNOWN_REDUCED, "a reduced recording keeps only the heaviest chains" },
+		{ UNKNOWN_REDUCED, "a reduced copy keeps only the heaviest chains" },
 		{ UNKNOWN_TOO_MANY, "there are too many chains to keep; select fewer threads" },
 	};
 	size_t i = 0;
@@ -96,16 +96,21 @@ void add_link(struct buffer *out, const struct link *link, bool place)
 	add_link_activity(out, link, NULL, place);
 }
 
+void add_step_activity(struct buffer *out, const struct path_step *step)
+{
+	if (!strcmp(step->cause, CAUSE_SLEEP)) {
+		buffer_add_string(out, "sleeps");
+		return;
+	}
+	buffer_add_string(out, strcmp(step->cause, CAUSE_ON_CPU) != 0 ? "waits " : "runs ");
+	add_reason(out, step->cause, step->object, step->device);
+}
+
 void add_step(struct buffer *out, const struct path_step *step, bool place)
 {
 	add_object(out, step->command ?: step->task.comm, NULL);
-	if (!strcmp(step->cause, CAUSE_SLEEP)) {
-		buffer_add_string(out, ": sleeps");
-	} else {
-		buffer_add_string(out,
-				  strcmp(step->cause, CAUSE_ON_CPU) != 0 ? ": waits " : ": runs ");
-		add_reason(out, step->cause, step->object, step->device);
-	}
+	buffer_add_string(out, ": ");
+	add_step_activity(out, step);
 	if (place && step->place)
 		buffer_printf(out, ", in %s", step->place);
 }

@@ -17,6 +17,8 @@ void add_link(struct buffer *out, const struct link *link, bool place);
 /* Why a link is unknown, and what to do about it. */
 void add_unknown_reason(struct buffer *out, const struct link *link);
 void add_step(struct buffer *out, const struct path_step *step, bool place);
+/* Only what the step does: "sleeps". */
+void add_step_activity(struct buffer *out, const struct path_step *step);
 /* "nginx (812) on tcp :80", or for its calls, "nginx (812) to tcp 10.0.0.5:9000". */
 void add_service(struct buffer *out, const struct service *service);
 

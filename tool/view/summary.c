@@ -83,7 +83,7 @@ static void add_records(struct summary *summary)
 	if (summary->view.start.is_reduced) {
 		buffer_add_string(
 			out,
-			"The recordings were read in their reduced form, which lists only the longest waits.\n");
+			"The recordings were read from their reduced copies, which list only the longest waits.\n");
 		return;
 	}
 	buffer_printf(out, "%s record%s for %s of waiting", human_count(waits).text,

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "analysis/digest/digest.h"
 #include "analysis/findings/delay.h"
 #include "model/chain_words.h"
@@ -13,15 +15,21 @@ static void add_upstream(struct buffer *text, const struct explanation *explanat
 			 const struct service *service, const struct chain *chain)
 {
 	const struct service *upstream = NULL;
+	char *sentence;
 	size_t i;
 
 	for (i = 0; i < chain->count && !upstream; i++)
 		upstream = upstream_find(explanation, service->owner,
 					 chain->links[i]->share.event->object.name);
-	if (upstream && upstream->counts.answered && service_is_request_and_answer(upstream))
-		buffer_printf(text, " Calls to %s take %s (p99 %s).", upstream->endpoint.name,
-			      human_time(service_percentile(upstream, 50)).text,
-			      human_time(service_percentile(upstream, 99)).text);
+	if (!upstream || !upstream->counts.answered || !service_is_request_and_answer(upstream))
+		return;
+	sentence = xasprintf(" Calls to %s take %s (p99 %s).", upstream->endpoint.name,
+			     human_time(service_percentile(upstream, 50)).text,
+			     human_time(service_percentile(upstream, 99)).text);
+	/* Both causes of a finding may lead to one upstream. */
+	if (!strstr(buffer_string(text), sentence))
+		buffer_add_string(text, sentence);
+	free(sentence);
 }
 
 /* It does not help to call a thread idle that others wait for. */

@@ -5,6 +5,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/why/path.h"
 #include "model/chain_words.h"
+#include "model/words.h"
 
 /* The path of a single thread is only that thread's waits, which wait.c describes better. */
 static bool has_several_threads(const struct path_step *steps, size_t count)
@@ -28,10 +29,12 @@ void find_longest_step(struct profile *profile, const struct profile_end *end)
 		return;
 	steps = xcopy(explanation->steps, count * sizeof(*steps));
 	steps_add_up(steps, count);
-	buffer_printf(&text, "The job took %s. The longest part of its critical path, at %s, is ",
+	buffer_printf(&text, "The job took %s. Its longest step, at %s, is `",
 		      human_time(steps_span_ns(explanation->steps, count)).text,
 		      human_time(steps->duration_ns).text);
-	add_step(&text, steps, false);
+	add_object(&text, steps->command ?: steps->task.comm, NULL);
+	buffer_add_string(&text, "`, which ");
+	add_step_activity(&text, steps);
 	buffer_add_string(&text, ".");
 	findings_add(profile,
 		     (struct finding){ FINDING_WAIT, .lost_ns = steps->duration_ns,

@@ -25,7 +25,7 @@ void report_print_reduction(struct report *report, const struct profile_end *end
 
 	layout_line(
 		&report->view, STYLE_PLAIN, 0,
-		"This is from reduced recordings, of %s to %s. They keep findings, percentiles, totals, and the slowest requests and longest waits of each interval.",
+		"This is from reduced copies, of %s to %s. They keep findings, percentiles, totals, and the slowest requests and longest waits of each interval.",
 		human_timestamp(profile_realtime(&report->view.start, window.begin_ns), "%F %T",
 				false)
 			.text,
