@@ -5,6 +5,7 @@ import contextlib
 import enum
 import errno
 import os
+import re
 import shlex
 import struct
 import time
@@ -80,11 +81,12 @@ class Job:
             )
 
     def wait_for(self, text: str, timeout: float = TIMEOUT_S) -> None:
-        """Waits until either output holds the text."""
+        """Waits until either output holds the text, but not inside a word such as "already"."""
+        wanted = re.compile("(?<![a-z])" + re.escape(text))
         deadline = time.monotonic() + timeout * self._guest.kernel.slowness
         while True:
             ended = self.has_ended()
-            if text in self.stderr() or text in self.stdout():
+            if wanted.search(self.stderr()) or wanted.search(self.stdout()):
                 return
             if ended:
                 raise host.HarnessError(

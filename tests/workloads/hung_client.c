@@ -56,6 +56,7 @@ int main(int argc, char **argv)
 	address.sin_port = htons(argument(argc, argv, 1));
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	listener = socket(AF_INET, SOCK_STREAM, 0);
+	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	if (bind(listener, (void *)&address, sizeof(address)) || listen(listener, 8))
 		err(1, "listen");
 	start_thread(in_accept, NULL);
