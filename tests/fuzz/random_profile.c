@@ -149,6 +149,7 @@ static void random_wait(struct generator *generator, struct event *event)
 	event->open_start = flip(generator);
 	event->open_end = flip(generator);
 	event->throttled = flip(generator);
+	event->timed_out = flip(generator);
 	event->age_ns = event->open_start ? number(generator, 40) : 0;
 	event->syscall = text_or_null(generator);
 	event->futex = flip(generator) ? number(generator, 64) : 0;

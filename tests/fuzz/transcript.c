@@ -72,7 +72,8 @@ static void note_event(struct view *view, const struct event *event)
 	     event->kernel_thread, event->weight_ns, event->kind,
 	     event->kind == KIND_SAMPLE ? event->parallelism : 0, event->state, event->duration_ns,
 	     event->sleep_ns, event->trimmed_ns, event->age_ns, TEXT(event->syscall), event->futex,
-	     event->sampled, event->open_start, event->open_end, event->throttled);
+	     event->sampled, event->open_start, event->open_end, event->throttled,
+	     event->timed_out);
 	NOTE(view, TEXT(event->object.name), TEXT(event->object.kind), TEXT(event->object.device),
 	     TEXT(event->evidence), TEXT(event->memory_limit), TEXT(event->cpu_limit),
 	     event->needs_holder, event->object.identity.kind);

@@ -7,7 +7,6 @@ import pytest
 
 from .hangs import Look
 from .outputs import SECOND, Profile
-from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -52,7 +51,6 @@ def test_peer_in_another_network_namespace(guest):
 def test_poll_that_retries_is_one_long_wait(guest):
     look = Look(guest, "hang server 127.0.0.1 read & P=$!; sleep 0.1;"
                        f" hang poller 127.0.0.1 & {STOP} $P", seconds=2.05)
-    skip_rest_if_slow(guest)
     assert look.chain() == [("poller", "unanswered"), ("server", "stopped")]
     assert "has retried for at least" in look.text
 

@@ -138,6 +138,7 @@ struct event {
 	bool serves; /* its thread reads or answers requests */
 	bool in_request; /* and the last that it read has no answer yet */
 	bool is_idle_by_name; /* only in_request has kept its cause from being idle */
+	bool timed_out; /* a softirq ended its poll for an answer, and nothing was ready */
 	bool has_waker;
 	struct waker waker;
 	struct task preemptor; /* no comm for none */

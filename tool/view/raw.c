@@ -216,6 +216,7 @@ static uint64_t flags_of(const struct writer *writer, const struct event *event)
 	       (event->object.identity.kind ? EVENT_IDENTITY : 0) |
 	       (event->serves && writer->view.start.has_chains ? EVENT_SERVES : 0) |
 	       (event->in_request && writer->view.start.has_chains ? EVENT_IN_REQUEST : 0) |
+	       (event->timed_out ? EVENT_TIMED_OUT : 0) |
 	       (event->needs_holder ? EVENT_NEEDS_HOLDER : 0);
 }
 

@@ -13,10 +13,11 @@ bool retry_fits(const struct retry *retry, const struct event *wait)
 
 static bool is_retry(const struct event *event)
 {
-	return event_is_timeout(event) && (!strcmp(event->sleep_cause, CAUSE_LOCK) ||
-					   event_has_evidence(event, EVIDENCE_ROOM) ||
-					   (event_has_evidence(event, EVIDENCE_ANSWER) &&
-					    event->waker.kind == OFFCPU_WAKER_HARDIRQ));
+	return event_is_timeout(event) &&
+	       (!strcmp(event->sleep_cause, CAUSE_LOCK) || event->timed_out ||
+		event_has_evidence(event, EVIDENCE_ROOM) ||
+		(event_has_evidence(event, EVIDENCE_ANSWER) &&
+		 event->waker.kind == OFFCPU_WAKER_HARDIRQ));
 }
 
 static void forget(struct retries *retries, struct retry *retry)

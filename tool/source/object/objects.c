@@ -124,6 +124,14 @@ static const char *describe_descriptors(struct objects *objects, struct event *e
 		event->needs_holder = false;
 		event->relation = event->note = NULL;
 	}
+	/*
+	 * On PREEMPT_RT timers expire in a softirq, where packets arrive too. A blocking read proves
+	 * nothing, because before 4.14 its data can bypass the socket's queue.
+	 */
+	event->timed_out = record->set && !(record->set->flags & OFFCPU_SET_PARTIAL) &&
+			   event->has_waker && event->waker.kind == OFFCPU_WAKER_SOFTIRQ &&
+			   event_has_evidence(event, EVIDENCE_ANSWER) &&
+			   !(chosen->info->flags & OFFCPU_FD_READY);
 	event->object.identity = descriptor_identity(chosen->info);
 	return name_descriptor(objects, event, record, chosen);
 }

@@ -131,6 +131,7 @@ void take_event(struct parser *parser, struct bytes *in, uint64_t before_ns)
 		.kind = flags & EVENT_ON_CPU ? KIND_SAMPLE : KIND_WAIT,
 		.kernel_thread = flags & EVENT_KERNEL_THREAD,
 		.throttled = flags & EVENT_THROTTLED,
+		.timed_out = flags & EVENT_TIMED_OUT,
 		.serves = flags & EVENT_SERVES,
 		.in_request = flags & EVENT_IN_REQUEST,
 	};

@@ -97,6 +97,7 @@ static inline bool record_is_result(uint64_t type)
 /* These stand alone. */
 #define EVENT_SERVES (1U << 21)
 #define EVENT_IN_REQUEST (1U << 22)
+#define EVENT_TIMED_OUT (1U << 23)
 
 /* Of traffic and requests. */
 #define ENDPOINT_PEER (1U << 0)
