@@ -165,7 +165,8 @@ def test_event_loop_is_slow_for_its_slow_upstream_and_not_its_busy_one(guest):
 
 
 def test_call_that_blocks_the_loop_is_named_and_no_upstream_is_blamed(guest):
-    run = serve(guest, "tcp loop 0 keep d:4:100:3 b:1:3:200")
+    # These clients never pause, so the loop always blocks with calls under way.
+    run = serve(guest, "tcp loop 0 keep d:4:150:0 b:1:3:200")
     skip_rest_if_slow(guest)
     assert run.finding["kind"] == "tail" and "nap" in places(run.finding)[0]
     assert "queueing behind it" in run.finding["text"]

@@ -47,7 +47,8 @@ def test_tail_of_a_go_server_names_its_handler_its_mutex_and_the_holder(guest):
                     r" main\.saveOrder .* held up by orders-go, which waits for fsync", screen)
     [queue] = [line for line in under(profile, "main.saveOrder") if line["cause"] == "lock"]
     assert (queue["lang"], queue["object"]["name"]) == ("go", "main.journalLock")
-    assert queue["weight_ns"] == pytest.approx(7 * 3 * SECOND, rel=0.1)
+    # A client pauses for 10 ms of each 320, and one of the others holds the lock.
+    assert queue["weight_ns"] == pytest.approx((8 * 310 / 320 - 1) * 3 * SECOND, rel=0.1)
     assert re.search(rb"(?m)^\[tasks\];orders-go;.*;main.saveOrder;sync", guest.read("x.folded"))
     again = Profile(guest.run("offcpu-read -i x.offcpu --why --format json").stdout)
     assert [again.lines(kind) for kind in ("task", "finding")] == [

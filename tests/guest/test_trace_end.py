@@ -20,4 +20,5 @@ def test_timeouts_that_end_just_after_a_trace(guest):
         assert len(waits) > 0.9 * THREADS
         for wait in waits:
             assert "await_work" in wait.user and not wait.line["truncated"], wait
-            assert (wait.line["object"]["kind"], wait.line["cause"]) == ("pipe", "idle"), wait
+            assert wait.line.get("object", {}).get("kind") == "pipe", wait.line
+            assert wait.line["cause"] == "idle", wait.line

@@ -252,7 +252,7 @@ def test_pipeline_leads_to_the_stage_that_computes(guest):
     command = "sh -c 'cat noise | bzip2 -1 | cat >/dev/null'"
     profile = Trace(guest, f"--why -o x.offcpu -- {command}").finish()
     assert shares(profile, who_and_why).most_common(1)[0][0] == ("bzip2", "on-cpu")
-    assert "is bzip2 -1: runs on a CPU." in report_of(guest)
+    assert "is `bzip2 -1`, which runs on a CPU." in report_of(guest)
 
 
 @pytest.mark.icount
