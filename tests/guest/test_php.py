@@ -9,6 +9,12 @@ from .reader import Trace
 pytestmark = pytest.mark.icount
 
 
+@pytest.fixture(autouse=True)
+def needs_x86(guest):
+    if guest.kernel.arch != "amd64":
+        pytest.skip("PHP's frames are read on x86-64 only")
+
+
 def test_frames_equal_those_of_debug_backtrace(guest):
     guest.install("php8.2-cli")
     php.check_frames(guest, "php8.2")

@@ -37,6 +37,7 @@ NO_INNER_PIDS = lacks("PID_NS", before=(4, 1))
 BY_KERNEL: dict[str, Excuse] = {
     "32-bit programs are unwound on x86-64 only": not_x86,
     "Java's frames are read on x86-64 only": not_x86,
+    "PHP's frames are read on x86-64 only": not_x86,
     "the probes have a clock of their own on x86-64 only": not_x86,
     "these programs are for x86-64": not_x86,
     "the comparison with py-spy needs micromamba and x86-64": either(

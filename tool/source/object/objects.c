@@ -253,6 +253,15 @@ static const char *describe_path(struct objects *objects, const struct decoded *
 	return "file";
 }
 
+/* arm64 has no pause(). Its C library calls ppoll() on nothing, with no timeout. */
+static bool polls_only_to_sleep(const struct event *event, const struct decoded *record)
+{
+	return record->set && !record->set->size && !record->set->flags &&
+	       !strstr(event->syscall ?: "", "epoll") &&
+	       !(syscall_is(record->syscall, "ppoll") && record->arguments &&
+		 !record->arguments[2]);
+}
+
 static const char *describe(struct objects *objects, struct event *event,
 			    const struct decoded *record)
 {
@@ -266,8 +275,7 @@ static const char *describe(struct objects *objects, struct event *event,
 		return describe_descriptors(objects, event, record);
 	if (record->block_io && is_block_io(objects, event, record))
 		event->evidence = EVIDENCE_BLOCK_IO;
-	else if (record->set && !record->set->size && !record->set->flags &&
-		 !strstr(event->syscall ?: "", "epoll"))
+	else if (polls_only_to_sleep(event, record))
 		event->evidence = EVIDENCE_TIMER;
 	/* In any other state, the thread waits for the kernel and not for what it asked for. */
 	if (event->state != OFFCPU_STATE_S && !syscall_is(record->syscall, "vfork"))
