@@ -20,5 +20,8 @@ def test_timeouts_that_end_just_after_a_trace(guest):
         assert len(waits) > 0.9 * THREADS
         for wait in waits:
             assert "await_work" in wait.user and not wait.line["truncated"], wait
-            assert wait.line.get("object", {}).get("kind") == "pipe", wait.line
-            assert wait.line["cause"] == "idle", wait.line
+            assert wait.line["cause"] == "idle", wait
+        kinds = [wait.line["object"]["kind"] for wait in waits if "object" in wait.line]
+        # There a thread can preempt the reader, which then still has the table of descriptors.
+        least = 0.9 * len(waits) if guest.kernel.has("PREEMPT_RT") else len(waits)
+        assert set(kinds) == {"pipe"} and len(kinds) >= least
