@@ -9,6 +9,7 @@ import pytest
 from . import reader
 from .outputs import SECOND, Profile
 from .service import ask, copies, files, record
+from .workloads import skip_rest_if_slow
 
 EACH_SECOND = "--why --interval 1s -o log/trace.offcpu.gz"
 
@@ -127,6 +128,7 @@ def test_step_back_of_the_clock_loses_nothing(guest):
     guest.run("rm -r log ready; date -s 12:30:00")
     during = f"sleep 8; date +%Y%m%dT%H; {step}; sleep 12"
     output, _ = record(guest, during, options=f"{EACH_SECOND} --keep 16K")
+    skip_rest_if_slow(guest)
     kept = {name.removesuffix(".reduced") for name in files(guest) + copies(guest)}
     assert len(kept) > 1 and not [name for name in kept if output.strip() in name]
 

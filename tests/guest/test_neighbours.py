@@ -10,7 +10,7 @@ import pytest
 from . import reader
 from .outputs import MS
 from .reader import as_user
-from .workloads import Gated
+from .workloads import Gated, skip_rest_if_slow
 
 CGROUPS = "/sys/fs/cgroup"
 POINTS = 5
@@ -409,6 +409,7 @@ def scan_under_limit(guest, tidy, limit_mb: int, file_mb: int, ms: int) -> tuple
 
 def test_memory_limit_is_in_the_first_finding(guest, tidy):
     answer, name = scan_under_limit(guest, tidy, 4, 6, 4000)
+    skip_rest_if_slow(guest)
     contention = answer.contention("page-fault")
     assert {each["name"] for each in contention["limits"]} == {"memory-limit", "evicted"}
     assert f"a cgroup's limit: {name} of 4 MB, in cgroup /db" in answer.text

@@ -175,10 +175,9 @@ def test_full_accept_queue_is_named_on_both_sides(guest):
     assert overflowed["listener"] == "tcp :8000" and overflowed["overflows"] >= 12
     dropped = [c for c in profile.lines("chain") if c["links"][0].get("network")]
     found = {chain["links"][0]["network"] for chain in dropped}
-    # Old kernels answer some SYNs though the queue is full, and drop those clients' later packets.
-    assert found - ({"peer-gone"} if guest.kernel.version < (4, 10) else set()) == {
-        "connect-dropped"
-    }
+    # A SYN may be answered just before the queue fills, or on old kernels after. That client's
+    # later packets are dropped.
+    assert found - {"peer-gone"} == {"connect-dropped"}
 
 
 @pytest.mark.parametrize("server, client, part, words", [

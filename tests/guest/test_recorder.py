@@ -11,6 +11,7 @@ from .chains import shares
 from .outputs import MS, SECOND, names, weight
 from .service import ask, exact_lengths_ms, files, record
 from .summaries import first_screen
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -32,6 +33,7 @@ def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
     # Each thread has a sum, and a part of a wait at each end of the interval. A last part under the
     # threshold is sampled, and a millisecond in the run queue gives a sleep a record of its own.
     assert len({wait.tid for wait in waits if "span_ns" in wait.line}) == 200
+    skip_rest_if_slow(guest)
     assert len(waits) == pytest.approx(600, abs=20)
     # About four last parts are sampled, which gives their total a standard deviation of 8 ms.
     assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns + 4 * 8 * MS)

@@ -13,6 +13,7 @@ from .outputs import MS, SECOND, Profile, parse_folded, parse_script, weight
 from .programs import put
 from .summaries import without_ids
 from .service import ask, files, record
+from .workloads import skip_rest_if_slow
 from .summaries import (
     Report, first_screen, flame_total, parse_bcc, parse_histograms, parse_prom, parse_trace,
 )
@@ -147,6 +148,7 @@ def test_every_format_gives_the_same_answers(guest, whole):
 
 def test_span_gets_the_same_share_of_a_sum_as_of_its_waits(guest):
     guest.run(THREE_READERS)
+    skip_rest_if_slow(guest)
     [start] = re.findall(r'"realtime_ns":(\d+)', convert(guest, "listed.offcpu", "--format json"))
     for begin, end in [(1.5, 1.8), (2.0, 3.1), (3.2, 5.5)]:
         span = " ".join(

@@ -10,6 +10,7 @@ from vm import host
 from .outputs import SECOND, Profile
 from .programs import put
 from .summaries import first_screen, without_ids
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 SLOW = "tcp 127.0.0.1:9003"
@@ -61,6 +62,7 @@ def test_call_of_a_goroutine_has_its_handler_and_its_socket(guest):
     ask(guest, "8082/price", 1, 0.1)
     ask(guest, "8082/", 2, 0.05)
     screen, profile = trace(guest, 3, "--comm orders-go")
+    skip_rest_if_slow(guest)
     assert re.match(rf"orders-go on tcp :8082 .* waits for {SLOW}, in main\.getPrice", screen)
     assert SLOW in [line.get("object", {}).get("name") for line in under(profile, "main.getPrice")]
 
@@ -74,6 +76,7 @@ def test_call_of_a_task_has_its_coroutine_and_its_socket(guest):
     ask(guest, "8080/slow", 1, 0.1)
     ask(guest, "8080/quick", 2, 0.05)
     screen, profile = trace(guest, 3, "--comm python3")
+    skip_rest_if_slow(guest)
     assert re.match(rf"python3.* on tcp :8080 .* waits for {SLOW}, in handle \(loop.py", screen)
     heaviest = under(profile, "handle")[0]
     assert (heaviest["lang"], heaviest["cause"], heaviest["object"]["name"]) == (

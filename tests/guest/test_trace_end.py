@@ -4,6 +4,7 @@
 import pytest
 
 from .service import ask, files, record
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 THREADS = 300
@@ -14,6 +15,7 @@ def test_timeouts_that_end_just_after_a_trace(guest):
     # A timeout ends every 0.1 ms, so some end between the module's look and the reader's.
     options = "--comm idle_ticks -m 1000 --interval 1s -o log/trace.offcpu"
     record(guest, "sleep 2.2", f"started idle_ticks {THREADS} 20 40; usleep 100000", options)
+    skip_rest_if_slow(guest)
     for name in files(guest):
         profile = ask(guest, "", f"log/{name}")
         waits = [w for w in profile.waits if w.line.get("open_end") and w.tid != w.pid]

@@ -3,9 +3,13 @@
 
 import contextlib
 
+import pytest
+
 
 @contextlib.contextmanager
 def timed_disk(guest, folder):
+    if guest.kernel.drivers is None:
+        pytest.skip("this kernel has no null_blk to load")
     guest.load_drivers("configfs", "ext4", "crc32c_generic")
     *_, driver = guest.kernel.driver_files("null_blk").values()
     guest.write("null_blk.ko", driver)

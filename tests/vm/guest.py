@@ -201,6 +201,9 @@ class Guest:
 def boot(kernel: Kernel, initramfs: Path, machine: Machine = Machine()) -> Iterator[Guest]:
     with host.scratch() as folder:
         slowed = replace(machine, disk_iops=-(-machine.disk_iops // kernel.slowness))
+        # The checkers take much of the memory that the packages of many scenarios need.
+        if kernel.checks_itself and machine.memory_mb == Machine.memory_mb:
+            slowed = replace(slowed, memory_mb=2 * machine.memory_mb)
         qemu = Qemu(slowed, kernel, initramfs, folder)
         try:
             qemu.receive(REPLY.size, TIMEOUT_S * kernel.slowness)

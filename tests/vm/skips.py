@@ -59,6 +59,7 @@ BY_KERNEL: dict[str, Excuse] = {
     "this kernel's cgroup v2 has no freezer": lacks("CGROUPS", before=(5, 2)),
     "this kernel has no limits on disk I/O": lacks("BLK_DEV_THROTTLING"),
     "this kernel has no CPU quotas": lacks("CFS_BANDWIDTH"),
+    "this kernel has no null_blk to load": lambda kernel: kernel.drivers is None,
     "this kernel has no md": lambda kernel: kernel.drivers is None and not kernel.has("MD_RAID1"),
     "this kernel does not put a thread to sleep for being over memory.high": lacks(before=(5, 4)),
     "this kernel has no limit on memory and swap in version 1": either(
