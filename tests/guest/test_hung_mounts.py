@@ -48,11 +48,12 @@ def test_owners_of_kernel_locks_while_locks_and_tasks_come_and_go(guest):
 def test_nfs_server_that_does_not_answer(guest):
     guest.install("nfs-kernel-server")
     guest.load_drivers("nfsd", "nfsv4")
-    guest.run("""set -e; mkdir -p /var/lib/nfs/v4recovery share; touch /var/lib/nfs/etab
+    # The mount is outside /tmp, which is emptied after the scenario.
+    guest.run("""set -e; mkdir -p /var/lib/nfs/v4recovery /share; touch /var/lib/nfs/etab
         mount -t nfsd none /proc/fs/nfsd; exportfs -i -o rw,fsid=0,no_root_squash 127.0.0.1:/mnt
         rpc.mountd -N 3; echo '-3' >/proc/fs/nfsd/versions; echo 'tcp 2049' >/proc/fs/nfsd/portlist
         echo 2 >/proc/fs/nfsd/threads
-        mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 127.0.0.1:/ share
+        mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 127.0.0.1:/ /share
         ifconfig lo down""")
-    look = Look(guest, "df share & ls share/missing &")
-    assert look.chain()[0][1] == "nfs" and "127.0.0.1:/, mounted on /tmp/share" in look.text
+    look = Look(guest, "df /share & ls /share/missing &")
+    assert look.chain()[0][1] == "nfs" and "127.0.0.1:/, mounted on /share" in look.text

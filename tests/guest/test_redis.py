@@ -90,7 +90,10 @@ def test_comparison_leads_with_the_fsync_of_appendfsync_always(guest: Guest) -> 
     record_under_load(guest, pid, "before.offcpu")
     guest.run("redis-cli config set appendfsync always")
     report = record_under_load(guest, pid, "after.offcpu", "-o - --baseline before.offcpu")
-    assert re.match(r"Worse: redis-server waits for fsync of /mnt/appendonlydir/\S+aof:", report)
+    finding, worse, *_ = (" ".join(paragraph.split()) for paragraph in report.split("\n\n"))
+    fsync = r"waits for fsync of /mnt/appendonlydir/\S+aof"
+    assert re.match(rf"New finding: redis-server \(\d+\) on tcp :6379 .* {fsync}", finding)
+    assert re.match(rf"Worse: redis-server {fsync}:", worse)
 
 
 @pytest.mark.slow

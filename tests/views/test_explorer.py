@@ -142,7 +142,9 @@ def test_large_profile_is_thinned_says_so_and_keeps_its_totals(browser: Chrome) 
         )
     # By then, light cells were sampled as they came.
     page.open(browser.current_url + "&span=130-140&by=cause")
-    report = Report(reader.output("-i busy --from 130s --to 140s --format report", COLUMNS="500"))
+    report = Report(
+        reader.output("-i busy --from 130s --to 140s --format report --top 10", COLUMNS="500")
+    )
     for cause in ("lock", "fsync", "cpu"):
         wanted_ns = report.row("CAUSE", cause).total_ns
         assert parse_time(totals(page)[cause]) == pytest.approx(wanted_ns, rel=0.006)

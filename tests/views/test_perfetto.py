@@ -108,7 +108,7 @@ def test_ui_has_the_total_of_a_real_recording(
 ) -> None:
     reader.run(f"-i {REAL} -i {shop()} -o {name}")
     profile = reader.profile(f"-i {REAL} -i shop.offcpu")
-    ui = Perfetto(browser, address, name)
+    ui = Perfetto(browser, address, name, "app@db1")
     total = weight(profile.waits) + weight(profile.samples)
     assert ui.rows(f"select cast(sum({WEIGHT.format(prefix)}) as int) from slice") == [str(total)]
 
