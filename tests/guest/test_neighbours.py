@@ -29,6 +29,10 @@ done
 echo started
 wait
 """
+READS = (
+    BACKUP.replace("if=/dev/zero of=/mnt/backup", "if=/mnt/backup of=/dev/null")
+    .replace("seek=", "skip=").replace("oflag=direct conv=notrunc", "iflag=direct")
+)
 
 
 @dataclass
@@ -173,7 +177,8 @@ def make_volume(guest, tidy, stack: str, filesystem: str) -> None:
 def check_backup_is_named(guest) -> None:
     fill(guest, "db", "backup")
     database = tenant(guest, "mydb", "commit 2500 0 /mnt/db")
-    guest.write("backup.sh", BACKUP.encode())
+    # Before 5.6, ext4 takes one direct write to a file at a time, and so the disk has no queue.
+    guest.write("backup.sh", (BACKUP if guest.kernel.version >= (5, 6) else READS).encode())
     backup = guest.start("chmod +x backup.sh && exec ./backup.sh")
     backup.wait_for("started")
     answer, measured = observe(guest, "mydb", database)
