@@ -77,21 +77,18 @@ def _web(
 
 NGINX_CONF = """daemon off; user user; pid /tmp/nginx.pid; events {}
     http { access_log /tmp/access.log; server { listen 127.0.0.1:8080; root /tmp; } }"""
-SERVERS = (
-    _web(
-        "nginx", f"head -c 4096 /dev/zero >index.html; echo '{NGINX_CONF}' >nginx.conf;"
-        " nginx -c /tmp/nginx.conf", "-k", 2000, 8000, packages=("nginx-light",),
-    ),
-    BUSY_REDIS,
-    # The second compiler would go on for minutes, and its work differs from run to run.
-    _web(
-        "java", "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:TieredStopAtLevel=1 -cp /opt"
-        " Server", "", 250, 1000, packages=("openjdk-17-jre-headless",), programs=("Server.class",),
-    ),
-    _web("go", "/opt/server-go", "", 250, 1250, programs=("server-go",)),
+NGINX = _web(
+    "nginx", f"head -c 4096 /dev/zero >index.html; echo '{NGINX_CONF}' >nginx.conf;"
+    " nginx -c /tmp/nginx.conf", "-k", 2000, 8000, packages=("nginx-light",),
 )
+# The second compiler would go on for minutes, and its work differs from run to run.
+JAVA = _web(
+    "java", "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:TieredStopAtLevel=1 -cp /opt"
+    " Server", "", 250, 1000, packages=("openjdk-17-jre-headless",), programs=("Server.class",),
+)
+GO = _web("go", "/opt/server-go", "", 250, 1250, programs=("server-go",))
 # These are measured only under the report and perf's --off-cpu.
-FOR_THE_REPORT = (ROUND_TRIPS, SHELL, *SERVERS)
+FOR_THE_REPORT = (ROUND_TRIPS, SHELL, NGINX, BUSY_REDIS, JAVA, GO)
 WORKS = (
     PING_PONG,
     Work("token ring", "token_ring {}", 40, 140),

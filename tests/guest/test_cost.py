@@ -14,7 +14,11 @@ MOST_WITH_WHY = 400
 MOST_FOR_A_ROUND_TRIP = 3200
 MOST_FOR_A_BLOCK_REQUEST = 400
 # Under the default report, as parts of the work's own instructions.
-MOST_WITH_THE_REPORT = {cases.ROUND_TRIPS: 0.095, cases.PGBENCH: 0.14, cases.BUSY_REDIS: 0.13}
+MOST_WITH_THE_REPORT = {
+    cases.ROUND_TRIPS: 0.095, cases.PGBENCH: 0.14, cases.BUSY_REDIS: 0.13, cases.NGINX: 0.095,
+}
+# The reader's part of the CPU's time. These runtimes' own work moves too much to be subtracted.
+MOST_BESIDE_A_RUNTIME = {cases.GO: 0.11, cases.JAVA: 0.09}
 # Of the reader alone, because what the kernel takes for a fork moves by as much as all the rest.
 MOST_FOR_A_SHELL = 0.06
 
@@ -62,6 +66,17 @@ def under_the_report(guest: Guest, work: cases.Work) -> tuple[float, float]:
 def test_report_adds_few_instructions_to_a_server(guest: Guest, work: cases.Work) -> None:
     # Following each request takes more than this.
     assert 0.02 < under_the_report(guest, work)[0] <= MOST_WITH_THE_REPORT[work]
+
+
+@pytest.mark.slow
+@pytest.mark.machine(memory_mb=3072)
+@pytest.mark.parametrize("work", MOST_BESIDE_A_RUNTIME, ids=lambda work: work.name)
+def test_reader_takes_little_of_the_cpu_beside_a_runtime(guest: Guest, work: cases.Work) -> None:
+    switches.provide(guest, work)
+    traced = switches.measure(guest, work, cases.REPORT, repeats=2)
+    share = traced.reader_ns / traced.elapsed_ns
+    print(f"the reader takes {share:.1%}")
+    assert 0.005 < share <= MOST_BESIDE_A_RUNTIME[work]
 
 
 @pytest.mark.slow
