@@ -29,10 +29,6 @@ done
 echo started
 wait
 """
-READS = (
-    BACKUP.replace("if=/dev/zero of=/mnt/backup", "if=/mnt/backup of=/dev/null")
-    .replace("seek=", "skip=").replace("oflag=direct conv=notrunc", "iflag=direct")
-)
 
 
 @dataclass
@@ -175,10 +171,14 @@ def make_volume(guest, tidy, stack: str, filesystem: str) -> None:
 
 
 def check_backup_is_named(guest) -> None:
-    fill(guest, "db", "backup")
+    script, names = BACKUP, ["backup"]
+    # Before 5.6, ext4 takes one direct write to a file at a time. One file would make no queue.
+    if guest.kernel.version < (5, 6):
+        script = BACKUP.replace("/mnt/backup", "/mnt/backup$i")
+        names = [f"backup{number}" for number in range(1, 17)]
+    fill(guest, "db", *names)
     database = tenant(guest, "mydb", "commit 2500 0 /mnt/db")
-    # Before 5.6, ext4 takes one direct write to a file at a time, and so the disk has no queue.
-    guest.write("backup.sh", (BACKUP if guest.kernel.version >= (5, 6) else READS).encode())
+    guest.write("backup.sh", script.encode())
     backup = guest.start("chmod +x backup.sh && exec ./backup.sh")
     backup.wait_for("started")
     answer, measured = observe(guest, "mydb", database)
@@ -186,7 +186,7 @@ def check_backup_is_named(guest) -> None:
     first, disk = contention["neighbours"][0], contention["disk"]
     assert contention["total_ns"] == pytest.approx(measured.ns - measured.cpu_ns, rel=0.25)
     assert (first["comm"], first["pid"], first["through"]) == ("backup.sh", backup.pid, "dd")
-    assert first["processes"] >= 16 and first["file"] == "/mnt/backup"
+    assert first["processes"] >= 16 and first["file"] in [f"/mnt/{name}" for name in names]
     assert first["ns"] > 3 * disk["device_ns"] > 0 and part(contention, first["ns"]) > 50
     assert disk["name"] == "vda" and 4 < disk["depth"] < 19
     assert re.search(rf"vda is busy.* to backup.sh \({backup.pid}\), through", answer.text)
