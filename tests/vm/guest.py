@@ -203,7 +203,7 @@ def boot(kernel: Kernel, initramfs: Path, machine: Machine = Machine()) -> Itera
         slowed = replace(machine, disk_iops=-(-machine.disk_iops // kernel.slowness))
         # The checkers take much of the memory that the packages of many scenarios need.
         if kernel.checks_itself and machine.memory_mb == Machine.memory_mb:
-            slowed = replace(slowed, memory_mb=2 * machine.memory_mb)
+            slowed = replace(slowed, memory_mb=machine.memory_mb * 3 // 2)
         qemu = Qemu(slowed, kernel, initramfs, folder)
         try:
             qemu.receive(REPLY.size, TIMEOUT_S * kernel.slowness)
