@@ -7,6 +7,7 @@ import pytest
 
 from .hangs import Look
 from .outputs import SECOND, Profile
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -51,6 +52,8 @@ def test_peer_in_another_network_namespace(guest):
 def test_poll_that_retries_is_one_long_wait(guest):
     look = Look(guest, "hang server 127.0.0.1 read & P=$!; sleep 0.1;"
                        f" hang poller 127.0.0.1 & {STOP} $P", seconds=2.05)
+    # The trace must not end in the first 10 ms of a try, which would then have no holder.
+    skip_rest_if_slow(guest)
     assert look.chain() == [("poller", "unanswered"), ("server", "stopped")]
     assert "has retried for at least" in look.text
 
