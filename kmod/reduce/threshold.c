@@ -75,6 +75,10 @@ static bool passes_threshold(const struct trace *trace, struct task_struct *task
 	/* Always record the second part of a wait that an interval split. Only that part has the waker. */
 	if (body->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower)
 		return true;
+	/* A hang's thread may have just retried, and only an open sleep's exact record has its holder. */
+	if (body->flags & OFFCPU_WAIT_OPEN_END && trace->config.instant_period_ns &&
+	    body->sleep_ns && body->duration_ns < trace->config.threshold_ns)
+		return true;
 	body->flags |= OFFCPU_WAIT_SAMPLED;
 	body->weight_ns = weigh_short_wait(thread, body->duration_ns, threshold);
 	return body->weight_ns;

@@ -7,7 +7,6 @@ import pytest
 
 from .hangs import Look
 from .outputs import SECOND, Profile
-from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -49,11 +48,10 @@ def test_peer_in_another_network_namespace(guest):
     assert look.chain()[:2] == [("client", "unread"), ("server", "idle")]
 
 
-def test_poll_that_retries_is_one_long_wait(guest):
+@pytest.mark.parametrize("timeout_ms", [150, 8])
+def test_poll_that_retries_is_one_long_wait(guest, timeout_ms):
     look = Look(guest, "hang server 127.0.0.1 read & P=$!; sleep 0.1;"
-                       f" hang poller 127.0.0.1 & {STOP} $P", seconds=2.05)
-    # The trace must not end in the first 10 ms of a try, which would then have no holder.
-    skip_rest_if_slow(guest)
+                       f" hang poller 127.0.0.1 {timeout_ms} & {STOP} $P", seconds=2.05)
     assert look.chain() == [("poller", "unanswered"), ("server", "stopped")]
     assert "has retried for at least" in look.text
 
