@@ -97,15 +97,32 @@ def test_one_stall_beside_10000_threads_that_wake_ten_times_a_second(guest):
     assert stall_lengths(guest) == pytest.approx([500], abs=50)
 
 
+@pytest.mark.slow
+@pytest.mark.only_on("6.12")
+def test_memory_for_each_file_that_is_kept(guest):
+    def kilobytes(before):
+        during = "sleep 5; grep RssAnon /proc/$reader/status"
+        output, _ = record(guest, during, before, f"{service.OPTIONS} --interval 1s")
+        return int(output.split()[1])
+
+    copies = "seq -f log/trace-20200101T0000%06.3fZ.offcpu.gz.reduced 0 0.001 9.9995"
+    alone, beside = kilobytes(""), kilobytes(f"{copies} | xargs touch")
+    print(alone, beside)
+    assert len(service.copies(guest)) > 10_000 and 0 < beside - alone < 10_000 * 0.4
+
+
+# Each file in the folder takes memory until --keep is reached, so the files are moved away.
 CHURN = """
-    cp $(which naps) program
+    cp $(which naps) program; mkdir archive
     for hour in $(seq {hours}); do
         for turn in $(seq 60); do
             name=job-$hour-$turn-$(head -c 150 /dev/zero | tr '\\0' x)
             cp program $name; ./$name 3 10000000 >/dev/null; rm $name; sleep 30
         done
         echo memory $(grep RssAnon /proc/$reader/status) $(ls /proc/$reader/fd | wc -l)
+        for copy in log/*.reduced; do mv ${{copy%.reduced}} $copy archive; done
     done
+    mv archive/* log
 """
 
 

@@ -69,7 +69,23 @@ static void copies_outlast_their_files_in_half_of_the_room(void **state)
 	run_minutes(&series, 30, 200, COPY_SIZE);
 	expect_from(195, 200, "");
 	expect_from(150, 200, REDUCED_SUFFIX);
+	prune(&series, KEEP);
 	assert_int_equal(series.written.count, 50);
+	series_deinit(&series);
+}
+
+static void files_that_another_program_takes_away_are_forgotten(void **state)
+{
+	struct series series;
+	size_t minute;
+
+	series_init(&series, "trace.offcpu.gz", ".offcpu.gz");
+	for (minute = 0; minute < 20; minute++) {
+		run_minutes(&series, minute, minute + 1, COPY_SIZE);
+		assert_int_equal(series.written.count, 1);
+		assert_int_equal(unlink(name_of("", minute, "")), 0);
+		assert_int_equal(unlink(name_of("", minute, REDUCED_SUFFIX)), 0);
+	}
 	series_deinit(&series);
 }
 
@@ -142,6 +158,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fixture_test(copies_outlast_their_files_in_half_of_the_room),
+		fixture_test(files_that_another_program_takes_away_are_forgotten),
 		fixture_test(copy_never_goes_before_its_file),
 		fixture_test(copies_go_in_the_order_of_writing_after_a_step_back_of_the_clock),
 		fixture_test(only_our_own_files_are_reduced_and_deleted),

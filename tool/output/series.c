@@ -32,6 +32,11 @@ enum measure {
 	NR_MEASURES
 };
 
+struct written_file {
+	uint64_t number; /* from 1 */
+	bool is_listed;
+};
+
 struct old_file {
 	struct series *series;
 	uint64_t number; /* 0 for a file of an earlier run */
@@ -87,6 +92,7 @@ void series_deinit(struct series *series)
 /* After a step back of the clock, a time can come twice. */
 char *series_name(struct series *series, uint64_t realtime_ns)
 {
+	struct written_file *written;
 	struct short_string stamp;
 	char *name = NULL;
 
@@ -97,9 +103,10 @@ char *series_name(struct series *series, uint64_t realtime_ns)
 				 series->extension);
 		realtime_ns += NS_PER_MS;
 	} while (!access(name, F_OK));
-	if (series->is_pruned)
-		*(uint64_t *)map_get(&series->written, stamp.text, STAMP_SIZE, sizeof(uint64_t),
-				     NULL) = ++series->nr_written;
+	if (series->is_pruned) {
+		written = map_get(&series->written, stamp.text, STAMP_SIZE, sizeof(*written), NULL);
+		written->number = ++series->nr_written;
+	}
 	return name;
 }
 
@@ -151,7 +158,7 @@ static bool identify(struct old_file *file, const char *name)
 {
 	const struct series *series = file->series;
 	const char *stamp = find_stamp(series, name, REDUCED_SUFFIX);
-	const uint64_t *number;
+	struct written_file *written;
 
 	file->is_copy = stamp;
 	stamp = stamp ?: find_stamp(series, name, "");
@@ -162,8 +169,11 @@ static bool identify(struct old_file *file, const char *name)
 	if (!stamp)
 		return false;
 	memcpy(file->stamp, stamp, STAMP_SIZE);
-	number = map_find(&series->written, stamp, STAMP_SIZE);
-	file->number = number ? *number : 0;
+	written = map_find(&series->written, stamp, STAMP_SIZE);
+	if (written) {
+		written->is_listed = true;
+		file->number = written->number;
+	}
 	return true;
 }
 
@@ -179,6 +189,21 @@ static void count_file(struct old_files *files, const struct old_file *file, int
 	files->nr_copies += file->is_copy ? sign : 0;
 }
 
+/* Another program may have taken them away, as one that archives them does. */
+static void forget_unlisted(struct series *series)
+{
+	struct written_file **all = map_sorted(&series->written, NULL);
+	size_t count = series->written.count;
+
+	while (count--) {
+		if (all[count]->is_listed)
+			all[count]->is_listed = false;
+		else
+			map_remove(&series->written, all[count]);
+	}
+	free(all);
+}
+
 static void list_files(struct series *series, struct old_files *files)
 {
 	DIR *folder = opendir(series->folder);
@@ -188,7 +213,7 @@ static void list_files(struct series *series, struct old_files *files)
 
 	if (!folder)
 		return;
-	while ((entry = readdir(folder))) {
+	for (errno = 0; (entry = readdir(folder)); errno = 0) {
 		note_mark(series, entry->d_name, &files->kept);
 		file = (struct old_file){ series };
 		if (!identify(&file, entry->d_name) ||
@@ -202,6 +227,8 @@ static void list_files(struct series *series, struct old_files *files)
 		count_file(files, &file, 1);
 		files->largest = max_u64(files->largest, status.st_size);
 	}
+	if (!errno)
+		forget_unlisted(series);
 	closedir(folder);
 }
 
@@ -222,7 +249,7 @@ static int by_age(const void *left, const void *right)
 					strcmp(a->stamp, b->stamp);
 }
 
-/* Whether another finished file of its interval and series is left. The files must be in order. */
+/* Whether its interval has another finished file. The files must be of one series, and in order. */
 static bool has_sibling(const struct old_files *files, const struct old_file *file)
 {
 	const struct old_file *other = file;
@@ -230,20 +257,15 @@ static bool has_sibling(const struct old_files *files, const struct old_file *fi
 	while (other > files->items && !by_age(other - 1, file))
 		other--;
 	for (; other < files->items + files->count && !by_age(other, file); other++)
-		if (other != file && other->path && other->series == file->series &&
-		    !other->is_part)
+		if (other != file && !other->is_part)
 			return true;
 	return false;
 }
 
 static void delete_file(struct old_files *files, struct old_file *file)
 {
-	void *written = map_find(&file->series->written, file->stamp, STAMP_SIZE);
-
 	if (unlink(file->path) && errno != ENOENT)
 		warn_later("cannot delete %s: %s", file->path, strerror(errno));
-	else if (written && !has_sibling(files, file))
-		map_remove(&file->series->written, written);
 	count_file(files, file, -1);
 	free(file->path);
 	file->path = NULL;

@@ -10,7 +10,7 @@ struct series {
 	char *stem;
 	char *extension;
 	bool is_pruned; /* the owner sets it; else the rest is not kept */
-	struct map written; /* by their stamps: the files of this run, numbered from 1 */
+	struct map written; /* by their stamps: the files of this run that the folder still had */
 	uint64_t nr_written;
 	/* Of the first series: the most bytes that the disk has had for all files since it became tight. */
 	uint64_t best_room;
