@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unwinds a kernel stack on arm64. */
 #include <linux/stacktrace.h>
+#include <asm/irq_regs.h>
 
 #include "arch/kernel_stack.h"
 #include "arch/user.h"
@@ -74,8 +75,12 @@ noinline const unsigned long *arch_call_frames_end(struct task_struct *task)
 	unsigned long lowest = (unsigned long)task_stack_page(task);
 	unsigned long fp = task == current ? (unsigned long)__builtin_frame_address(0) :
 					     thread_saved_fp(task);
+	const struct pt_regs *interrupted = task == current ? get_irq_regs() : NULL;
 	unsigned int left = OFFCPU_MAX_KERNEL_FRAMES;
 
+	/* A capture from irq_work runs on the interrupt's own stack. */
+	if (interrupted && !user_mode(interrupted))
+		fp = interrupted->regs[29];
 	while (left-- && is_frame_record(task, fp, lowest)) {
 		frame = (const unsigned long *)fp;
 		if (follows_indirect_call(arch_strip_signature(READ_ONCE_NOCHECK(frame[1]))))
