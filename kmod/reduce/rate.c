@@ -45,8 +45,9 @@ void rate_count(struct trace *trace, const struct offcpu_wait *wait, u64 now)
 		rate_count_for_chains(trace);
 		return;
 	}
-	/* A wait that an interval has split is always recorded, so it must not raise the threshold. */
-	if (!trace->config.max_rate || (wait->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower))
+	/* The parts of waits at an interval's ends come in a burst, which must not raise the threshold. */
+	if (!trace->config.max_rate || wait->flags & OFFCPU_WAIT_OPEN_END ||
+	    (wait->flags & OFFCPU_WAIT_OPEN_START && trace->is_follower))
 		return;
 	if (wait->flags & OFFCPU_WAIT_SAMPLED)
 		atomic64_add(wait->weight_ns, &rate->demand_ns);

@@ -7,6 +7,7 @@ import pytest
 
 from .hangs import Look
 from .outputs import SECOND, Profile
+from .workloads import skip_rest_if_slow
 
 pytestmark = pytest.mark.icount
 
@@ -48,10 +49,12 @@ def test_peer_in_another_network_namespace(guest):
     assert look.chain()[:2] == [("client", "unread"), ("server", "idle")]
 
 
-@pytest.mark.parametrize("timeout_ms", [150, 8])
-def test_poll_that_retries_is_one_long_wait(guest, timeout_ms):
+@pytest.mark.parametrize("options", ["", "--threshold 200ms"])
+def test_poll_that_retries_is_one_long_wait(guest, options):
     look = Look(guest, "hang server 127.0.0.1 read & P=$!; sleep 0.1;"
-                       f" hang poller 127.0.0.1 {timeout_ms} & {STOP} $P", seconds=2.05)
+                       f" hang poller 127.0.0.1 & {STOP} $P", options, seconds=2.05)
+    # The last try must last until its peer has been looked up.
+    skip_rest_if_slow(guest)
     assert look.chain() == [("poller", "unanswered"), ("server", "stopped")]
     assert "has retried for at least" in look.text
 

@@ -385,8 +385,9 @@ def test_hog_is_named_with_its_own_function_and_the_pinning(guest):
 
 
 def test_hog_on_another_cpu_is_not_blamed(guest):
-    hog = tenant(guest, "hog", "hog 9000", cpus=2)
-    answer, _ = observe(guest, "server", tenant(guest, "server", "serve 1000", cpus=1), hog)
+    # It starts first, or CPU 1 would have been idle for a part of the trace.
+    tenant(guest, "hog", "hog 90000", cpus=2).release()
+    answer, _ = observe(guest, "server", tenant(guest, "server", "serve 1000", cpus=1))
     assert "hog" not in {each["comm"] for each in answer.contention("cpu").get("neighbours", ())}
     assert not [finding for finding in answer.findings if re.search("hog|pinned", finding["text"])]
 

@@ -30,13 +30,12 @@ def test_idle_timers_are_summed_and_stalls_stay_exact(guest):
     ticks = ask(guest, "--comm idle_ticks", f"log/{files(guest)[2]}")
     waits = ticks.under("await_work")
     on_cpu_ns = 40 * MS * guest.kernel.slowness
-    # Each thread has a sum, and a part of a wait at each end of the interval. A last part under the
-    # threshold is sampled, and a millisecond in the run queue gives a sleep a record of its own.
+    # Each thread has a sum, and a part of a wait at each end of the interval. A millisecond in the
+    # run queue gives a sleep a record of its own.
     assert len({wait.tid for wait in waits if "span_ns" in wait.line}) == 200
     skip_rest_if_slow(guest)
     assert len(waits) == pytest.approx(600, abs=20)
-    # About four last parts are sampled, which gives their total a standard deviation of 8 ms.
-    assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns + 4 * 8 * MS)
+    assert weight(waits) == pytest.approx(800 * SECOND, abs=on_cpu_ns)
     assert all(wait.in_kernel("poll") and wait.line["cause"] == "idle" for wait in waits)
     assert ticks.summary["max_threshold_ns"] == 10 * MS
 
@@ -101,7 +100,7 @@ def test_one_stall_beside_10000_threads_that_wake_ten_times_a_second(guest):
 @pytest.mark.only_on("6.12")
 def test_memory_for_each_file_that_is_kept(guest):
     def kilobytes(before):
-        during = "sleep 5; grep RssAnon /proc/$reader/status"
+        during = "rm ready; sleep 5; grep RssAnon /proc/$reader/status"
         output, _ = record(guest, during, before, f"{service.OPTIONS} --interval 1s")
         return int(output.split()[1])
 
@@ -146,7 +145,8 @@ def test_day_with_a_churn_of_programs(guest):
         span = f"--why --from {begin} --to {end}"
         # Making a profile checks that its time adds up.
         assert ask(guest, span).summary["lost"] == 0
-        shown = first_screen(guest.run(f"offcpu-read -i log {span} --format report").stdout)
-        assert re.search(
-            r"70\d ms \S+ victim \S+ lock table_lock.* -> holder waits in sleeps .*slow_step", shown
+        report = guest.run(f"offcpu-read -i log {span} --cause lock --format report").stdout
+        assert re.match(
+            r"1\. .* waited 70\d ms for a lock on table_lock.* -> holder .* sleeps in .*slow_step",
+            first_screen(report),
         )

@@ -99,7 +99,7 @@ static void poller(void)
 
 	name_thread("poller");
 	write_byte(answer.fd);
-	while (!poll(&answer, 1, (int)strtol(arguments[1], NULL, 10)))
+	while (!poll(&answer, 1, 150))
 		continue;
 }
 
