@@ -104,8 +104,8 @@ def test_memory_for_each_file_that_is_kept(guest):
         output, _ = record(guest, during, before, f"{service.OPTIONS} --interval 1s")
         return int(output.split()[1])
 
-    copies = "seq -f log/trace-20200101T0000%06.3fZ.offcpu.gz.reduced 0 0.001 9.9995"
-    alone, beside = kilobytes(""), kilobytes(f"{copies} | xargs touch")
+    name = "log/trace-20200101T0000${n%???}.${n#??}Z.offcpu.gz.reduced"
+    alone, beside = kilobytes(""), kilobytes(f"for n in $(seq 10000 19999); do : >{name}; done")
     print(alone, beside)
     assert len(service.copies(guest)) > 10_000 and 0 < beside - alone < 10_000 * 0.4
 
