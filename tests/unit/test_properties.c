@@ -19,12 +19,18 @@ struct original {
 	struct buffer *raw;
 };
 
-static void invent(struct original *original, uint64_t seed, size_t nr_events)
+static void invent_with(struct original *original, __typeof__(&random_profile) generate,
+			uint64_t seed, size_t nr_events)
 {
 	view_set_init(&original->view_set);
 	original->transcript = view_set_add(&original->view_set, &transcript_view, NULL);
 	original->raw = view_set_add(&original->view_set, &raw_view, NULL);
-	random_profile(seed, nr_events, &original->view_set.sink);
+	generate(seed, nr_events, &original->view_set.sink);
+}
+
+static void invent(struct original *original, uint64_t seed, size_t nr_events)
+{
+	invent_with(original, random_profile, seed, nr_events);
 }
 
 /* Returns the transcript, to free, or NULL if the reader fails. */
@@ -52,8 +58,8 @@ static void recording_gives_the_same_profile(void **state)
 	uint64_t seed;
 	char *text;
 
-	for (seed = 0; seed < 100; seed++) {
-		invent(&original, seed, seed);
+	for (seed = 0; seed < 200; seed++) {
+		invent_with(&original, seed % 2 ? random_chains : random_profile, seed, seed / 2);
 		text = read_back(original.raw->data, original.raw->size);
 		assert_string_equal(text ?: "refused", buffer_string(original.transcript));
 		assert_int_equal(fixture_take_warnings(), 0);

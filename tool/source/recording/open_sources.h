@@ -14,7 +14,11 @@ struct open_sources {
 /* A thread's totals and the end keep their places after the last event. */
 static inline uint64_t source_next_ns(const struct source *source)
 {
-	return source->input->parser.time_ns + source->shift_ns;
+	const struct parser *parser = &source->input->parser;
+
+	/* A disk's event has a time of its own, and does not move the parser's. */
+	return (source->next == RECORD_EVENT ? parser->event.time_ns : parser->time_ns) +
+	       source->shift_ns;
 }
 
 void open_sources_add(struct open_sources *open, struct source *source);
