@@ -107,7 +107,7 @@ def test_memory_for_each_file_that_is_kept(guest):
     name = "log/trace-20200101T0000${n%???}.${n#??}Z.offcpu.gz.reduced"
     alone, beside = kilobytes(""), kilobytes(f"for n in $(seq 10000 19999); do : >{name}; done")
     print(alone, beside)
-    assert len(service.copies(guest)) > 10_000 and 0 < beside - alone < 10_000 * 0.4
+    assert len(service.copies(guest)) > 10_000 and 0 < beside - alone < 10_000 * 0.25
 
 
 # Each file in the folder takes memory until --keep is reached, so the files are moved away.
