@@ -305,6 +305,12 @@ def test_changed_bytes_are_noticed():
         assert "offcpu-read: " in reader.run("-i bad.offcpu.reduced --format report", None)[1]
 
 
+def test_copy_of_an_empty_recording_whose_clock_was_at_zero():
+    path = Recording(clock_ahead_ns=-REALTIME_NS).save("a.offcpu")
+    reduce(path)
+    assert profile(f"{path}.reduced").summary["duration_ns"] == 0
+
+
 def test_results_and_events_never_share_a_file():
     made = Recording(chains=True)
     made.add(23, numbers(0, 1, 1, SECOND))

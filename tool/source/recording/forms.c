@@ -39,7 +39,8 @@ static struct form peek(const char *path, const struct buffer *memory)
 	form.is_known = !input_open(&input, path, memory);
 	form.is_reduced = form.is_known && input.parser.start.is_reduced;
 	form.span.begin_ns = input.parser.start.realtime_ns;
-	form.span.end_ns = form.span.begin_ns + input.parser.reduced_ns;
+	/* An end of 0 would mean that there is no such file. */
+	form.span.end_ns = (form.span.begin_ns + input.parser.reduced_ns) ?: 1;
 	input_close(&input);
 	free(failure_take());
 	return form;
