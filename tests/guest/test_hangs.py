@@ -140,7 +140,7 @@ pool = multiprocessing.Pool(3)
 pool.map(abs, range(9))
 time.sleep(1)
 for worker in list(pool._pool):
-    if {is_killed} and "pipe" in open(f"/proc/{{worker.pid}}/wchan").read():
+    if {is_killed} and "pipe" in open(f"/proc/{{worker.pid}}/stack").read():
         os.kill(worker.pid, 9)
 time.sleep(1)
 open("ready", "w").close()

@@ -5,6 +5,9 @@ import contextlib
 
 import pytest
 
+CONFIGFS = "/sys/kernel/config"
+DEVICE = f"{CONFIGFS}/nullb/nullb0"
+
 
 @contextlib.contextmanager
 def timed_disk(guest, folder):
@@ -13,10 +16,13 @@ def timed_disk(guest, folder):
     guest.load_drivers("configfs", "ext4", "crc32c_generic")
     *_, driver = guest.kernel.driver_files("null_blk").values()
     guest.write("null_blk.ko", driver)
-    guest.run("insmod null_blk.ko memory_backed=1 gb=1 irqmode=2 completion_nsec=20000000"
+    # Before Linux 6.0, only configfs can give it memory.
+    guest.run("insmod null_blk.ko nr_devices=0 gb=1 irqmode=2 completion_nsec=20000000"
+              f" && mount -t configfs none {CONFIGFS} && mkdir {DEVICE}"
+              f" && echo 1 >{DEVICE}/memory_backed && echo 1 >{DEVICE}/power"
               f" && mke2fs -b 4096 /dev/nullb0 2048 && mkdir -p {folder}"
               f" && mount -t ext4 /dev/nullb0 {folder}")
     yield
     guest.run(f"umount -l {folder}")
     guest.reset()
-    guest.run("rmmod null_blk")
+    guest.run(f"rmdir {DEVICE} && umount {CONFIGFS} && rmmod null_blk")
