@@ -37,6 +37,7 @@ def balancing(guest):
     assert hinting_faults(guest) > before
 
 
+@pytest.mark.slow
 def test_stacks_stay_whole_under_numa_balancing(guest, balancing):
     dwarf, fp = Trace(guest, "-u"), Trace(guest, "-u --unwind fp")
     guest.run("numa_sleepers 6")

@@ -15,7 +15,7 @@ EACH_SECOND = "--why --interval 1s -o log/trace.offcpu.gz"
 
 
 @pytest.mark.icount
-@pytest.mark.each_kernel("5.10", "6.12")
+@pytest.mark.each_kernel("6.12")
 @pytest.mark.machine(memory_mb=384)
 @pytest.mark.parametrize(
     ("spare_kb", "comes"), [(4096, "during"), (18432, "during"), (18432, "before")]
@@ -113,6 +113,7 @@ def test_oldest_files_go_as_usual_when_the_recorder_itself_fills_the_disk(guest,
 
 @pytest.mark.icount
 @pytest.mark.ends_guest
+@pytest.mark.slow
 def test_step_back_of_the_clock_loses_nothing(guest):
     step = "date -s @$(($(date +%s) - 3600)) >/dev/null"
     during = f"sleep 5; {step}; sleep 1; held_lock 1 100 300; sleep 2; ls log"

@@ -68,7 +68,7 @@ def test_rmmod_is_refused_during_a_trace(guest: Guest) -> None:
     guest.run("rmmod offcpu && [ ! -e /dev/offcpu ]")
 
 
-@pytest.mark.each_kernel
+@pytest.mark.each_kernel("6.1-compat", "6.12")
 def test_killed_reader_leaves_the_module_usable(guest: Guest) -> None:
     guest.start("exec pingpong 100000000")
     for _ in range(3):

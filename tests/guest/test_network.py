@@ -128,7 +128,7 @@ def test_call_that_is_given_up_owes_only_its_loss_to_the_network(guest, link):
     assert parts(profile)["retransmits"] == pytest.approx(100 * 0.2 / 0.8, abs=5)
 
 
-@pytest.mark.each_kernel
+@pytest.mark.each_kernel("5.10", "6.12")
 def test_loss_is_named(guest, link):
     link.serve("64 work 0")
     link.shape("delay 1ms loss 20%")

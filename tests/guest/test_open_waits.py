@@ -149,6 +149,7 @@ def test_interrupt_ends_a_trace_whose_target_got_stuck(guest: Guest, stuck_targe
 
 @pytest.mark.only_on("6.12")
 @pytest.mark.machine(disk_iops=50)
+@pytest.mark.slow
 def test_stuck_target_gets_one_helper_that_is_idle(guest: Guest, stuck_target: Gated) -> None:
     get_stuck(guest, stuck_target)
     service = reader.start(guest, f"-p {stuck_target.pid} --interval 1s -o part.offcpu")

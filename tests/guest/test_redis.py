@@ -29,6 +29,7 @@ class Clocks:
         return cls(int(uptime * SECOND), oncpu_ns, runq_ns, sum(map(int, switches)))
 
 
+@pytest.mark.slow
 def test_redis_totals_agree_with_its_own_clocks(guest: Guest) -> None:
     guest.install("redis-server")
     # Sharing a CPU with its client gives the server runq time to account for.

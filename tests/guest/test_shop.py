@@ -31,6 +31,7 @@ def trace_and_report(guest, options, seconds):
     return profile, first_screen(report)
 
 
+@pytest.mark.slow
 def test_proxy_is_idle_then_awaits_its_upstream_and_in_the_end_a_file(guest):
     shop.start(guest)
     profile, _ = trace_and_report(guest, "--comm nginx", 0.5)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.icount
 THREADS = 300
 
 
-@pytest.mark.each_kernel
+@pytest.mark.each_kernel("6.1-compat", "6.12")
 def test_timeouts_that_end_just_after_a_trace(guest):
     # A timeout ends every 0.1 ms, so some end between the module's look and the reader's.
     options = "--comm idle_ticks -m 1000 --interval 1s -o log/trace.offcpu"

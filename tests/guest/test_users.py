@@ -165,6 +165,7 @@ def test_each_users_traces_are_limited(guest: Guest) -> None:
 
 
 @pytest.mark.icount
+@pytest.mark.slow
 def test_all_users_traces_together_are_limited(guest: Guest) -> None:
     guest.run(f"chmod 666 /dev/offcpu && echo 5 >{PARAMETERS}/user_traces")
     for user in ("user", "other") * 4:

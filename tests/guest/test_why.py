@@ -96,7 +96,8 @@ def test_short_waits_over_veth_lead_to_their_senders(guest, here):
         guest.run("ip link delete br0; ip link delete veth0")
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))])
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_roots_of_a_random_web_agree_with_the_witness(guest, seed):
     web = Gated(guest, f"random_web {seed} 10000")
     witness = Witness(guest)

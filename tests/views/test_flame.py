@@ -97,6 +97,7 @@ def test_empty_profile_says_so(browser: Chrome) -> None:
     assert page.shares(0) == {} and page.part("status").text == "Showing 0 s of 0 s."
 
 
+@pytest.mark.slow
 def test_hundred_thousand_stacks_draw_only_what_can_be_seen(browser: Chrome) -> None:
     made = Recording()
     for i, digits in enumerate(itertools.product(range(10), repeat=5), start=1):
