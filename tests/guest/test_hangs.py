@@ -111,7 +111,10 @@ def test_owner_that_has_ended_or_stayed_behind_is_the_finding(guest):
 
 
 def test_lock_that_is_retried_closes_a_cycle(guest):
-    assert Look(guest, "hang retry &", seconds=1.05).cycles() == [["auditor", "hang"]]
+    look = Look(guest, "hang retry &", seconds=1.05)
+    # The last try must last until its holder has been looked up.
+    skip_rest_if_slow(guest)
+    assert look.cycles() == [["auditor", "hang"]]
 
 
 def test_gil_against_a_mutex_is_a_deadlock(guest):

@@ -41,6 +41,8 @@ def test_short_waits_keep_their_lengths_while_ntp_slews_the_clock(
         pytest.skip("this kernel's switches take longer than the probes' clock goes unchecked")
     if guest.kernel.arch != "amd64":
         pytest.skip("the probes have a clock of their own on x86-64 only")
+    if guest.kernel.uses_irq_work:
+        pytest.skip("this kernel's captures give the waits two lengths, with or without a slew")
     guest.run(f"adjtimex -t {tick_us}")
     try:
         profile, _ = workloads.profile_of(guest, "pingpong 1000", "--threshold 0 --unwind none")

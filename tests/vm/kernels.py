@@ -52,6 +52,11 @@ class Kernel:
         return 5 if self.checks_itself else 1
 
     @property
+    def uses_irq_work(self) -> bool:
+        """Whether the module captures from an interrupt, and not from a preempt notifier."""
+        return "FORCE_IRQ_WORK=1" in self.make_args or not self.has("PREEMPT_NOTIFIERS")
+
+    @property
     def release(self) -> str:
         return (self.kdir / "include/generated/utsrelease.h").read_text().split('"')[1]
 

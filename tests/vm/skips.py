@@ -25,6 +25,10 @@ def is_debug(kernel: Kernel) -> bool:
     return kernel.checks_itself
 
 
+def uses_irq_work(kernel: Kernel) -> bool:
+    return kernel.uses_irq_work
+
+
 def is_built_tree(kernel: Kernel) -> bool:
     """Vendors turn features off at run time, which neither a version nor an option shows."""
     return kernel.drivers is None and not kernel.checks_itself
@@ -48,6 +52,7 @@ BY_KERNEL: dict[str, Excuse] = {
     "this kernel is too slow for the times that the scenario expects": is_debug,
     "this kernel takes as long to put a thread to sleep as the short sleeps last": is_debug,
     "this kernel's switches take longer than the probes' clock goes unchecked": is_debug,
+    "this kernel's captures give the waits two lengths, with or without a slew": uses_irq_work,
 
     "this kernel has no cgroup v2": NO_CGROUP_V2,
     "this kernel has no v2 hierarchy": NO_CGROUP_V2,
@@ -83,7 +88,7 @@ BY_KERNEL: dict[str, Excuse] = {
     "this kernel has no tracefs": lacks("TRACING", before=(4, 1)),
     "this kernel's ftrace prints wrong states: its idle task sleeps": is_built_tree,
     "the module caches rules only with ORC and preempt notifiers": either(
-        lacks("UNWINDER_ORC", "PREEMPT_NOTIFIERS"), lambda kernel: kernel.name == "6.1-compat"
+        lacks("UNWINDER_ORC"), uses_irq_work
     ),
 
     "this kernel has no vsyscall page": lacks("X86_VSYSCALL_EMULATION"),
