@@ -117,7 +117,9 @@ class Profile:
             # Only readers and hotplug wait inside the module. The newest kernels preempt probes.
             probes = ("on_exec", "on_new_task") if wait.state == "R" else ()
             own = [f["dso"] == "[offcpu]" and f["name"] not in probes for f in wait.line["kernel"]]
-            inside = wait.comm == "offcpu-read" or "cpuhp_invoke_callback" in wait.kernel
+            # Whichever thread of a killed reader exits last closes the device.
+            entries = {"cpuhp_invoke_callback", "offcpu_release"}
+            inside = wait.comm == "offcpu-read" or entries & set(wait.kernel)
             assert not any(own[:1] if inside else own), wait
 
     def _check_samples(self) -> None:
