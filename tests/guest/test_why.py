@@ -124,8 +124,10 @@ def test_roots_of_a_random_web_agree_with_the_witness(guest, seed):
 
 @pytest.mark.machine(disk_iops=shop.DISK_IOPS)
 def test_queue_for_a_lock_leads_to_the_slow_holder(guest):
-    guest.start("exec lock_queue 100000 /mnt/log").wait_for("ready")
     # A wait that ends just after the trace has no known holder, so the trace needs several syncs.
+    # A new filesystem's first sync would take about as long as the whole trace.
+    guest.run("echo >/mnt/log && sync")
+    guest.start("exec lock_queue 100000 /mnt/log").wait_for("ready")
     seconds = 3 * guest.kernel.slowness
     profile = Trace(guest, f"--why --comm worker --cause lock -o x.offcpu {seconds}").finish()
     assert shares(profile, who_and_why)["holder", "fsync"] > 70
