@@ -63,9 +63,12 @@ def check_blocked_threads(guest: Guest, home: str, flags: str = "") -> Profile:
     [ended] = [w for w in profile.under("call_back") if w.comm == "main" and w.sleep_ns > 40 * MS]
     assert own_frames(ended) == ["Frames.fromC", "Frames.throughC", "Frames.main"]
     theirs = jstack(guest, home, program.pid)
-    last = [wait for wait in profile.waits if wait.time_ns == profile.end_ns]
-    ours = {wait.tid: wait for wait in last if frames(wait.line["user"])}
-    named = {wait.comm: wait for wait in ours.values() if CAUSE.match(wait.comm)}
+    # A monitor's waiter wakes each second to check it, so its last wait can be too short for a
+    # record. Its longest never is. Other threads have moved on, and jstack sees their last wait.
+    by_length = sorted(profile.waits, key=lambda wait: wait.sleep_ns)
+    named = {wait.comm: wait for wait in by_length if CAUSE.match(wait.comm)}
+    last = [w for w in profile.waits if w.time_ns == profile.end_ns and frames(w.line["user"])]
+    ours = {wait.tid: wait for wait in [*last, *named.values()]}
     for tid, wait in ours.items():
         assert not wait.line["truncated"], wait
         assert frames(wait.line["user"]) == theirs[tid][1]
