@@ -21,10 +21,11 @@ int main(int argc, char **argv)
 	if (fd < 0 || !times)
 		err(1, "cannot start");
 	for (i = 0; i < count; i++) {
-		times[i] = -now();
+		/* CLOCK_MONOTONIC takes more instructions in one part of each second, for a carry. */
+		times[i] = -read_clock(CLOCK_MONOTONIC_RAW);
 		if (inline_syscall(SYS_pwrite64, fd, (long)block, BLOCK, i * BLOCK, 0) != BLOCK)
 			errx(1, "write failed");
-		times[i] += now();
+		times[i] += read_clock(CLOCK_MONOTONIC_RAW);
 	}
 	qsort(times, count, sizeof(*times), by_value);
 	printf("%ld\n", times[count / 2]);
